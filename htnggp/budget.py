@@ -1,0 +1,130 @@
+"""What one call may spend: time, states and memory. It is also where a call is cancelled."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import monotonic
+from typing import Literal, Protocol
+
+from htnggp.errors import InputError, LimitError
+
+DEFAULT_SECONDS = 30.0
+DEFAULT_MEGABYTES = 2048
+CANCELLED = "the run was cancelled"
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+Spending = Literal["expanded", "reachability", "experiments", "replay"]
+
+
+class Signal(Protocol):
+    """Anything like a `threading.Event`."""
+
+    def is_set(self) -> bool: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """How far a call has come. A notice is worth showing even where progress is not."""
+
+    activity: str
+    states: int
+    seconds: float
+    score: int | None = None
+    is_notice: bool = False
+
+
+class Budget:
+    """Counts what a call spends, and raises `LimitError` when something runs out."""
+
+    def __init__(
+        self,
+        time: float | None = None,
+        states: int | None = None,
+        memory: int | None = None,
+        cancel: Signal | None = None,
+        on_progress: Callable[[Progress], object] | None = None,
+    ) -> None:
+        for name, limit in (("time", time), ("states", states), ("memory", memory)):
+            if limit is not None and not (isinstance(limit, int | float) and limit > 0):
+                raise InputError(f"{name} must be a number above 0, not {limit!r}")
+        if time is None:
+            time = DEFAULT_SECONDS if states is None else float("inf")
+        self.time = time
+        self.bytes = int((memory or DEFAULT_MEGABYTES) * 2**20)
+        self.spent: dict[Spending, int] = dict.fromkeys(
+            ("expanded", "reachability", "experiments", "replay"), 0
+        )
+        self.activity = "starting"
+        self.score: int | None = None
+        self._state_limit = int(min(states or sys.maxsize, sys.maxsize))
+        self._held_back = 0
+        self._seconds_held_back = 0.0
+        self._cancel = cancel
+        self._on_progress = on_progress
+        self._started = self._reported = monotonic()
+        self._lock = threading.Lock()
+
+    @classmethod
+    def unlimited(cls) -> Budget:
+        return cls(time=float("inf"))
+
+    @property
+    def seconds(self) -> float:
+        return monotonic() - self._started
+
+    @property
+    def seconds_left(self) -> float:
+        return self.time - self.seconds
+
+    @property
+    def states(self) -> int:
+        return sum(self.spent.values())
+
+    @property
+    def states_left(self) -> int:
+        return self._state_limit - self._held_back - self.states
+
+    @property
+    def counts_states(self) -> bool:
+        """Whether states are limited, so that no choice may depend on the clock."""
+        return self._state_limit < sys.maxsize
+
+    def spend(self, kind: Spending, states: int = 1) -> None:
+        with self._lock:
+            self.spent[kind] += states
+
+    def hold_back(self, states: int) -> None:
+        """Keep `states` out of the search's reach, for replaying the plan that it finds."""
+        self._held_back = max(self._held_back, states)
+
+    def hold_back_time(self, seconds: float) -> None:
+        """Stop this long before the time limit, for replaying the plan that is at hand."""
+        self._seconds_held_back = seconds
+
+    def shift_clock(self, seconds: float) -> None:
+        """Count `seconds` that passed before this budget began; or forgive them, if negative."""
+        self._started -= seconds
+
+    def check_clock(self) -> None:
+        if self._cancel is not None and self._cancel.is_set():
+            raise LimitError(CANCELLED)
+        now = monotonic()
+        if now - self._started >= self.time - self._seconds_held_back:
+            raise LimitError(f"the time limit of {self.time:g} s was reached")
+        if self._on_progress and now - self._reported >= _SECONDS_BETWEEN_REPORTS:
+            self.report(self.activity)
+
+    def check(self) -> None:
+        self.check_clock()
+        if self.states_left <= 0:
+            raise LimitError(f"the limit of {self._state_limit} states was reached")
+
+    def report(self, activity: str, *, is_notice: bool = False) -> None:
+        if not is_notice:
+            self.activity = activity
+        if self._on_progress:
+            self._reported = monotonic()
+            self._on_progress(Progress(activity, self.states, self.seconds, self.score, is_notice))

@@ -1,0 +1,73 @@
+"""Every error that htnggp raises, and the places in a file that they point to."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_EXCERPT_WIDTH = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """A place in a file, counted from 1, with the text of its line."""
+
+    file: str
+    line: int
+    column: int
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    """What is wrong, what to do about it, and where."""
+
+    cause: str
+    cure: str = ""
+    position: Position | None = None
+    is_warning: bool = False
+
+    def __str__(self) -> str:
+        cause = f"warning: {self.cause}" if self.is_warning else self.cause
+        if self.position is None:
+            return f"{cause}; {self.cure}" if self.cure else cause
+        # A sheet sent by a game manager is one long line: show the part that matters.
+        column = self.position.column - 1
+        skipped = max(0, column - _EXCERPT_WIDTH // 2)
+        excerpt = self.position.text[skipped : skipped + _EXCERPT_WIDTH].rstrip()
+        excerpt = "".join(letter if letter.isprintable() else " " for letter in excerpt)
+        caret = f"{' ' * (column - skipped)}^ {self.cure}".rstrip()
+        return f"{self.position}: {cause}\n{excerpt}\n{caret}"
+
+
+class Error(Exception):
+    """The base of every error of ours."""
+
+
+class InputError(Error):
+    """A file, term or argument that cannot be used. `diagnostics` lists each fault."""
+
+    def __init__(
+        self,
+        cause: str | Sequence[Diagnostic],
+        cure: str = "",
+        position: Position | None = None,
+    ) -> None:
+        faults = [Diagnostic(cause, cure, position)] if isinstance(cause, str) else cause
+        self.diagnostics = tuple(faults)
+        super().__init__("\n".join(map(str, self.diagnostics)))
+
+
+class IllegalMoveError(Error):
+    """A move that the rules do not allow in the state where it was played."""
+
+
+class InvalidPlanError(Error):
+    """A plan whose moves, tree, constraints or claimed score do not hold."""
+
+
+class LimitError(Error):
+    """Work that ran out of time, states or memory, or was cancelled."""

@@ -1,0 +1,107 @@
+"""Text in from files as people save them, and out so that a failed write loses nothing."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import sys
+from bisect import bisect_right
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from htnggp.errors import InputError, Position
+
+FilePath = str | os.PathLike[str]
+
+# UTF-32's marks come first, since one of them starts with one of UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A text and the name that errors give it."""
+
+    name: str
+    text: str
+
+    @classmethod
+    def of(cls, name: str, text: str) -> Source:
+        """With one kind of line end, and no byte-order or end-of-file marks."""
+        return cls(name, re.sub("\r\n?", "\n", text).replace("\ufeff", "").rstrip("\x1a"))
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def position(self, offset: int) -> Position:
+        line = bisect_right(self._line_starts, offset)
+        start = self._line_starts[line - 1]
+        end = self.text.find("\n", start)
+        return Position(
+            self.name, line, offset - start + 1, self.text[start : end if end >= 0 else None]
+        )
+
+
+def read_source(path: FilePath) -> Source:
+    """Read a file, or standard input for `-`."""
+    name = os.fspath(path)
+    if name == "-":
+        return _decode("<stdin>", sys.stdin.buffer.read())
+    try:
+        return _decode(name, Path(path).read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from error
+
+
+def _decode(name: str, data: bytes) -> Source:
+    encoding = next((codec for mark, codec in _MARKS if data.startswith(mark)), "utf-8")
+    if encoding == "utf-8" and data[:2].count(0) == 1:
+        encoding = "utf-16-le" if data[0] else "utf-16-be"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text = data.decode("latin-1")
+    if "\0" in text:
+        raise InputError(f"{name} is not a text file")
+    return Source.of(name, text)
+
+
+def write_text(path: FilePath, text: str) -> None:
+    """Write the whole text, or leave the file as it was."""
+    target = Path(path)
+    try:
+        if target.exists() and not target.is_file():
+            target.write_text(text, encoding="utf-8")  # a pipe or device cannot be replaced
+        else:
+            _replace(target.resolve(), text)
+    except OSError as error:
+        raise InputError(f"cannot write {os.fspath(path)}: {error.strerror}") from error
+
+
+def _replace(target: Path, text: str) -> None:
+    draft = target.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("w", encoding="utf-8") as stream:
+            stream.write(text)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def bundled_folder(name: str) -> Path:
+    """`games` or `domains`: inside the package when installed, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).is_dir() else package.parent / name

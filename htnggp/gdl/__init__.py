@@ -1,0 +1,1 @@
+"""Rule sheets in the Game Description Language: read, validated and made ready to run."""

@@ -1,0 +1,93 @@
+"""Classic infix GDL, such as `legal(P, noop) :- role(P) & ~true(control(P))`.
+
+It is read into the expressions that the same rule would have in KIF.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
+
+from htnggp.errors import InputError
+from htnggp.files import Source
+from htnggp.logic.expressions import Expression, refuse_deep_nesting
+
+_GRAMMAR = r"""
+start: (rule "."?)*
+?rule: atom | atom _IF disjunction -> implication
+?disjunction: conjunction (_OR conjunction)*
+?conjunction: literal ((_AND | ",") literal)*
+?literal: atom | NOT literal -> negation | "(" disjunction ")"
+?atom: symbol | symbol "(" (term ("," term)*)? ")" -> application
+?term: atom | VARIABLE -> variable
+symbol: SYMBOL
+_IF: ":-" | "<=" | "⇐" | "←"
+_AND: "&" | "^" | "∧"
+_OR: "|" | "∨"
+NOT: "~" | "¬"
+VARIABLE: /[A-Z_]\w*/
+SYMBOL: /-?[^\WA-Z_](\w|-(?=\w))*/
+%ignore /\s+/
+%ignore /[%;][^\n]*/
+"""
+
+
+def _form(name: str, offset: int, *parts: Expression) -> Expression:
+    return Expression.group(offset, Expression(offset, name), *parts)
+
+
+class _Builder(Transformer[Token, list[Expression]]):
+    def start(self, rules: list[Expression]) -> list[Expression]:
+        return rules
+
+    def symbol(self, items: list[Token]) -> Expression:
+        return Expression.leaf(items[0])
+
+    def variable(self, items: list[Token]) -> Expression:
+        offset, name, *_ = Expression.leaf(items[0])
+        return Expression(offset, f"?_{offset}" if name == "_" else f"?{name}")
+
+    def application(self, parts: list[Expression]) -> Expression:
+        return Expression.group(parts[0].offset, *parts)
+
+    def negation(self, items: list[Any]) -> Expression:
+        return _form("not", items[0].start_pos, items[1])
+
+    def conjunction(self, parts: list[Expression]) -> Expression:
+        return _form("and", parts[0].offset, *parts)
+
+    def disjunction(self, parts: list[Expression]) -> Expression:
+        return _form("or", parts[0].offset, *parts)
+
+    def implication(self, parts: list[Expression]) -> Expression:
+        head, body = parts
+        is_conjunction = body.parts and body.parts[0].word == "and"
+        return _form("<=", head.offset, head, *(body.parts[1:] if is_conjunction else [body]))
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", transformer=_Builder())
+
+
+def read_infix(source: Source) -> list[Expression]:
+    try:
+        expressions: list[Expression] = _parser().parse(source.text)  # type: ignore[assignment]
+    except UnexpectedInput as error:
+        raise _syntax_error(source, error) from error
+    refuse_deep_nesting(source, expressions)
+    return expressions
+
+
+def _syntax_error(source: Source, error: UnexpectedInput) -> InputError:
+    offset = error.pos_in_stream or 0
+    found = f"unexpected `{source.text[offset : offset + 1]}`"
+    cure = "write rules as `head(X) :- body(X) & ~other(X)`, or in KIF"
+    if isinstance(error, UnexpectedToken):
+        ended = error.token.type == "$END"
+        found = "the text ends in the middle of a rule" if ended else f"unexpected `{error.token}`"
+        if "RPAR" in (error.accepts or ()):
+            cure = "a `,` or `)` is missing before this" if not ended else "add the missing `)`"
+    return InputError(found, cure, source.position(offset))

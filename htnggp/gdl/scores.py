@@ -1,0 +1,21 @@
+"""What goal values are worth."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from htnggp.logic.terms import Term
+
+_SCORE = re.compile("0*(100|[0-9]{1,2})")
+
+
+def score_of(value: Term) -> int | None:
+    """The number that a goal value spells, if it is one from 0 to 100."""
+    match = _SCORE.fullmatch(value) if isinstance(value, str) else None
+    return int(match[1]) if match else None
+
+
+def best_score(values: Iterable[Term]) -> int:
+    """A role with several goal values gets the highest, and a role with none gets 0."""
+    return max((score_of(value) or 0 for value in values), default=0)

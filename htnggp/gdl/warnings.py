@@ -1,0 +1,125 @@
+"""What is allowed in a rule sheet, but is probably a slip."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from htnggp.errors import Diagnostic
+from htnggp.gdl.keywords import BASE, DOES, GAME_RELATIONS, GOAL, INPUT, LEGAL, NEXT, TERMINAL, TRUE
+from htnggp.gdl.rulebook import Rulebook
+from htnggp.gdl.scores import score_of
+from htnggp.gdl.sheet import Rule
+from htnggp.gdl.unreachable import unreachable_goals
+from htnggp.gdl.validation import in_order, recursion_faults
+from htnggp.logic.clauses import signed_atoms
+from htnggp.logic.terms import (
+    Signature,
+    Term,
+    format_term,
+    is_variable,
+    name_of,
+    signature,
+    subterms,
+    variables,
+)
+
+_Slip = tuple[Rule, Term, str, str]  # where, the cause and the cure
+
+
+def find_warnings(rulebook: Rulebook) -> list[Diagnostic]:
+    sheet = rulebook.sheet
+    slips = [
+        *_arity_clashes(rulebook),
+        *_undefined_and_unused(rulebook),
+        *_undeclared_roles(rulebook),
+        *_bad_goals(rulebook),
+    ]
+    return in_order(
+        [
+            *sheet.warnings,
+            *recursion_faults(sheet, rulebook.derivations),
+            *_missing_parts(rulebook),
+            *(sheet.fault(*slip, is_warning=True) for slip in slips),
+        ]
+    )
+
+
+def _missing_parts(rulebook: Rulebook) -> Iterator[Diagnostic]:
+    for relation, effect in (
+        (LEGAL, "no move can be made"),
+        (NEXT, "every move empties the state"),
+        (GOAL, "every play scores 0"),
+        (TERMINAL, "the game never ends"),
+    ):
+        if relation not in rulebook.dependencies.clauses:
+            cause = f"there is no `{relation[0]}` rule, so {effect}"
+            yield Diagnostic(cause, "add one", rulebook.sheet.source.position(0), is_warning=True)
+
+
+def _body_atoms(rule: Rule) -> list[Term]:
+    return [atom for literal in rule.body for atom, _ in signed_atoms(literal)]
+
+
+def _arity_clashes(rulebook: Rulebook) -> Iterator[_Slip]:
+    arities: dict[tuple[str, str], list[int]] = {}
+    for rule in rulebook.sheet.rules:
+        for atom in (rule.head, *_body_atoms(rule)):
+            functions = [term for term in subterms(atom) if isinstance(term, tuple)][1:]
+            for kind, term in (("relation", atom), *(("function", term) for term in functions)):
+                name, arity = signature(term)
+                seen = arities.setdefault((kind, name), [arity])
+                if arity not in seen:
+                    seen.append(arity)
+                    cause = f"the {kind} `{name}` has arity {arity} here, and {seen[0]} earlier"
+                    yield rule, term, cause, "use one arity, or two names"
+
+
+def _undefined_and_unused(rulebook: Rulebook) -> Iterator[_Slip]:
+    defined = {*rulebook.dependencies.clauses, TRUE, DOES}
+    names = sorted({name for name, _ in defined})
+    used: set[Signature] = {*GAME_RELATIONS, BASE, INPUT}
+    for rule in rulebook.sheet.rules:
+        for atom in _body_atoms(rule):
+            if signature(atom) not in defined and signature(atom) not in used:
+                similar = get_close_matches(name_of(atom), set(names) - {name_of(atom)}, n=1)
+                cure = (
+                    f"did you mean `{similar[0]}`?"
+                    if similar
+                    else "define it, or wrap it in `true`"
+                )
+                cause = f"the relation `{name_of(atom)}` is undefined, so it never holds"
+                yield rule, atom, cause, cure
+            used.add(signature(atom))
+    for rule in rulebook.sheet.rules:
+        if signature(rule.head) not in used:
+            used.add(signature(rule.head))
+            cause = f"the relation `{name_of(rule.head)}` is unused"
+            yield rule, rule.head, cause, "use it in a rule, or remove it"
+
+
+def _undeclared_roles(rulebook: Rulebook) -> Iterator[_Slip]:
+    for rule in rulebook.sheet.rules:
+        if signature(rule.head) in (LEGAL, GOAL):
+            role = rule.head[1]
+            if not variables(role) and role not in rulebook.roles:
+                cause = f"`{name_of(rule.head)}` for `{format_term(role)}`, which is not a role"
+                cure = f"the roles are: {', '.join(map(format_term, rulebook.roles))}"
+                yield rule, role, cause, cure
+
+
+def _bad_goals(rulebook: Rulebook) -> Iterator[_Slip]:
+    for rule, literal in unreachable_goals(rulebook, rulebook.domains.may_hold):
+        value = format_term(rule.head[2])
+        cause = f"the goal value {value} cannot be reached: {format_term(literal)} can never hold"
+        stranger = rulebook.domains.stranger(literal)
+        cure = (
+            f"no rule ever puts `{format_term(stranger)}` there" if stranger else "check its rules"
+        )
+        yield rule, rule.head, cause, cure
+    for rule in rulebook.sheet.rules:
+        if signature(rule.head) == GOAL:
+            paid = rule.head[2]
+            if not is_variable(paid) and score_of(paid) is None:
+                cause = f"the goal value `{format_term(paid)}` counts as 0"
+                yield rule, paid, cause, "use a whole number from 0 to 100"

@@ -1,0 +1,1 @@
+"""Terms, rules and their evaluation. Nothing here knows about games."""
