@@ -1,0 +1,155 @@
+"""A game over terms: its prover, its circuit, and the reading of what callers write."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from time import monotonic
+
+from htnggp.budget import Budget
+from htnggp.errors import IllegalMoveError, InputError, LimitError
+from htnggp.files import Source
+from htnggp.gdl.keywords import DOES, TRUE
+from htnggp.gdl.reader import read_sheet, read_terms
+from htnggp.gdl.rulebook import Rulebook
+from htnggp.gdl.validation import malformed
+from htnggp.logic.clauses import Clause, clauses_of, is_atom, join
+from htnggp.logic.terms import Term, format_term, name_of, signature, variables
+from htnggp.machine.asp import WISH
+from htnggp.machine.ground_game import GroundGame
+from htnggp.machine.grounding import ground
+from htnggp.machine.prover import Facts, Prover
+from htnggp.machine.state import State
+
+_SHARE_OF_TIME_FOR_GROUNDING = 0.5
+_MOVES_SHOWN = 12
+
+
+class Engine:
+    """What the rest of htnggp needs from a game, over terms and not strings."""
+
+    def __init__(self, source: Source) -> None:
+        self.rulebook = Rulebook(read_sheet(source))
+        self.prover = Prover(self.rulebook)
+        self._ground: GroundGame | None = None
+
+    def terms(self, text: str, what: str) -> list[Term]:
+        if not isinstance(text, str):
+            raise InputError(f"a {what} must be a string of KIF, not {text!r}")
+        return read_terms(Source.of(f"<{what}>", text), self.rulebook.sheet.spelling)
+
+    def term(self, text: str, what: str) -> Term:
+        terms = self.terms(text, what)
+        if len(terms) != 1 or variables(*terms):
+            raise InputError(f"`{text}` is not one {what}", "write one term with no variables")
+        return terms[0]
+
+    def role(self, name: str | None) -> Term:
+        roles = self.rulebook.roles
+        role = roles[0] if name is None else self.term(name, "role")
+        if role not in roles:
+            raise InputError(f"`{name}` is not a role", f"use one of: {_listed(roles)}")
+        return role
+
+    def facts(self, state: Iterable[str] | str) -> Facts:
+        if isinstance(state, State):
+            return state._facts
+        if not isinstance(state, Iterable):
+            raise InputError(f"a state must be a collection of facts, not {state!r}")
+        texts = [state] if isinstance(state, str) else state
+        facts = [term for text in texts for term in self.terms(text, "fact")]
+        facts = [
+            fact[1] if name_of(fact) in ("true", "init") and len(fact) == 2 else fact
+            for fact in facts
+        ]
+        known = self.rulebook.kinds_of_fact
+        for fact in facts:
+            if variables(fact):
+                raise InputError(f"the fact {format_term(fact)} holds a variable")
+            if signature(fact) not in known:
+                kinds = ", ".join(f"{name}/{arity}" for name, arity in sorted(known))
+                raise InputError(
+                    f"the rules know no fact like {format_term(fact)}", f"they have {kinds}"
+                )
+        return frozenset(facts)
+
+    def condition(self, goal: str | Iterable[str]) -> Term:
+        """A safe formula about a state. A bare fact stands for `(true FACT)`."""
+        texts = [goal] if isinstance(goal, str) else goal
+        parts = [self._wrap_facts(term) for text in texts for term in self.terms(text, "query")]
+        if not parts:
+            raise InputError("the query is empty", "write one such as `(legal ?p ?m)`")
+        formula = join("and", parts)
+        for clause in clauses_of(("query", *variables(formula)), [formula]):
+            for name in clause.unbound():
+                raise InputError(
+                    f"unsafe query: nothing binds {name}", "bind it with a positive literal"
+                )
+        return formula
+
+    def _wrap_facts(self, formula: Term) -> Term:
+        if fault := malformed(formula):
+            raise InputError(*fault)
+        if name_of(formula) == "distinct":
+            return formula
+        if not is_atom(formula):
+            return (
+                formula
+                if isinstance(formula, str)
+                else (formula[0], *map(self._wrap_facts, formula[1:]))
+            )
+        relation = signature(formula)
+        if relation in self.rulebook.dependencies.component_of or relation in (TRUE, DOES):
+            if relation in self.rulebook.dependencies.resting_on([DOES]):
+                raise InputError(f"`{relation[0]}` depends on a move, and a query is about a state")
+            return formula
+        if relation in self.rulebook.kinds_of_fact:
+            return ("true", formula)
+        raise InputError(
+            f"the rules have no relation or fact `{relation[0]}` of arity {relation[1]}"
+        )
+
+    def answers(self, facts: Facts, formula: Term, budget: Budget) -> list[dict[str, str]]:
+        rows = self.prover.solutions(facts, formula, budget.check_clock)
+        written = sorted(tuple(map(format_term, row)) for row in rows)
+        return [dict(zip(variables(formula), row, strict=True)) for row in written]
+
+    def play(self, facts: Facts, moves: Sequence[Term]) -> Facts:
+        """The next state, if the game goes on and each role's move is legal."""
+        if self.prover.is_terminal(facts):
+            raise IllegalMoveError(f"{_listed(moves)} cannot be played: the game is over")
+        for role, move in zip(self.rulebook.roles, moves, strict=True):
+            if not self.prover.is_legal(facts, role, move):
+                legal = self.prover.legal(facts, role)
+                raise IllegalMoveError(
+                    f"{format_term(move)} is not legal for {format_term(role)}; "
+                    f"the legal moves are: {_listed(legal) or 'none'}"
+                )
+        return self.prover.next(facts, moves)
+
+    def ground(self, start: Facts, budget: Budget, goal: Term | None = None) -> GroundGame | None:
+        """The circuit for play from `start`, or None if it would cost too much to build."""
+        if goal is None and self._ground is not None and self._ground.covers(start):
+            return self._ground
+        deadline = monotonic() + budget.seconds_left * _SHARE_OF_TIME_FOR_GROUNDING
+
+        def check() -> None:
+            budget.check_clock()
+            if monotonic() > deadline:
+                raise LimitError("grounding took too long")
+
+        budget.report("grounding the rules")
+        wish: list[Clause] = [] if goal is None else clauses_of(WISH, [goal])
+        try:
+            rules = ground(self.rulebook, start, wish, budget.bytes, check)
+            game = GroundGame(rules, self.rulebook.roles, check)
+        except (LimitError, RecursionError):
+            budget.check_clock()
+            return None
+        if goal is None:
+            self._ground = game
+        return game
+
+
+def _listed(terms: Sequence[Term]) -> str:
+    more = f" and {len(terms) - _MOVES_SHOWN} more" if len(terms) > _MOVES_SHOWN else ""
+    return " ".join(map(format_term, terms[:_MOVES_SHOWN])) + more

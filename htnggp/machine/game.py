@@ -1,0 +1,85 @@
+"""`Game`: a game as callers see it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from htnggp.budget import Budget
+from htnggp.errors import Diagnostic, InputError
+from htnggp.files import Source
+from htnggp.gdl.warnings import find_warnings
+from htnggp.logic.terms import format_term
+from htnggp.machine.engine import Engine
+from htnggp.machine.state import State
+
+
+class Game:
+    """The rules of a game. Facts, moves and roles are KIF strings. Threads may share a game.
+
+    Where `role` may be left out, it is the first role.
+    """
+
+    def __init__(self, rules: str, name: str = "<rules>") -> None:
+        """Read a rule sheet from text. `name` is what error messages call it."""
+        self.name = name
+        self._engine = Engine(Source.of(name, rules))
+
+    def __repr__(self) -> str:
+        return f"Game({self.name!r})"
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return tuple(map(format_term, self._engine.rulebook.roles))
+
+    @cached_property
+    def warnings(self) -> tuple[Diagnostic, ...]:
+        """What is allowed in the rules, but is probably a slip."""
+        return tuple(find_warnings(self._engine.rulebook))
+
+    @property
+    def initial_state(self) -> State:
+        return State(self._engine.prover.initial())
+
+    def state(self, facts: Iterable[str] | str) -> State:
+        """The state in which just these facts hold."""
+        return State(self._engine.facts(facts))
+
+    def is_terminal(self, state: State) -> bool:
+        return self._engine.prover.is_terminal(self._engine.facts(state))
+
+    def score(self, state: State, role: str | None = None) -> int:
+        """The role's goal value. It counts only in a terminal state."""
+        return self._engine.prover.score(self._engine.facts(state), self._engine.role(role))
+
+    def legal_moves(self, state: State, role: str | None = None) -> list[str]:
+        """The moves in sorted order; none once the game is over."""
+        engine = self._engine
+        facts, player = engine.facts(state), engine.role(role)
+        if engine.prover.is_terminal(facts):
+            return []
+        return [format_term(move) for move in engine.prover.legal(facts, player)]
+
+    def next_state(self, state: State, move: str | Sequence[str]) -> State:
+        """The state after a move, or after a list with one move for each role."""
+        engine = self._engine
+        facts = engine.facts(state)
+        moves = [engine.term(text, "move") for text in ([move] if isinstance(move, str) else move)]
+        if len(moves) != len(self.roles):
+            raise InputError(
+                f"{len(moves)} moves were given for {len(self.roles)} roles",
+                f"give one for each of: {', '.join(self.roles)}",
+            )
+        return State(engine.play(facts, moves))
+
+    def query(self, goal: str, state: State | None = None) -> list[dict[str, str]]:
+        """Each way to bind the variables of `goal` in the state, or in the initial state."""
+        engine = self._engine
+        facts = engine.prover.initial() if state is None else engine.facts(state)
+        return engine.answers(facts, engine.condition(goal), Budget.unlimited())
+
+
+def engine_of(game: Game) -> Engine:
+    if not isinstance(game, Game):
+        raise InputError(f"expected a game, not {game!r}", "get one from `htnggp.load`")
+    return game._engine

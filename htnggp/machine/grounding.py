@@ -1,0 +1,113 @@
+"""Ground rules: every instance of the rules that can matter, with atoms as numbers."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from htnggp.errors import LimitError
+from htnggp.gdl.rulebook import Rulebook
+from htnggp.logic.clauses import Clause
+from htnggp.logic.stratification import original
+from htnggp.logic.terms import Term
+from htnggp.machine.asp import Vocabulary, write_program
+from htnggp.machine.prover import Check
+
+MAX_GROUND_BYTES = 64 * 2**20
+MAX_GROUNDING_SECONDS = 60
+_MEMORY_PER_GROUND_BYTE = 25  # what the rules and their circuit take up in Python
+_SECONDS_BETWEEN_LOOKS = 0.004
+
+Body = tuple[int, ...]  # atoms, negative where negated
+
+
+@dataclass(frozen=True)
+class GroundRules:
+    """Atoms count from 1. One with no body is an input if it is `true` or `does`, or else false."""
+
+    bodies: dict[int, list[Body]]
+    _names: dict[int, str]
+    _vocabulary: Vocabulary
+
+    def term(self, atom: int) -> Term | None:
+        """The atom as the sheet would write it; None for a helper."""
+        name = self._names.get(atom)
+        return None if name is None else original(self._vocabulary.read(name))
+
+    def instances(self, relation: str, arity: int) -> Iterator[tuple[int, Term]]:
+        name = self._vocabulary.name(relation)
+        for atom, text in self._names.items():
+            if text.startswith(f"{name}(") if arity else text == name:
+                yield atom, self._vocabulary.read(text)
+
+
+def ground(
+    rulebook: Rulebook, start: Collection[Term], wish: Sequence[Clause], memory: int, check: Check
+) -> GroundRules:
+    """Raises `LimitError` if the game is too large, or when `check` does."""
+    vocabulary = Vocabulary()
+    program = write_program(rulebook, start, wish, vocabulary)
+    try:
+        with tempfile.TemporaryDirectory(prefix="htnggp-") as folder:
+            source, output = Path(folder, "game.lp"), Path(folder, "game.aspif")
+            source.write_text(program, encoding="ascii")
+            output.touch()
+            _run_clingo(source, output, memory, check)
+            text = output.read_text(encoding="ascii")
+    except OSError as error:
+        raise LimitError(f"the grounder could not run: {error}") from error
+    return _read_aspif(text, vocabulary, check)
+
+
+def _run_clingo(source: Path, output: Path, memory: int, check: Check) -> None:
+    script = Path(__file__).with_name("grounding_process.py")
+    largest = min(MAX_GROUND_BYTES, memory // _MEMORY_PER_GROUND_BYTE)
+    # The child must find clingo wherever this process does, and not our modules beside the script.
+    with subprocess.Popen(
+        [sys.executable, "-P", script, source, output, str(memory), str(MAX_GROUNDING_SECONDS)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+    ) as child:
+        try:
+            while child.returncode is None:
+                with suppress(subprocess.TimeoutExpired):
+                    child.wait(_SECONDS_BETWEEN_LOOKS)
+                check()
+                if output.stat().st_size > largest:
+                    raise LimitError(f"the ground rules take more than {largest / 2**20:.0f} MB")
+        finally:
+            child.kill()
+    if child.returncode:
+        raise LimitError("the grounder ran out of time or memory")
+
+
+def _read_aspif(text: str, vocabulary: Vocabulary, check: Check) -> GroundRules:
+    """Rules are `1 0 1 head 0 count literal...`, and names are `4 length name count [atom]`."""
+    bodies: dict[int, list[Body]] = {}
+    names: dict[int, str] = {}
+    certain: list[str] = []
+    for number, line in enumerate(text.splitlines()):
+        if not number % 10_000:
+            check()
+        if line.startswith("1 0 1 "):
+            _, _, _, head, _, _, *body = line.split()
+            bodies.setdefault(int(head), []).append(tuple(map(int, body)))
+        elif line.startswith("4 "):
+            _, _, name, _, *condition = line.split()
+            if condition:
+                names[int(condition[0])] = name
+            else:
+                certain.append(name)
+    # Facts come without a number. These numbers lie beyond any that clingo uses.
+    for atom, name in enumerate(certain, 2**31):
+        names[atom] = name
+        bodies[atom] = [()]
+    return GroundRules(bodies, names, vocabulary)

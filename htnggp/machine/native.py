@@ -1,0 +1,85 @@
+"""The way to the compiled kernels: tapes as arrays, and the one-off compilation.
+
+Importing this module imports Numba, which takes half a second. Small jobs must not.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from time import monotonic
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+from htnggp.budget import Budget
+from htnggp.machine.lanes import WORDS
+from htnggp.machine.tape import Tape
+
+Words = NDArray[np.uint64]
+Indexes = NDArray[np.int64]
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+_CACHE_LINE_WORDS = 8
+
+
+def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Compile on first use, keep the result on disk if there is a place, and release the GIL."""
+    try:
+        compiled = numba.njit(function, cache=True, nogil=True, error_model="numpy")
+    except RuntimeError:  # no folder is writable
+        compiled = numba.njit(function, nogil=True, error_model="numpy")
+    return compiled  # type: ignore[no-any-return]
+
+
+class Code(NamedTuple):
+    """A tape: its instructions, three to a row, and its output operands."""
+
+    instructions: NDArray[np.int32]
+    outputs: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, tape: Tape) -> Code:
+        instructions = np.array(tape.instructions, dtype=np.int32).reshape(-1, 3)
+        return cls(instructions, np.array(tape.outputs, dtype=np.int32))
+
+
+def slices(rows: int) -> Words:
+    """Zeroed slices that start on a cache line."""
+    spare = np.zeros(rows * WORDS + _CACHE_LINE_WORDS, dtype=np.uint64)
+    offset = -(spare.ctypes.data // 8) % _CACHE_LINE_WORDS
+    return spare[offset : offset + rows * WORDS].reshape(rows, WORDS)
+
+
+def words_of(state: int, count: int) -> Words:
+    return np.frombuffer(state.to_bytes(8 * count, "little"), dtype="<u8").astype(np.uint64)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def __init__(self, budget: Budget) -> None:
+        self.has_compiled = False
+        self._budget = budget
+        self._thread = threading.current_thread()
+
+    def on_start(self, _: Any) -> None:
+        if not self.has_compiled and threading.current_thread() is self._thread:
+            self.has_compiled = True
+            notice = "compiling the kernels; this happens once, and is not counted against the time"
+            self._budget.report(notice, is_notice=True)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+def warm_up(budget: Budget, exercise: Callable[[], object]) -> None:
+    """Run `exercise`, which calls kernels on a trifle. If they compile, that time is forgiven."""
+    started = monotonic()
+    announcer = _Announcer(budget)
+    with event.install_listener("numba:compile", announcer):
+        exercise()
+    if announcer.has_compiled:
+        budget.shift_clock(started - monotonic())

@@ -1,0 +1,105 @@
+"""The rules of a game, run by resolution. It works for every valid sheet, and is the judge of all
+that the circuit finds."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeAlias
+
+from htnggp.errors import LimitError
+from htnggp.gdl.keywords import DOES, TRUE
+from htnggp.gdl.rulebook import Rulebook
+from htnggp.gdl.scores import best_score
+from htnggp.logic.resolution import Program, Tables
+from htnggp.logic.sizes import Sizes
+from htnggp.logic.terms import Term, format_term, is_variable, signature, variables
+
+Facts: TypeAlias = frozenset[Term]
+Check: TypeAlias = Callable[[], None]
+
+
+def _never() -> None:
+    pass
+
+
+class Prover:
+    """Threads may share it: they take turns."""
+
+    def __init__(self, rulebook: Rulebook) -> None:
+        self.roles = rulebook.roles
+        self._rulebook = rulebook
+        self._lock = threading.RLock()
+        self._facts_per_state: Counter[object] = Counter()
+        sizes = Sizes(rulebook.dependencies, rulebook.domains, self._density)
+        self._program = Program(rulebook.dependencies, sizes, (TRUE, DOES))
+        self._latest: tuple[Facts, Tables] | None = None
+        self._initial: Facts | None = None
+
+    def _density(self, atom: Term) -> float | None:
+        """Few of the facts and moves that can be, are: guess from the initial state."""
+        if signature(atom) not in (TRUE, DOES):
+            return None
+        function = signature(atom[-1])
+        domains = self._rulebook.domains
+        if is_variable(atom[-1]):
+            space = domains.width((True, signature(atom), len(atom) - 2))
+        else:
+            space = 1.0
+            for index in range(function[1]):
+                space *= domains.width((False, function, index))
+        if signature(atom) == DOES:
+            return 1 / space
+        return min(1.0, (self._facts_per_state[function] or space**0.5) / space)
+
+    @contextmanager
+    def _proving(self, facts: Facts, check: Check) -> Iterator[Tables]:
+        with self._lock:
+            self._program.check = check
+            if self._latest is None or self._latest[0] is not facts:
+                self._latest = facts, self._program.static.given([("true", fact) for fact in facts])
+            try:
+                yield self._latest[1]
+            except RecursionError as error:
+                raise LimitError("the rules nest too deeply to be proved") from error
+            finally:
+                self._program.check = _never
+
+    def initial(self, check: Check = _never) -> Facts:
+        if self._initial is None:
+            with self._proving(frozenset(), check) as tables:
+                self._initial = frozenset(row[0] for row in tables.solutions(("init", "?fact")))
+            self._facts_per_state.update(map(signature, self._initial))
+        return self._initial
+
+    def solutions(
+        self, facts: Facts, formula: Term, check: Check = _never
+    ) -> list[tuple[Term, ...]]:
+        with self._proving(facts, check) as tables:
+            return tables.solutions(formula)
+
+    def holds(self, facts: Facts, formula: Term, check: Check = _never) -> bool:
+        """Whether a formula is true, for some values of its variables if it has any."""
+        with self._proving(facts, check) as tables:
+            return bool(tables.solutions(formula)) if variables(formula) else tables.holds(formula)
+
+    def is_terminal(self, facts: Facts, check: Check = _never) -> bool:
+        return self.holds(facts, "terminal", check)
+
+    def is_legal(self, facts: Facts, role: Term, move: Term, check: Check = _never) -> bool:
+        return self.holds(facts, ("legal", role, move), check)
+
+    def legal(self, facts: Facts, role: Term, check: Check = _never) -> list[Term]:
+        rows = self.solutions(facts, ("legal", role, "?move"), check)
+        return sorted((row[0] for row in rows), key=format_term)
+
+    def score(self, facts: Facts, role: Term, check: Check = _never) -> int:
+        return best_score(row[0] for row in self.solutions(facts, ("goal", role, "?score"), check))
+
+    def next(self, facts: Facts, moves: Sequence[Term], check: Check = _never) -> Facts:
+        """The state after one move for each role, which is taken to be legal."""
+        with self._proving(facts, check) as tables:
+            after = tables.given(("does", *pair) for pair in zip(self.roles, moves, strict=True))
+            return frozenset(row[0] for row in after.solutions(("next", "?fact")))

@@ -1,0 +1,53 @@
+"""Kernels that run a tape, and that turn packed states into slices and back.
+
+`memory` is a slice for each slot. `block` is 64 slices; read as 1,024 words in a row, it holds one
+word of each lane's packed state.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from htnggp.machine.lanes import fill, is_any, load, store
+from htnggp.machine.native import Code, Words, kernel
+from htnggp.machine.tape import MERGE
+
+
+@kernel
+def read(memory: Words, operand: int) -> Any:
+    return load(memory, operand >> 1) ^ fill(-(operand & 1))
+
+
+@kernel
+def run(code: Code, memory: Words, outputs: Words, first_output: int) -> None:
+    instructions = code.instructions
+    position = 0
+    changed = False
+    while position < len(instructions):
+        slot, a, b = instructions[position, 0], instructions[position, 1], instructions[position, 2]
+        position += 1
+        if slot >= 0:
+            store(memory, slot, read(memory, a) & read(memory, b))
+        elif slot == MERGE:
+            old = load(memory, a)
+            changed = changed or is_any(read(memory, b) & ~old)
+            store(memory, a, old | read(memory, b))
+        elif changed:
+            position, changed = a, False
+    for index in range(len(code.outputs)):
+        store(outputs, first_output + index, read(memory, code.outputs[index]))
+
+
+@kernel
+def transpose(block: Words, first: int) -> None:
+    """Mirror 16 matrices of 64 by 64 bits at once, by swapping ever smaller squares."""
+    size, mask = 32, 0x00000000FFFFFFFF
+    while size:
+        for base in range(first, first + 64, 2 * size):
+            for row in range(base, base + size):
+                upper, lower = load(block, row), load(block, row + size)
+                swap = ((upper >> fill(size)) ^ lower) & fill(mask)
+                store(block, row, upper ^ (swap << fill(size)))
+                store(block, row + size, lower ^ swap)
+        size >>= 1
+        mask ^= mask << size
