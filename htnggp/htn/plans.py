@@ -1,0 +1,67 @@
+"""A plan as it is returned and saved: its moves, its tree, and what it cost."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt
+
+from htnggp.budget import Budget
+from htnggp.htn.models import Frozen, Sentence
+from htnggp.htn.stored import Stored
+from htnggp.htn.tree import Node, Tree
+
+Status = Literal["solved", "partial", "unsolvable", "unknown"]
+
+
+class Stats(Frozen):
+    """`states` is the sum of the four counts that follow it."""
+
+    states: int = 0
+    expanded: int = 0
+    reachability: int = 0
+    experiments: int = 0
+    replay: int = 0
+    seconds: float = 0.0
+
+    @classmethod
+    def of(cls, budget: Budget) -> Stats:
+        return cls(states=budget.states, seconds=round(budget.seconds, 3), **budget.spent)
+
+
+class Setting(Frozen):
+    """What a game's plan was made for. `start` and `goal` are set where they are not the game's."""
+
+    name: str
+    rules: str
+    start: tuple[Sentence, ...] | None = None
+    goal: str | None = None
+
+
+class Plan(Stored):
+    """The result of planning. With no plan to show, `moves` is empty and `tree` is None.
+
+    A plan for a game also has its `score` and `game`.
+    """
+
+    format: Literal["htnggp-plan"] = "htnggp-plan"
+    version: Literal[1] = 1
+    status: Status
+    reason: str | None = None
+    score: int | None = None
+    moves: list[Sentence] = Field(default_factory=list)
+    root: NonNegativeInt | None = None
+    nodes: tuple[Node, ...] = ()
+    stats: Stats = Stats.model_construct()
+    game: Setting | None = None
+
+    @cached_property
+    def tree(self) -> Tree | None:
+        return None if self.root is None else Tree(root=self.root, nodes=self.nodes)
+
+    def __repr__(self) -> str:
+        score = "" if self.score is None else f", score {self.score}"
+        return f"<Plan: {self.status}{score}, {len(self.moves)} moves>"
+
+    __str__ = __repr__

@@ -1,0 +1,68 @@
+"""Models that are files. Each file carries its format and version."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from htnggp.errors import InputError
+from htnggp.files import FilePath, Source, read_source, write_text
+from htnggp.htn.models import Frozen, describe_faults
+
+
+class Stored(Frozen):
+    """A subclass gives `format` and `version` their only values, as defaults."""
+
+    format: str
+    version: int
+
+    @classmethod
+    def open(cls, path: FilePath) -> Self:
+        return cls.from_source(read_source(path))
+
+    @classmethod
+    def from_source(cls, source: Source) -> Self:
+        data = read_json(source)
+        wanted, newest = (cls.model_fields[name].default for name in ("format", "version"))
+        if not isinstance(data, dict) or data.get("format") != wanted:
+            raise InputError(
+                f'{source.name} is not an {wanted} file: it lacks "format": "{wanted}"'
+            )
+        version = data.get("version")
+        if not isinstance(version, int):
+            raise InputError(f'{source.name} lacks a whole number for "version"')
+        if version > newest:
+            raise InputError(
+                f"{source.name} has format version {version}, and this htnggp reads up to {newest}",
+                "upgrade htnggp",
+            )
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise describe_faults(source.name, error) from None
+
+    def to_json(self) -> str:
+        """One line for each field, and one for each model in a list, so that files diff well."""
+        lines = []
+        for name, value in self.model_dump(mode="json", exclude_none=True).items():
+            if isinstance(value, list) and value and isinstance(value[0], dict):
+                text = "[\n    " + ",\n    ".join(map(json.dumps, value)) + "\n  ]"
+            else:
+                text = json.dumps(value)
+            lines.append(f'  "{name}": {text}')
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    def save(self, path: FilePath) -> None:
+        write_text(path, self.to_json())
+
+
+def read_json(source: Source) -> Any:
+    try:
+        return json.loads(source.text)
+    except json.JSONDecodeError as error:
+        cure = "give a file that htnggp saved"
+        raise InputError(f"not JSON: {error.msg}", cure, source.position(error.pos)) from None
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{source.name} cannot be read as JSON: {error}") from None

@@ -1,0 +1,142 @@
+"""Plan trees. The nodes are a flat list, since recursive methods go deeper than JSON readers do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from pydantic import NonNegativeInt
+
+from htnggp.errors import InvalidPlanError
+from htnggp.htn.models import Constraint, Frozen, NodeIds, Sentence
+from htnggp.htn.networks import Derivation, Origin, Refinement
+
+MAX_INDENT = 30  # deeper nodes are not moved further right, so text grows in proportion
+
+
+class Node(Frozen):
+    """An action, with its `step` in the moves, or a compound task, with its method.
+
+    A compound task with no children sits `at` the state that follows that many moves. `states` is
+    what its own search cost.
+    """
+
+    id: NonNegativeInt
+    task: Sentence
+    method: str | None = None
+    origin: Origin | None = None
+    bindings: dict[str, str] | None = None
+    children: NodeIds | None = None
+    constraints: tuple[Constraint, ...] | None = None
+    step: NonNegativeInt | None = None
+    at: NonNegativeInt | None = None
+    states: NonNegativeInt | None = None
+
+
+class Tree(Frozen):
+    """`tree[id]` is a node, and `str(tree)` is an outline."""
+
+    root: NonNegativeInt
+    nodes: tuple[Node, ...]
+
+    @cached_property
+    def _by_id(self) -> dict[int, Node]:
+        return {node.id: node for node in self.nodes}
+
+    def __getitem__(self, node_id: int) -> Node:
+        if node_id not in self._by_id:
+            raise InvalidPlanError(f"the tree has no node {node_id}")
+        return self._by_id[node_id]
+
+    def children(self, node: Node) -> list[Node]:
+        return [self[child] for child in node.children or ()]
+
+    def walk(self) -> Iterator[tuple[Node, int]]:
+        """Each node with its depth, parents first."""
+        seen: set[int] = set()
+        pending = [(self[self.root], 0)]
+        while pending:
+            node, depth = pending.pop()
+            if node.id in seen:
+                raise InvalidPlanError(f"node {node.id} is reached twice, so this is not a tree")
+            seen.add(node.id)
+            yield node, depth
+            pending += [(child, depth + 1) for child in reversed(self.children(node))]
+
+    def extents(self) -> dict[int, tuple[int, int]]:
+        """For each node, the states just before and just after it. State `n` follows `n` moves."""
+        extents: dict[int, tuple[int, int]] = {}
+        for node, _ in reversed(list(self.walk())):
+            if node.children:
+                firsts, lasts = zip(*(extents[child] for child in node.children), strict=True)
+                extents[node.id] = min(firsts), max(lasts)
+            elif node.step is not None:
+                extents[node.id] = node.step, node.step + 1
+            elif node.at is not None:
+                extents[node.id] = node.at, node.at
+            else:
+                raise InvalidPlanError(f"node {node.id} has no `children`, `step` or `at`")
+        return extents
+
+    def __str__(self) -> str:
+        return "\n".join(
+            f"{'  ' * min(depth, MAX_INDENT)}{node.task}" for node, depth in self.walk()
+        )
+
+
+def grow_tree(derivation: Derivation, write: Callable[[Any], str]) -> tuple[Tree, list[str]]:
+    """The tree of a derivation, and its actions in order. `write` gives tasks and literals."""
+    fields: list[dict[str, Any]] = []
+    networks: list[tuple[dict[str, Any], Refinement, dict[int, int]]] = []
+    moves: dict[int, str] = {}
+    pending: list[tuple[Derivation, dict[int, int], int]] = [(derivation, {}, 0)]
+    while pending:
+        (task, refinement, children, position), sibling_ids, index = pending.pop()
+        sibling_ids[index] = len(fields)
+        node: dict[str, Any] = {"id": len(fields), "task": write(task)}
+        fields.append(node)
+        position = len(moves) if position is None else position
+        if refinement is None:
+            node["step"] = position
+            moves[position] = node["task"]
+            continue
+        if not children:
+            node["at"] = position
+        ids: dict[int, int] = {}
+        networks.append((node, refinement, ids))
+        pending += [(child, ids, index) for index, child in reversed(children)]
+    for node, refinement, ids in networks:
+        node.update(
+            method=refinement.method,
+            origin=refinement.origin,
+            bindings=refinement.bindings or None,
+            children=tuple(ids.values()),
+            constraints=list(_constraints(refinement, ids, write)),
+            states=refinement.states,
+        )
+    return Tree.model_validate({"root": 0, "nodes": fields}), [
+        moves[step] for step in range(len(moves))
+    ]
+
+
+def _constraints(
+    refinement: Refinement, ids: dict[int, int], write: Callable[[Any], str]
+) -> Iterator[dict[str, object]]:
+    def named(indexes: Sequence[int]) -> list[int]:
+        return [ids[index] for index in indexes]
+
+    for before, after in refinement.shape.orderings:
+        yield {"kind": "precedence", "before": ids[before], "after": ids[after]}
+    for (kind, start, end), literal in zip(
+        refinement.shape.spans, refinement.literals, strict=True
+    ):
+        if kind == "between":
+            yield {
+                "kind": kind,
+                "start": named(start),
+                "end": named(end),
+                "literal": write(literal),
+            }
+        else:
+            yield {"kind": kind, "nodes": named(start + end), "literal": write(literal)}

@@ -1,0 +1,114 @@
+"""Replays a plan tree, and checks its shape and every constraint. It shares no code with search."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from htnggp.errors import IllegalMoveError, InputError, InvalidPlanError
+from htnggp.htn.models import After, Before, Between, Constraint, Precedence, nodes_of
+from htnggp.htn.tree import Node, Tree
+
+State = TypeVar("State")
+
+
+class Demand(NamedTuple):
+    """A constraint of `node`, as the states from `first` to `last` where its literal must hold."""
+
+    first: int
+    last: int
+    node: Node
+    constraint: Before | After | Between
+
+
+def verify_tree(
+    tree: Tree | None,
+    moves: Sequence[str],
+    state: State,
+    apply: Callable[[State, str], State],
+    holds: Callable[[State, str], bool],
+) -> State:
+    """The state after the moves. `apply` raises `IllegalMoveError` for a move that cannot be."""
+    starting: defaultdict[int, list[Demand]] = defaultdict(list)
+    if tree is not None:
+        _check_shape(tree, moves)
+        for demand in demands(tree):
+            starting[demand.first].append(demand)
+    active: list[Demand] = []
+    for done in range(len(moves) + 1):
+        active = [demand for demand in active if demand.last >= done] + starting.pop(done, [])
+        for _, _, node, constraint in active:
+            subject = f"the {constraint.kind}-constraint of node {node.id}, {node.task},"
+            try:
+                is_kept = holds(state, constraint.literal)
+            except InputError as error:
+                raise InvalidPlanError(f"{subject} cannot be read: {error}") from error
+            if not is_kept:
+                when = f"after move {done}, {moves[done - 1]}" if done else "at the start"
+                raise InvalidPlanError(f"{subject} fails: {constraint.literal} is false {when}")
+        if done < len(moves):
+            try:
+                state = apply(state, moves[done])
+            except (IllegalMoveError, InputError) as error:
+                raise InvalidPlanError(f"move {done + 1}: {error}") from error
+    return state
+
+
+def _check_shape(tree: Tree, moves: Sequence[str]) -> None:
+    nodes = [node for node, _ in tree.walk()]
+    if len(nodes) != len(tree.nodes):
+        raise InvalidPlanError("some nodes share an id, or do not hang from the root")
+    steps = sorted(node.step for node in nodes if node.step is not None)
+    if steps != list(range(len(moves))):
+        raise InvalidPlanError(f"the leaves do not number each of the {len(moves)} moves once")
+    for node in nodes:
+        if node.step is None:
+            if (node.at or 0) > len(moves):
+                raise InvalidPlanError(f"node {node.id} sits beyond the last move")
+        elif node.children or node.constraints:
+            raise InvalidPlanError(f"node {node.id} is a move, but has children or constraints")
+        elif node.task != moves[node.step]:
+            raise InvalidPlanError(
+                f"node {node.id} is {node.task}, but move {node.step + 1} is {moves[node.step]}"
+            )
+
+
+def demands(tree: Tree) -> list[Demand]:
+    """What the constraints ask of states. Raises `InvalidPlanError` if an order is broken."""
+    extents = tree.extents()
+    found = []
+    for node in tree.nodes:
+        children = set(node.children or ())
+        for constraint in node.constraints or ():
+            if not children.issuperset(nodes_of(constraint)):
+                raise InvalidPlanError(f"a constraint of node {node.id} names another's child")
+            first, last = _stretch(constraint, extents, extents[node.id])
+            if first > last:
+                raise InvalidPlanError(
+                    f"the {constraint.kind}-constraint of node {node.id}, {node.task}, fails: "
+                    f"nodes {', '.join(map(str, nodes_of(constraint)))} are not in that order"
+                )
+            if not isinstance(constraint, Precedence):
+                found.append(Demand(first, last, node, constraint))
+    return found
+
+
+def _stretch(
+    constraint: Constraint, extents: dict[int, tuple[int, int]], whole: tuple[int, int]
+) -> tuple[int, int]:
+    def first(nodes: Sequence[int], otherwise: int) -> int:
+        return min((extents[node][0] for node in nodes), default=otherwise)
+
+    def last(nodes: Sequence[int], otherwise: int) -> int:
+        return max((extents[node][1] for node in nodes), default=otherwise)
+
+    if isinstance(constraint, Precedence):
+        return extents[constraint.before][1], extents[constraint.after][0]
+    if isinstance(constraint, Between):
+        return last(constraint.start, whole[0]), first(constraint.end, whole[1])
+    if isinstance(constraint, Before):
+        state = first(constraint.nodes, whole[0])
+    else:
+        state = last(constraint.nodes, whole[1])
+    return state, state
