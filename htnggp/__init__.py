@@ -1,0 +1,58 @@
+"""An HTN planner that solves one-player GDL games, and explains its plans as task trees.
+
+Only the names here and in `htnggp.htn` are public. Each is imported on first use, so that a
+command pays only for what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from htnggp.errors import Error, IllegalMoveError, InputError, InvalidPlanError, LimitError
+
+if TYPE_CHECKING:
+    from htnggp import htn
+    from htnggp.budget import Progress
+    from htnggp.htn.plans import Plan
+    from htnggp.machine.game import Game
+    from htnggp.machine.state import State
+    from htnggp.solver.loading import load
+    from htnggp.solver.replay import verify
+    from htnggp.solver.solving import solve
+
+_HOMES = {
+    "Game": "machine.game",
+    "Plan": "htn.plans",
+    "Progress": "budget",
+    "State": "machine.state",
+    "load": "solver.loading",
+    "solve": "solver.solving",
+    "verify": "solver.replay",
+}
+
+__all__ = [
+    "Error",
+    "Game",
+    "IllegalMoveError",
+    "InputError",
+    "InvalidPlanError",
+    "LimitError",
+    "Plan",
+    "Progress",
+    "State",
+    "htn",
+    "load",
+    "solve",
+    "verify",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "htn":
+        return import_module("htnggp.htn")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'htnggp' has no attribute {name!r}")
+    return getattr(import_module(f"htnggp.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from htnggp.cli.main import main
+
+main()

@@ -1,0 +1,109 @@
+"""The commands that look at a game. Each imports what it needs, to start fast."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import htnggp
+from htnggp.cli import options
+from htnggp.cli.terminal import (
+    BAD_INPUT,
+    INTERRUPTED,
+    diagnostic_json,
+    print_json,
+    running,
+    warn,
+)
+from htnggp.files import read_source
+
+_SIMULATION_SECONDS = 5.0
+
+
+def check(
+    game: options.GameName, level: options.Level = None, as_json: options.AsJson = False
+) -> None:
+    """Validate the rules, and warn of likely slips."""
+    try:
+        rules = htnggp.load(game, level)
+    except htnggp.InputError as error:
+        warn(error.diagnostics)
+        if as_json:
+            errors = list(map(diagnostic_json, error.diagnostics))
+            print_json({"valid": False, "errors": errors, "warnings": []})
+        raise Exit(BAD_INPUT) from error
+    warn(rules.warnings)
+    if as_json:
+        warnings = list(map(diagnostic_json, rules.warnings))
+        print_json({"valid": True, "roles": rules.roles, "errors": [], "warnings": warnings})
+    else:
+        count = len(rules.warnings)
+        warned = f"{count or 'no'} warning{'' if count == 1 else 's'}"
+        print(f"{rules.name} is valid, with {warned}; roles: {', '.join(rules.roles)}")
+
+
+def query(
+    game: options.GameName,
+    goal: Annotated[str, Argument(metavar="GOAL", help="A query such as '(legal ?p ?m)'.")],
+    state: Annotated[
+        str | None, Option(metavar="FILE", help="A file of facts, in place of the initial state.")
+    ] = None,
+    level: options.Level = None,
+    time: options.Seconds = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Answer a query about the initial state. The exit status is 0 even if there is no answer."""
+    with running(time, None, None) as run:
+        from htnggp.machine.game import engine_of
+
+        engine = engine_of(htnggp.load(game, level))
+        check_clock = run.budget.check_clock
+        facts = (
+            engine.facts(read_source(state).text) if state else engine.prover.initial(check_clock)
+        )
+        answers = engine.answers(facts, engine.condition(goal), run.budget)
+    if as_json:
+        print_json({"answers": answers})
+    elif not answers:
+        print("no")
+    for answer in () if as_json else answers:
+        print(", ".join(f"{name} = {value}" for name, value in answer.items()) or "yes")
+
+
+def simulate(
+    game: options.GameName,
+    level: options.Level = None,
+    time: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="How long to play, loading included.", show_default="5"),
+    ] = None,
+    states: options.States = None,
+    memory: options.Memory = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    as_json: options.AsJson = False,
+) -> None:
+    """Play random games, and report their speed, length and scores."""
+    if time is None and states is None:
+        time = _SIMULATION_SECONDS
+    with running(time, states, memory) as run:
+        from htnggp.machine import playouts
+        from htnggp.machine.game import engine_of
+
+        rules = htnggp.load(game, level)
+        result = playouts.simulate(engine_of(rules), run.budget, seed, jobs)
+    if as_json:
+        print_json({**vars(result), "roles": rules.roles})
+    else:
+        print(
+            f"{result.playouts:,} playouts and {result.states:,} states in {result.seconds:.2f} s"
+        )
+        print(f"speed: {result.states_per_second:,} states a second, on the {result.machine}")
+        print(f"mean length: {'unknown' if result.mean_length is None else result.mean_length}")
+        for role, score in zip(rules.roles, result.mean_scores or (), strict=False):
+            print(f"mean score of {role}: {score}")
+        if result.dead_ends:
+            print(f"dead ends, where a role had no move: {result.dead_ends:,}")
+        if result.unfinished:
+            print(f"cut off before their end: {result.unfinished:,}")
+    if run.interrupted.is_set():
+        raise Exit(INTERRUPTED)

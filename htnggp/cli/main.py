@@ -1,0 +1,84 @@
+"""The `htnggp` command: its subcommands, and the exit status for each kind of failure."""
+
+import gc
+import io
+import os
+import sys
+from typing import Annotated
+
+from typer import Exit, Option, Typer
+
+from htnggp.budget import CANCELLED
+from htnggp.cli import game_commands, plan_commands
+from htnggp.cli.terminal import BAD_INPUT, INTERRUPTED, NOT_DONE, print_json
+from htnggp.errors import Error, InputError, LimitError
+
+app = Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    plan_commands.solve,
+    plan_commands.verify,
+    plan_commands.show,
+    game_commands.check,
+    game_commands.query,
+    game_commands.simulate,
+):
+    app.command()(command)
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(f"htnggp {version('htnggp')}")
+        raise Exit
+
+
+@app.callback()
+def _overview(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Solve one-player GDL games, and explain the plans as task trees.
+
+    Try `htnggp solve sokoban`. Other bundled games: 3-puzzle, 8-puzzle, blocks-world, hanoi, maze,
+    tic-tac-toe.
+    """
+
+
+def main() -> None:
+    # Planning makes millions of small objects and few cycles: collect less often.
+    gc.set_threshold(50_000, 20, 20)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        try:
+            app(prog_name="htnggp")
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(NOT_DONE)
+    except LimitError as error:
+        _fail(error, INTERRUPTED if str(error) == CANCELLED else NOT_DONE)
+    except Error as error:
+        _fail(error, BAD_INPUT)
+    except (RecursionError, MemoryError, OSError) as error:
+        cause = {RecursionError: "terms are nested too deeply", MemoryError: "out of memory"}
+        _fail(Error(cause.get(type(error), str(error))), BAD_INPUT)
+
+
+def _fail(error: Error, status: int) -> None:
+    has_place = isinstance(error, InputError) and error.diagnostics[0].position
+    print(error if has_place else f"htnggp: {error}", file=sys.stderr)
+    if "--json" in sys.argv[1:]:
+        print_json({"error": str(error)})
+    sys.exit(status)

@@ -1,0 +1,33 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+GameName = Annotated[
+    str,
+    Argument(metavar="GAME", help="A rule sheet, - for standard input, or a bundled name."),
+]
+Level = Annotated[int | None, Option(metavar="N", help="The level, counting from 1.")]
+Seconds = Annotated[
+    float | None,
+    Option(
+        metavar="SECONDS",
+        help="Wall-clock limit, loading included.",
+        show_default="30, unless --states is given",
+    ),
+]
+States = Annotated[
+    int | None,
+    Option(metavar="N", help="Limit on states. With a seed and one job, the run repeats exactly."),
+]
+Memory = Annotated[
+    int | None, Option(metavar="MB", help="Limit on the memory for planning.", show_default="2048")
+]
+Seed = Annotated[int, Option(metavar="N", help="Seed for random choices.")]
+Jobs = Annotated[int, Option(metavar="N", min=1, max=256, help="Threads to use.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Output = Annotated[
+    str | None, Option("--output", "-o", metavar="FILE", help="Save the result in this file.")
+]
+Depth = Annotated[int | None, Option(metavar="N", min=0, help="Hide nodes deeper than this.")]

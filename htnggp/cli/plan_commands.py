@@ -1,0 +1,87 @@
+"""The commands that make, check and show plans. Each imports what it needs, to start fast."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import htnggp
+from htnggp.cli import options
+from htnggp.cli.terminal import NOT_DONE, deliver, print_json, running
+from htnggp.files import read_source, write_text
+
+
+class Format(StrEnum):
+    text = "text"
+
+
+def solve(
+    game: options.GameName,
+    output: options.Output = None,
+    level: options.Level = None,
+    flat: Annotated[
+        bool, Option("--flat", help="The same searches with no decomposition, for comparison.")
+    ] = False,
+    time: options.Seconds = None,
+    states: options.States = None,
+    memory: options.Memory = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    as_json: options.AsJson = False,
+) -> None:
+    """Win a one-role game, and print the plan as a task tree."""
+    with running(time, states, memory) as run:
+        from htnggp.solver.solving import solve_within
+        from htnggp.views.text import plan_text
+
+        plan = solve_within(run.budget, htnggp.load(game, level), seed=seed, jobs=jobs, flat=flat)
+    deliver(
+        plan, plan.to_json().rstrip() if as_json or output == "-" else plan_text(plan), output, run
+    )
+
+
+def verify(
+    game: options.GameName,
+    plan: Annotated[str, Argument(metavar="PLAN", help="A saved plan, or a list of moves.")],
+    level: options.Level = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Check a saved plan, tree and constraints included, or a plain list of moves."""
+    from htnggp.solver.replay import read_plan
+    from htnggp.views.text import counted
+
+    rules = htnggp.load(game, level)
+    claimed = read_plan(rules, read_source(plan))
+    try:
+        verdict = htnggp.verify(rules, claimed)
+    except htnggp.InvalidPlanError as fault:
+        if as_json:
+            print_json({"valid": False, "reason": str(fault)})
+        else:
+            print(f"invalid: {fault}")
+        raise Exit(NOT_DONE) from fault
+    if as_json:
+        print_json({"valid": True, **vars(verdict)})
+    else:
+        score = "" if verdict.score is None else f"score {verdict.score} in "
+        start = ", from the plan's own start state" if verdict.has_own_start else ""
+        print(f"valid: {score}{counted(verdict.moves, 'move')}{start}")
+
+
+def show(
+    file: Annotated[str, Argument(metavar="FILE", help="A saved plan.")],
+    style: Annotated[Format, Option("--format", help="How to draw it.")] = Format.text,
+    depth: options.Depth = None,
+    constraints: Annotated[
+        bool, Option("--constraints", help="List every constraint, and number the nodes.")
+    ] = False,
+    output: options.Output = None,
+) -> None:
+    """Draw a saved plan."""
+    from htnggp.views.text import plan_text
+
+    text = plan_text(htnggp.Plan.open(file), depth, constraints)
+    if output in (None, "-"):
+        print(text)
+    else:
+        write_text(str(output), f"{text}\n")

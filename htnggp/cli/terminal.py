@@ -1,0 +1,104 @@
+"""Results to standard output; progress, notices and warnings to standard error; Ctrl-C."""
+
+from __future__ import annotations
+
+import json
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from typer import Exit
+
+from htnggp.budget import Budget, Progress
+from htnggp.errors import Diagnostic, InputError
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+    from htnggp.htn.plans import Plan
+
+NOT_DONE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+_QUIET_SECONDS = 0.5  # a quick command shows no progress, and never imports Rich
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value))
+
+
+def warn(diagnostics: Iterable[Diagnostic]) -> None:
+    for diagnostic in diagnostics:
+        print(diagnostic, file=sys.stderr)
+
+
+def diagnostic_json(diagnostic: Diagnostic) -> dict[str, object]:
+    place = diagnostic.position
+    where = {"file": place.file, "line": place.line, "column": place.column} if place else {}
+    return {**where, "cause": diagnostic.cause, "cure": diagnostic.cure}
+
+
+class Run:
+    """One command's budget, with a line of progress while it lasts."""
+
+    def __init__(self, time: float | None, states: int | None, memory: int | None) -> None:
+        self.interrupted = threading.Event()
+        self.budget = Budget(time, states, memory, self.interrupted, self._show)
+        self._status: Status | None = None
+        self._is_over = False
+
+    def _show(self, progress: Progress) -> None:
+        if progress.is_notice:
+            print(f"htnggp: {progress.activity}", file=sys.stderr)
+        elif progress.seconds > _QUIET_SECONDS and sys.stderr.isatty() and not self._is_over:
+            if self._status is None:
+                from rich.console import Console
+
+                self._status = Console(stderr=True).status("")
+                self._status.start()
+            best = "" if progress.score is None else f", best score {progress.score}"
+            self._status.update(
+                f"{progress.activity}: {progress.states:,} states, {progress.seconds:.0f} s{best}"
+            )
+
+    def end_progress(self) -> None:
+        self._is_over = True
+        if self._status is not None:
+            self._status.stop()
+
+
+@contextmanager
+def running(time: float | None, states: int | None, memory: int | None) -> Iterator[Run]:
+    """A first Ctrl-C cancels the work, so that its best result is printed. A second one quits."""
+    run = Run(time, states, memory)
+
+    def interrupt(*_: object) -> None:
+        run.interrupted.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    previous = signal.signal(signal.SIGINT, interrupt) if is_main else None
+    try:
+        yield run
+    finally:
+        run.end_progress()
+        if previous is not None:
+            signal.signal(signal.SIGINT, previous)
+
+
+def deliver(plan: Plan, text: str, output: str | None, run: Run) -> None:
+    """Print a plan, save it, and exit with its status. It is printed even if saving fails."""
+    try:
+        if output not in (None, "-"):
+            plan.save(str(output))
+    except InputError as error:
+        print(text)
+        warn(error.diagnostics)
+        raise Exit(BAD_INPUT) from error
+    print(text)
+    if run.interrupted.is_set():
+        raise Exit(INTERRUPTED)
+    if plan.status != "solved":
+        raise Exit(NOT_DONE)

@@ -1,0 +1,47 @@
+"""Layered beam search. While no layer is cut it is breadth-first, and its paths are shortest."""
+
+from __future__ import annotations
+
+from htnggp.search.space import Quest, Search, Space
+
+_MIN_DEPTH_LIMIT = 2000  # a narrow beam in an endless game must not wander for ever
+_SURPLUS = 4  # a layer is narrowed early once it is this many times too wide
+
+
+def beam(space: Space, quest: Quest, width: int) -> Search:
+    pool = space.pool(quest)
+    is_whole = True
+    first = 0
+    for depth in range(max(_MIN_DEPTH_LIMIT, width)):
+        end = len(pool)
+        if first == end:
+            return is_whole
+        for start in range(first, end, pool.batch):
+            options = pool.options(range(start, min(start + pool.batch, end)))
+            for offset in range(0, len(options), pool.chunk):
+                chunk = options[offset : offset + pool.chunk]
+                yield from space.play(quest, pool, chunk, depth)
+                is_crowded = len(pool) + pool.chunk > pool.capacity
+                if len(pool) - end > (1 if is_crowded else _SURPLUS) * width:
+                    pool.narrow(end, width)
+                    is_whole = False
+        if len(pool) - end > width:
+            pool.narrow(end, width)
+            is_whole = False
+        first = end
+    return False
+
+
+def dive(space: Space, quest: Quest, length: int) -> Search:
+    """One random walk: the cheapest way to a whole game, however wide the game is."""
+    pool = space.pool(quest)
+    for depth in range(length):
+        options = pool.options([depth])
+        for index in space.chance.sample(range(len(options)), len(options)):
+            best = space.best
+            yield from space.play(quest, pool, options[index : index + 1], depth)
+            if space.best is not best or len(pool) > depth + 1:
+                break
+        if len(pool) == depth + 1:
+            break
+    return False

@@ -1,0 +1,42 @@
+"""Greedy best-first search with a closed set, a batch of the nearest states at a time.
+
+It suits games with no step limit, where the same state comes up at many depths.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+
+from htnggp.search.space import Quest, Search, Space
+
+_NODES_PER_BATCH_NODE = 64  # batches start small, while greed matters more than throughput
+
+
+def best_first(space: Space, quest: Quest) -> Search:
+    was_fast = space.is_fast
+    pool = space.pool(quest)
+    # For each distance, runs of nodes in the order they were met, with a bound on their depth.
+    frontier: dict[int, deque[tuple[Sequence[int], int]]] = {0: deque([([0], 0)])}
+    while frontier:
+        if space.is_fast and not was_fast:
+            del pool, frontier
+            return (yield from best_first(space, quest))
+        wanted = min(pool.batch, len(pool) // _NODES_PER_BATCH_NODE + 1)
+        batch: list[int] = []
+        depth = 0
+        while frontier and len(batch) < wanted:
+            runs = frontier[nearest := min(frontier)]
+            nodes, run_depth = runs.popleft()
+            taken = wanted - len(batch)
+            batch.extend(nodes[:taken])
+            depth = max(depth, run_depth)
+            if len(nodes) > taken:
+                runs.appendleft((nodes[taken:], run_depth))
+            elif not runs:
+                del frontier[nearest]
+        first = len(pool)
+        yield from space.play(quest, pool, pool.options(batch), depth)
+        for distance, nodes in pool.by_distance(first):
+            frontier.setdefault(distance, deque()).append((nodes, depth + 1))
+    return True

@@ -1,0 +1,214 @@
+"""Kernels that expand nodes and remove duplicates.
+
+`states` has a row of packed bits for each node, and `links` a row of its parent, move and rank. A
+rank is the distance above `CHANCE_BITS` random bits. `table` is an open-addressed hash set whose
+entries are 32 bits of hash over 1 + a node. An option is `node << 32 | move`.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htnggp.machine.lanes import LANES, WORDS, count, fill, load, lowest_bit, prefetch, store
+from htnggp.machine.native import Code, Indexes, Words, kernel
+from htnggp.machine.tape_kernels import run, transpose
+from htnggp.search.readings import DISTANCE_SHIFT, FINAL, NOTABLE, PROBE_SHIFT
+
+Links = NDArray[np.int32]
+
+PARENT, MOVE, RANK = 0, 1, 2
+CHANCE_BITS = 21
+SIGHTINGS_PER_READING = 4
+MAX_SIGHTINGS = SIGHTINGS_PER_READING << DISTANCE_SHIFT
+
+_LOW = np.uint64(0xFFFFFFFF)
+_HALF = np.uint64(32)
+_ONE = np.uint64(1)
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def _mix(digest: np.uint64, word: np.uint64) -> np.uint64:
+    digest = (digest ^ word) * _GOLDEN
+    return digest ^ (digest >> _HALF)
+
+
+@kernel
+def _digest(states: Words, node: int, salt: np.uint64) -> np.uint64:
+    digest = salt
+    for word in range(states.shape[1]):
+        digest = _mix(digest, states[node, word])
+    return _mix(digest, salt)
+
+
+@kernel
+def _enter(states: Words, table: Words, node: int, digest: np.uint64) -> bool:
+    """Put the node in the table, unless one with the same state is there."""
+    mask, tag = len(table) - 1, digest & ~_LOW
+    slot = np.int64(digest) & mask
+    while table[slot]:
+        if table[slot] & ~_LOW == tag:
+            other = np.int64(table[slot] & _LOW) - 1
+            difference = np.uint64(0)
+            for word in range(states.shape[1]):
+                difference |= states[other, word] ^ states[node, word]
+            if not difference:
+                return False
+        slot = (slot + 1) & mask
+    table[slot] = tag | np.uint64(node + 1)
+    return True
+
+
+@kernel
+def enter_all(states: Words, table: Words, first: int, end: int, salt: np.uint64) -> None:
+    for node in range(first, end):
+        _enter(states, table, node, _digest(states, node, salt))
+
+
+@kernel
+def _to_slices(states: Words, nodes: Indexes, facts: int, memory: Words, block: Words) -> None:
+    words = block.reshape(-1, LANES)
+    for lane in range(len(nodes)):
+        for word in range(states.shape[1]):
+            words[word, lane] = states[nodes[lane], word]
+    for word in range(states.shape[1]):
+        transpose(block, 64 * word)
+    for fact in range(facts):
+        store(memory, 1 + fact, load(block, fact))
+
+
+@kernel
+def list_options(
+    legal: Code, states: Words, nodes: Indexes, facts: int, memory: Words, block: Words
+) -> Indexes:
+    """The legal moves of at most 1,024 nodes."""
+    _to_slices(states, nodes, facts, memory, block)
+    run(legal, memory, block, 0)
+    total = 0
+    for move in range(len(legal.outputs)):
+        for column in range(WORDS):
+            rows = (len(nodes) - column + WORDS - 1) // WORDS
+            if rows < 64:
+                block[move, column] &= (_ONE << np.uint64(rows)) - _ONE
+        total += count(load(block, move))
+    options = np.empty(total, dtype=np.int64)
+    total = 0
+    for move in range(len(legal.outputs)):
+        for column in range(WORDS):
+            lanes = block[move, column]
+            while lanes:
+                options[total] = nodes[WORDS * lowest_bit(lanes) + column] << 32 | move
+                total += 1
+                lanes &= lanes - _ONE
+    return options
+
+
+@kernel
+def _children(
+    advance: Code,
+    outcome: Code,
+    probe: Code,
+    options: Indexes,
+    moves: int,
+    memory: Words,
+    block: Words,
+    readings: Words,
+) -> None:
+    """From parents in `memory` to packed children in `block`, and a word for each in `readings`."""
+    facts = len(advance.outputs)
+    for move in range(moves):
+        store(memory, 1 + facts + move, fill(0))
+    for lane in range(len(options)):
+        memory[1 + facts + (options[lane] & 0xFFFFFFFF), lane % WORDS] |= _ONE << np.uint64(
+            lane // WORDS
+        )
+    run(advance, memory, block, 0)
+    for fact in range(facts):
+        store(memory, 1 + fact, load(block, fact))
+    words = facts // 64 + 1
+    for row in range(facts, 64 * words):
+        store(block, row, fill(0))
+    for word in range(words):
+        transpose(block, 64 * word)
+    for row in range(64):
+        store(readings, row, fill(0))
+    run(outcome, memory, readings, 0)
+    run(probe, memory, readings, PROBE_SHIFT)
+    transpose(readings, 0)
+
+
+@kernel
+def play_options(
+    advance: Code,
+    outcome: Code,
+    probe: Code,
+    options: Indexes,
+    moves: int,
+    memory: Words,
+    block: Words,
+    readings: Words,
+    states: Words,
+    links: Links,
+    table: Words,
+    size: int,
+    salt: np.uint64,
+    sightings: Indexes,
+) -> tuple[int, int]:
+    """Returns the new number of nodes, and of rows (option, reading) in `sightings`."""
+    words, lane_readings = block.reshape(-1, LANES), readings.reshape(-1)
+    times_seen = np.zeros(1 << DISTANCE_SHIFT, dtype=np.uint8)
+    parents = np.empty(LANES, dtype=np.int64)
+    digests = np.empty(LANES, dtype=np.uint64)
+    sighted = 0
+    for first in range(0, len(options), LANES):
+        batch = options[first : first + LANES]
+        for lane in range(len(batch)):
+            parents[lane] = batch[lane] >> 32
+            digests[lane] = salt
+        _to_slices(states, parents[: len(batch)], len(advance.outputs), memory, block)
+        _children(advance, outcome, probe, batch, moves, memory, block, readings)
+        for word in range(states.shape[1]):
+            for lane in range(len(batch)):
+                digests[lane] = _mix(digests[lane], words[word, lane])
+        for lane in range(len(batch)):
+            digests[lane] = _mix(digests[lane], salt)
+            prefetch(table, np.int64(digests[lane]) & (len(table) - 1))
+        for lane in range(len(batch)):
+            reading = np.int64(lane_readings[lane])
+            kind = reading & (1 << DISTANCE_SHIFT) - 1
+            if reading & NOTABLE and times_seen[kind] < SIGHTINGS_PER_READING:
+                times_seen[kind] += 1
+                sightings[sighted, 0], sightings[sighted, 1] = batch[lane], reading
+                sighted += 1
+            if reading & FINAL:
+                continue
+            for word in range(states.shape[1]):
+                states[size, word] = words[word, lane]
+            if _enter(states, table, size, digests[lane]):
+                chance = np.int64(digests[lane] >> np.uint64(64 - CHANCE_BITS))
+                links[size, PARENT], links[size, MOVE] = parents[lane], batch[lane] & 0xFFFFFFFF
+                links[size, RANK] = reading >> DISTANCE_SHIFT << CHANCE_BITS | chance
+                size += 1
+    return size, sighted
+
+
+@kernel
+def withdraw(states: Words, table: Words, first: int, end: int, salt: np.uint64) -> None:
+    """Take the newest nodes out of the table. Undoing entries in reverse leaves no gap in a run."""
+    mask = len(table) - 1
+    for node in range(end - 1, first - 1, -1):
+        slot = np.int64(_digest(states, node, salt)) & mask
+        while table[slot] & _LOW != np.uint64(node + 1):
+            slot = (slot + 1) & mask
+        table[slot] = 0
+
+
+@kernel
+def compact(states: Words, links: Links, first: int, kept: Indexes) -> None:
+    """Move the `kept` nodes, which are in order, down to `first`."""
+    for index in range(len(kept)):
+        for word in range(states.shape[1]):
+            states[first + index, word] = states[kept[index], word]
+        for column in range(3):
+            links[first + index, column] = links[kept[index], column]

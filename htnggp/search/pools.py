@@ -1,0 +1,84 @@
+"""Pools hold the states that one search has met, each once, as nodes numbered from the start's 0.
+
+`PlainPool` is pure Python, for small searches and for the prover. `NativePool` has the same
+interface over compiled kernels.
+"""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any, Protocol
+
+from htnggp.search.readings import DISTANCE_SHIFT, FINAL, NOTABLE
+from htnggp.search.steppers import Stepper
+
+Sighting = tuple[int, Any, int]  # a node, a move from it, and the reading of the state after
+
+
+class Pool(Protocol):
+    batch: int  # how many nodes to expand at once
+    chunk: int  # how many options to play at once
+    capacity: int
+
+    def __len__(self) -> int: ...
+
+    def options(self, nodes: Sequence[int]) -> Sequence[Any]:
+        """Each legal move from each node."""
+
+    def play(self, options: Sequence[Any]) -> Iterable[Sighting]:
+        """Add the new states that a search can go on from, and return the notable ones."""
+
+    def narrow(self, first: int, width: int) -> None:
+        """Of the nodes from `first` on, keep the `width` nearest. Ties fall by chance."""
+
+    def by_distance(self, first: int) -> Iterable[tuple[int, Sequence[int]]]:
+        """The nodes from `first` on, grouped by their distance."""
+
+    def link(self, node: int) -> tuple[int, Any]:
+        """The node's parent, and the move from it."""
+
+
+class PlainPool:
+    def __init__(self, stepper: Stepper, start: Hashable, memory: int, seed: int) -> None:
+        self.batch = self.chunk = stepper.batch
+        self.capacity = memory // stepper.bytes_per_state
+        self._stepper = stepper
+        self._chance = random.Random(seed)
+        self._seen = {start}
+        # A node is its distance plus a random fraction, its state, its parent and the move.
+        self._nodes: list[tuple[float, Any, int, Any]] = [(0.0, start, 0, None)]
+
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def options(self, nodes: Sequence[int]) -> list[tuple[int, Any]]:
+        legal = self._stepper.legal([self._nodes[node][1] for node in nodes])
+        return [(node, move) for node, moves in zip(nodes, legal, strict=True) for move in moves]
+
+    def play(self, options: Sequence[tuple[int, Any]]) -> list[Sighting]:
+        states = [self._nodes[node][1] for node, _ in options]
+        children = self._stepper.play(states, [move for _, move in options])
+        sightings = []
+        for (node, move), (state, reading) in zip(options, children, strict=True):
+            if reading & NOTABLE:
+                sightings.append((node, move, reading))
+            if not reading & FINAL and state not in self._seen:
+                self._seen.add(state)
+                rank = (reading >> DISTANCE_SHIFT) + self._chance.random()
+                self._nodes.append((rank, state, node, move))
+        return sightings
+
+    def narrow(self, first: int, width: int) -> None:
+        ranked = sorted(self._nodes[first:], key=lambda node: node[0])
+        self._nodes[first:] = ranked[:width]
+        self._seen.difference_update(node[1] for node in ranked[width:])
+
+    def by_distance(self, first: int) -> Iterable[tuple[int, Sequence[int]]]:
+        groups: dict[int, list[int]] = {}
+        for node in range(first, len(self)):
+            groups.setdefault(int(self._nodes[node][0]), []).append(node)
+        return groups.items()
+
+    def link(self, node: int) -> tuple[int, Any]:
+        return self._nodes[node][2:]

@@ -1,0 +1,101 @@
+"""Several searches under one budget, since no one of them wins on every game."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+from htnggp.machine.circuit import TRUE
+from htnggp.search.beam import beam, dive
+from htnggp.search.best_first import best_first
+from htnggp.search.space import Path, PoolFullError, Quest, Search, Space
+
+_FIRST_WIDTH = 4
+_GROWTH = 4
+_DIVE_LENGTH = 250
+PAUSE_COST = 200  # in states: what a batch costs however few states it holds
+
+
+def widening_beams(space: Space, quest: Quest, width: int = _FIRST_WIDTH) -> Search:
+    """Ever wider beams, until one needs no cut. Where memory is short, they differ by chance."""
+    growth = _GROWTH
+    while True:
+        try:
+            if (yield from beam(space, quest, width)):
+                return True
+            width *= growth
+        except PoolFullError:
+            if width == 1:
+                raise
+            width, growth = max(1, width // 2), 1
+
+
+@dataclass(eq=False)
+class _Member:
+    search: Search
+    share: float
+    spent: float = 0.0
+
+
+class Portfolio:
+    """It can be paused and taken up again. `path` or `is_exhausted` is set when it is done."""
+
+    def __init__(self, space: Space, quest: Quest) -> None:
+        self.path: Path | None = None
+        self.is_exhausted = False
+        self._space = space
+        self._members = [
+            _Member(dive(space, quest, _DIVE_LENGTH), share=100),
+            _Member(widening_beams(space, quest), share=2),
+            _Member(best_first(space, quest), share=1),
+        ]
+        if quest.lure != TRUE:
+            self._members.append(_Member(widening_beams(space, replace(quest, lure=TRUE)), share=2))
+
+    @property
+    def is_done(self) -> bool:
+        return self.path is not None or self.is_exhausted
+
+    def run(self, states: float, jobs: int = 1) -> None:
+        """Search until done, or for about so many states. Only kernels gain from more jobs."""
+        space = self._space
+        until = space.budget.states + states
+        self._work(
+            self._members, lambda: space.budget.states >= until or (jobs > 1 and space.is_fast)
+        )
+        if self.is_done or space.budget.states >= until:
+            return
+        stop = threading.Event()
+        teams = [self._members[job::jobs] for job in range(min(jobs, len(self._members)))]
+
+        def work(team: list[_Member]) -> None:
+            self._work(team, lambda: space.budget.states >= until or stop.is_set())
+
+        with ThreadPoolExecutor(len(teams)) as threads:
+            try:
+                list(threads.map(work, teams))
+            finally:
+                stop.set()
+
+    def _work(self, team: list[_Member], is_over: Callable[[], bool]) -> None:
+        budget = self._space.budget
+        while not self.is_done and not is_over():
+            running = [member for member in team if member in self._members]
+            if not running:
+                return
+            member = min(running, key=lambda member: member.spent / member.share)
+            before = budget.states
+            try:
+                if path := next(member.search):
+                    self.path = path
+            except StopIteration as end:
+                self._members.remove(member)
+                if end.value:
+                    self.is_exhausted = True
+            except PoolFullError:
+                self._members.remove(member)
+                if not self._members:
+                    raise
+            member.spent += budget.states - before + PAUSE_COST

@@ -1,0 +1,90 @@
+"""Moves and readings for a batch of states, in pure Python: by the circuit, or by the prover."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from htnggp.logic.terms import Term
+from htnggp.machine.ground_game import GroundGame, set_bits
+from htnggp.machine.prover import Check, Facts, Prover
+from htnggp.machine.tape import Tape, transpose
+from htnggp.search.readings import REACHED, TERMINAL
+
+# Rough costs in nanoseconds. They are counted and not timed, so that a seeded run repeats.
+_GATE_COST, _STATE_COST, _BIT_COST = 80, 2500, 10
+
+
+class Stepper(Protocol):
+    batch: int
+    bytes_per_state: int
+
+    def legal(self, states: Sequence[Any]) -> Sequence[Sequence[Any]]:
+        """The moves in each state."""
+
+    def read(self, state: Any) -> int: ...
+
+    def play(self, states: Sequence[Any], moves: Sequence[Any]) -> Sequence[tuple[Any, int]]:
+        """The state after each move, with its reading."""
+
+
+class CircuitStepper:
+    """`probe` gives the bits of a reading after the score. `charge` is told what work costs."""
+
+    batch = 1024
+
+    def __init__(self, game: GroundGame, probe: Tape, charge: Callable[[int], None]) -> None:
+        self.bytes_per_state = 320 + len(game.facts) // 7
+        self._game = game
+        self._probe = probe
+        self._charge = charge
+
+    def _run(self, tape: Tape, inputs: Sequence[int], lanes: int) -> list[int]:
+        self._charge(_GATE_COST * (len(tape.instructions) + len(inputs) * 4 + len(tape.outputs)))
+        return tape.run(inputs, lanes)
+
+    def legal(self, states: Sequence[int]) -> list[list[int]]:
+        legal = self._run(self._game.legal_tape, self._game.slices(states), len(states))
+        return [set_bits(moves) for moves in transpose(legal, len(states))]
+
+    def _readings(self, facts: Sequence[int], lanes: int) -> list[int]:
+        outcome = self._run(self._game.outcome_tape, facts, lanes)
+        return transpose(outcome + self._run(self._probe, facts, lanes), lanes)
+
+    def read(self, state: int) -> int:
+        return self._readings(self._game.slices([state]), 1)[0]
+
+    def play(self, states: Sequence[int], moves: Sequence[int]) -> list[tuple[int, int]]:
+        game, lanes = self._game, len(states)
+        self._charge(lanes * (_STATE_COST + _BIT_COST * len(game.facts)))
+        facts = self._run(game.next_tape, game.slices(states, zip(moves)), lanes)
+        return list(zip(transpose(facts, lanes), self._readings(facts, lanes), strict=True))
+
+
+class ProverStepper:
+    """For a game that does not ground. It has no distances: every state is as near as any other."""
+
+    batch = 1
+
+    def __init__(self, prover: Prover, target: Term | None, check: Check) -> None:
+        self.bytes_per_state = 1000 + 200 * len(prover.initial())
+        self._prover = prover
+        self._role = prover.roles[0]
+        self._target = target
+        self._check = check
+
+    def legal(self, states: Sequence[Facts]) -> list[list[Term]]:
+        return [self._prover.legal(state, self._role, self._check) for state in states]
+
+    def read(self, state: Facts) -> int:
+        prover, reading = self._prover, 0
+        if prover.is_terminal(state, self._check):
+            reading = TERMINAL | prover.score(state, self._role, self._check) << 1
+        if self._target is not None and prover.holds(state, self._target, self._check):
+            reading |= REACHED
+        return reading
+
+    def play(self, states: Sequence[Facts], moves: Sequence[Term]) -> list[tuple[Facts, int]]:
+        pairs = zip(states, moves, strict=True)
+        children = [self._prover.next(state, [move], self._check) for state, move in pairs]
+        return [(child, self.read(child)) for child in children]

@@ -1,0 +1,186 @@
+"""A ground game as a world for the HTN engine.
+
+A task's methods are made on demand, by regression: its subgoals in a promising order. When the
+engine gets stuck on one, the next method moves that subgoal earlier, or merges it with the one
+before. A task whose methods all fail, or that has none, gets a search of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from math import inf
+
+from htnggp.analysis.interference import Interference
+from htnggp.analysis.subgoals import Regression, Subgoal
+from htnggp.htn.decomposition import Decomposition
+from htnggp.htn.networks import Derivation, Refinement
+from htnggp.machine.circuit import Wire
+from htnggp.machine.tape import Tape, assemble, transpose
+from htnggp.search.portfolio import PAUSE_COST, widening_beams
+from htnggp.search.readings import FINAL
+from htnggp.search.space import CircuitSpace, Path, PoolFullError, Quest
+from htnggp.solver.tasks import WIN, GameTask, achieve, agenda, sequence
+
+_WAYS_TRIED = 3
+_SEARCHES_PER_ALLOWANCE = 8  # one task may take this fraction of the allowance
+_RETRIES_PER_NETWORK = 3  # other solutions of earlier tasks, before the order changes
+_MAX_LISTED_DONE = 8  # more subgoals that already hold are left to the closing task
+_TASK_BEAM_WIDTH = 16
+_SHARE_OF_TIME = 0.2  # of what is left, for one round of decomposition
+
+
+@dataclass(frozen=True)
+class Position:
+    """A state, with the moves that first led to it."""
+
+    state: int
+    moves: Path = field(compare=False, default=())
+
+
+class GameWorld:
+    """`whole` is the quest for the whole game, and `goals` are ground atoms that each win it."""
+
+    def __init__(self, space: CircuitSpace, whole: Quest, goals: Sequence[int]) -> None:
+        self.was_cut_short = False
+        self._space = space
+        self._whole = whole
+        self._goals = goals
+        self._regression = Regression(space.game, space.circuit)
+        self._tapes: dict[Wire, Tape] = {}
+        self._latest: tuple[int, list[int]] = -1, []
+        self._left = self._per_search = self._retries = 0
+        self._deadline = inf
+
+    @cached_property
+    def _interference(self) -> Interference:
+        return Interference(self._space.game, self._space.circuit, self._space.budget.check_clock)
+
+    def decompose(self, allowance: int) -> Derivation | None:
+        """Win within about so many states. `was_cut_short` then says whether more could help."""
+        self._left, self._per_search = allowance, allowance // _SEARCHES_PER_ALLOWANCE
+        self.was_cut_short = False
+        budget = self._space.budget
+        self._deadline = (
+            inf if budget.counts_states else budget.seconds + _SHARE_OF_TIME * budget.seconds_left
+        )
+        assert isinstance(self._whole.start, int)
+        engine = Decomposition(self, self._space.budget, self._search)
+        return next((plan for plan, _ in engine.plans(WIN, Position(self._whole.start))), None)
+
+    def _can_spend(self, floor: int = 0) -> bool:
+        return self._left > floor and self._space.budget.seconds < self._deadline
+
+    def is_primitive(self, task: object) -> bool:
+        return isinstance(task, int)
+
+    def _inputs(self, position: Position) -> list[int]:
+        if self._latest[0] != position.state:
+            self._latest = position.state, self._space.game.slices([position.state])
+        return self._latest[1]
+
+    def apply(self, position: Position, move: int) -> Position:
+        """Only searches supply moves, so each is legal."""
+        game = self._space.game
+        self._space.budget.spend("replay")
+        inputs = self._inputs(position)[:]
+        inputs[len(game.facts) + move] = 1
+        return Position(transpose(game.next_tape.run(inputs, 1), 1)[0], (*position.moves, move))
+
+    def holds(self, position: Position, subgoal: Subgoal) -> bool:
+        if subgoal.wire not in self._tapes:
+            self._tapes[subgoal.wire] = assemble(self._space.circuit, [subgoal.wire])
+        return bool(self._tapes[subgoal.wire].run(self._inputs(position), 1)[0])
+
+    def refinements(
+        self, position: Position, task: GameTask, protected: Collection[Subgoal]
+    ) -> Iterator[Refinement]:
+        literals = self._goals if task == WIN else [goal.literal for goal in task.subgoals]
+        if task != WIN and (
+            task.name == "finish" or len(literals) > 1 or self.holds(position, task.subgoals[0])
+        ):
+            return
+
+        values: list[int] = []
+
+        def holds(wire: Wire) -> bool:
+            if wire >= len(values):  # regression adds gates
+                values[:] = self._space.circuit.evaluate(self._inputs(position), 1)
+            return bool(values[wire])
+
+        ways = (way for literal in literals for way in self._regression.ways(literal, holds))
+        # Below the root, the task's own search must still get its turn.
+        floor = 0 if task == WIN else max(0, self._left - 2 * self._per_search)
+        for way in islice(ways, _WAYS_TRIED if task == WIN else 1):
+            undone = [subgoal for subgoal in way if not holds(subgoal.wire)]
+            listed = way if len(way) - len(undone) <= _MAX_LISTED_DONE else undone
+            ending = [GameTask("finish", task.subgoals)] if task == WIN or listed != way else []
+            if len(listed) > 1:
+                yield from self._agendas(self._interference.order(listed, holds), ending, floor)
+
+    def _agendas(
+        self, subgoals: Sequence[Subgoal], ending: list[GameTask], floor: int
+    ) -> Iterator[Refinement]:
+        tasks = [achieve(subgoal) for subgoal in subgoals]
+        promoted: set[GameTask] = set()
+        best, best_progress = tasks, -1
+        while len(tasks) > 1:
+            if not self._can_spend(floor):
+                self.was_cut_short = True
+                return
+            self._retries = _RETRIES_PER_NETWORK
+            network = agenda([*tasks, *ending], "searched")
+            yield network
+            self._left -= len(tasks) * network.furthest  # each task checks all the protections
+            progress = sum(len(task.subgoals) for task in tasks[: network.furthest])
+            if progress >= best_progress:
+                best, best_progress, stuck = tasks, progress, min(network.furthest, len(tasks) - 1)
+            if best[stuck] not in promoted:
+                # Stuck on the first task, the only other order is to put it off.
+                promoted.add(best[stuck])
+                others = best[:stuck] + best[stuck + 1 :]
+                tasks = [best[stuck], *others] if stuck else [*others, best[stuck]]
+            else:
+                first = max(stuck - 1, 0)
+                merged = achieve(*best[first].subgoals, *best[first + 1].subgoals)
+                tasks = [*best[:first], merged, *best[first + 2 :]]
+                promoted.add(merged)
+                best_progress = -1
+
+    def _search(
+        self, position: Position, task: GameTask, protected: Collection[Subgoal]
+    ) -> Iterator[Refinement]:
+        if task == WIN:
+            return
+        space, circuit = self._space, self._space.circuit
+        if task.subgoals and all(self.holds(position, subgoal) for subgoal in task.subgoals):
+            yield sequence((), "searched", 0)
+            return
+        target = self._whole.target
+        if task.subgoals:
+            target = circuit.all_of(goal.wire for goal in task.subgoals)
+        guard = circuit.all_of(goal.wire for goal in protected)
+        lure = self._whole.lure if target is None else target
+        quest = Quest(position.state, position.moves, target, guard, lure)
+        if (reading := space.read(quest)) & FINAL:
+            if space.fulfils(quest, reading):
+                yield sequence((), "searched", 0)
+            return
+        search, spent = widening_beams(space, quest, _TASK_BEAM_WIDTH), 0
+        while self._can_spend() and spent < self._per_search:
+            before = space.budget.states
+            try:
+                path = next(search)
+            except (StopIteration, PoolFullError):
+                return
+            finally:
+                spent += space.budget.states - before
+                self._left -= space.budget.states - before + PAUSE_COST
+            if path:
+                yield sequence(path, "searched", spent)
+                self._retries -= 1
+                if self._retries < 0:
+                    return
+        self.was_cut_short = True

@@ -1,0 +1,39 @@
+"""Scores that the rules put out of reach, and the reason to give for it."""
+
+from __future__ import annotations
+
+from htnggp.gdl.keywords import GOAL, TRUE
+from htnggp.gdl.rulebook import Rulebook
+from htnggp.gdl.scores import best_score, score_of
+from htnggp.gdl.unreachable import unreachable_goals
+from htnggp.logic.domains import Domains
+from htnggp.logic.terms import Term, format_term, rename_apart, signature, unify
+from htnggp.machine.circuit import FALSE
+from htnggp.machine.ground_game import GroundGame
+
+
+def score_bound(domains: Domains) -> int:
+    return best_score(value for value, arity in domains.values((True, GOAL, 1)) if not arity)
+
+
+def why_no_score(rulebook: Rulebook, domains: Domains, game: GroundGame | None) -> str:
+    changing = rulebook.dependencies.resting_on([TRUE])
+
+    def may_hold(atom: Term) -> bool:
+        if not domains.may_hold(atom):
+            return False
+        if game is None or signature(atom) not in changing:
+            return True
+        return any(
+            game.wire(number) != FALSE and unify(rename_apart(atom), instance) is not None
+            for number, instance in game.rules.instances(*signature(atom))
+        )
+
+    blocked = list(unreachable_goals(rulebook, may_hold))
+    for rule, literal in sorted(blocked, key=lambda pair: -(score_of(pair[0].head[2]) or 0))[:1]:
+        place = rulebook.sheet.source.position(rule.start)
+        return (
+            f"{format_term(rule.head)} on line {place.line} needs {format_term(literal)}, "
+            "which can never hold"
+        )
+    return "no `goal` rule can give a score above 0"

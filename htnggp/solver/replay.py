@@ -1,0 +1,116 @@
+"""Verification of a game's plan, by the prover alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from htnggp.budget import Budget
+from htnggp.errors import InputError, InvalidPlanError
+from htnggp.files import Source
+from htnggp.gdl.reader import read_terms
+from htnggp.htn.plans import Plan
+from htnggp.htn.stored import read_json
+from htnggp.htn.tree import Tree
+from htnggp.htn.verification import verify_tree
+from htnggp.logic.terms import Term, format_term
+from htnggp.machine.engine import Engine
+from htnggp.machine.game import Game, engine_of
+from htnggp.machine.prover import Facts
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A valid plan's length, and its score. A plan for a caller's own goal may have none."""
+
+    moves: int
+    score: int | None
+    has_own_start: bool = False
+
+
+class Replay:
+    """Plays moves with the prover, and remembers them, so that no step is proved twice."""
+
+    def __init__(self, engine: Engine, budget: Budget) -> None:
+        self._engine = engine
+        self._budget = budget
+        self._steps: dict[tuple[Facts, Term], Facts] = {}
+
+    def step(self, facts: Facts, move: Term) -> Facts:
+        if (facts, move) not in self._steps:
+            self._budget.spend("replay")
+            self._steps[facts, move] = self._engine.play(facts, [move])
+        return self._steps[facts, move]
+
+    def verify(
+        self, start: Facts, moves: Sequence[str], tree: Tree | None, goal: Term | None
+    ) -> Verdict:
+        engine, prover = self._engine, self._engine.prover
+        condition, term = cache(engine.condition), cache(engine.term)
+        end = verify_tree(
+            tree,
+            moves,
+            start,
+            lambda facts, move: self.step(facts, term(move, "move")),
+            lambda facts, literal: prover.holds(facts, condition(literal)),
+        )
+        if goal is not None and not prover.holds(end, goal):
+            raise InvalidPlanError(
+                f"the goal {format_term(goal)} does not hold after the last move"
+            )
+        if prover.is_terminal(end):
+            return Verdict(len(moves), prover.score(end, prover.roles[0]))
+        if goal is None:
+            raise InvalidPlanError(f"the game is not over after all {len(moves)} moves")
+        return Verdict(len(moves), None)
+
+
+def puzzle_engine(game: Game) -> Engine:
+    engine = engine_of(game)
+    if len(game.roles) != 1:
+        second = ("role", engine.rulebook.roles[1])
+        rule = next(rule for rule in engine.rulebook.sheet.rules if rule.head == second)
+        cause = f"this game has {len(game.roles)} roles ({', '.join(game.roles)})"
+        cure = "a plan is for a one-role game; `simulate` takes any game"
+        raise InputError([engine.rulebook.sheet.fault(rule, None, cause, cure)])
+    return engine
+
+
+def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
+    """Replay a plan, or a list of moves, and check every constraint and the score that it claims.
+
+    Raises `InvalidPlanError` at the first fault.
+    """
+    engine = puzzle_engine(game)
+    replay = Replay(engine, Budget.unlimited())
+    if not isinstance(plan, Plan):
+        texts = [plan] if isinstance(plan, str) else plan
+        moves = [format_term(move) for text in texts for move in engine.terms(text, "move")]
+        return replay.verify(engine.prover.initial(), moves, None, None)
+    if plan.status in ("unsolvable", "unknown"):
+        raise InvalidPlanError(f"the plan is empty: its status is {plan.status}")
+    if plan.nodes and plan.root is None:
+        raise InvalidPlanError("the plan has nodes, but no root")
+    start, goal = (plan.game.start, plan.game.goal) if plan.game else (None, None)
+    try:
+        facts = engine.prover.initial() if start is None else engine.facts(start)
+        condition = None if goal is None else engine.condition(goal)
+    except InputError as error:
+        raise InvalidPlanError(f"the plan is for another game: {error}") from error
+    verdict = replay.verify(facts, plan.moves, plan.tree, condition)
+    if plan.score is not None and plan.score != verdict.score:
+        raise InvalidPlanError(
+            f"the plan claims a score of {plan.score}, but scores {verdict.score}"
+        )
+    return replace(verdict, has_own_start=start is not None)
+
+
+def read_plan(game: Game, source: Source) -> Plan | list[str]:
+    """A saved plan, or moves: a JSON list, or terms with spaces or line ends between them."""
+    opening = source.text.lstrip()[:1]
+    if opening == "{":
+        return Plan.from_source(source)
+    if opening == "[":
+        return read_json(source)  # type: ignore[no-any-return]
+    return list(map(format_term, read_terms(source, engine_of(game).rulebook.sheet.spelling)))

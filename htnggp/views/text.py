@@ -1,0 +1,111 @@
+"""A plan as text: a line on the result, then the tree, with a line for each node."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from htnggp.htn.models import After, Before, Between, Constraint, Precedence
+from htnggp.htn.plans import Plan
+from htnggp.htn.tree import MAX_INDENT, Node, Tree
+
+_KEPT_SHOWN = 3
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def plan_text(plan: Plan, depth: int | None = None, constraints: bool = False) -> str:
+    """`depth` hides deeper nodes. `constraints` lists every constraint, with the ids of nodes."""
+    lines = [summary(plan)]
+    if plan.reason and plan.tree:
+        lines.append(plan.reason)
+    if plan.tree:
+        lines += ["", *_tree_lines(plan.tree, depth, constraints)]
+    return "\n".join(lines)
+
+
+def summary(plan: Plan) -> str:
+    cost = f"({counted(plan.stats.states, 'state')}, {plan.stats.seconds:.2f} s)"
+    if plan.status in ("unsolvable", "unknown"):
+        return f"{plan.status}: {plan.reason} {cost}"
+    score = "" if plan.score is None else f"score {plan.score} in "
+    return f"{plan.status}: {score}{counted(len(plan.moves), 'move')} {cost}"
+
+
+def _tree_lines(tree: Tree, limit: int | None, in_full: bool) -> Iterator[str]:
+    extents = tree.extents()
+    lasts = {node.children[-1] for node in tree.nodes if node.children}
+    notes = {} if in_full else _protections(tree, extents)
+    guides: list[str] = []
+    for node, depth in tree.walk():
+        if limit is not None and depth > limit:
+            continue
+        is_last = node.id in lasts
+        guides[min(max(depth - 1, 0), MAX_INDENT) :] = []
+        branch = "".join(guides) + ("" if not depth else "└─ " if is_last else "├─ ")
+        if depth:
+            guides.append("   " if is_last else "│  ")
+        level = f"(depth {depth}) " if depth > MAX_INDENT + 1 else ""
+        label = f"#{node.id} " if in_full else ""
+        if node.step is not None:
+            yield f"{branch}{level}{label}{node.step + 1}. {node.task}"
+            continue
+        how = [node.method if node.origin in ("method", "transferred") else None, node.origin]
+        how = [word for word in how if word and word != "method"]
+        if depth == limit and node.children:
+            how.append(_stretch(*extents[node.id]))
+        remarks = f"  [{', '.join(map(str, how))}]" if how else ""
+        yield f"{branch}{level}{label}{node.task}{remarks}{notes.get(node.id, '')}"
+        for constraint in node.constraints or () if in_full else ():
+            yield f"{''.join(guides)}{'│' if node.children else ' '}  {describe(constraint)}"
+
+
+def _stretch(first: int, last: int) -> str:
+    return (
+        "no moves"
+        if first == last
+        else f"move {last}"
+        if last == first + 1
+        else f"moves {first + 1}-{last}"
+    )
+
+
+def _protections(tree: Tree, extents: dict[int, tuple[int, int]]) -> dict[int, str]:
+    """For each task, how long what it achieved is protected."""
+    kept: defaultdict[tuple[int, int], list[str]] = defaultdict(list)
+    for parent in tree.nodes:
+        for constraint in parent.constraints or ():
+            if isinstance(constraint, Between) and len(constraint.start) == 1:
+                ends = (extents.get(node, (0, 0))[0] for node in constraint.end)
+                until = min(ends, default=extents[parent.id][1])
+                kept[constraint.start[0], until].append(constraint.literal)
+    notes: defaultdict[int, str] = defaultdict(str)
+    for (node, until), literals in kept.items():
+        if until > extents.get(node, (0, 0))[1]:
+            is_own = len(literals) == 1 and _is_named_after(tree[node], literals[0])
+            what = "it" if is_own else " ".join(literals)
+            if len(literals) > _KEPT_SHOWN:
+                what = counted(len(literals), "condition")
+            notes[node] += f"  keep {what} through move {until}"
+    return notes
+
+
+def _is_named_after(node: Node, literal: str) -> bool:
+    return literal.replace("(true ", "").rstrip(")") in node.task
+
+
+def describe(constraint: Constraint) -> str:
+    def named(nodes: tuple[int, ...], otherwise: str) -> str:
+        return " ".join(f"#{node}" for node in nodes) or otherwise
+
+    match constraint:
+        case Precedence(before=before, after=after):
+            return f"#{before} precedes #{after}"
+        case Before(nodes=nodes, literal=literal):
+            return f"before {named(nodes, 'all')}: {literal}"
+        case After(nodes=nodes, literal=literal):
+            return f"after {named(nodes, 'all')}: {literal}"
+        case Between(start=start, end=end, literal=literal):
+            return f"between {named(start, 'the start')} and {named(end, 'the end')}: {literal}"
