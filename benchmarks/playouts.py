@@ -1,0 +1,63 @@
+"""Random playouts on one thread, side by side with OpenSpiel's hand-written C++ games."""
+
+import argparse
+import random
+import time
+from statistics import mean
+
+import pyspiel
+from corpus import corpus
+
+import htnggp
+from htnggp.budget import Budget
+from htnggp.machine.game import engine_of
+from htnggp.machine.playouts import simulate
+
+GAMES = {
+    "connectFour": "connect_four(rows=6,columns=8)",
+    "ticTacToe": "tic_tac_toe",
+    "breakthrough": "breakthrough",
+    "reversi": "othello",
+}
+PLAYOUTS_PER_CALL = 2000
+PLAYOUTS_FOR_LENGTH = 20_000
+
+
+def open_spiel(name: str, seconds: float) -> tuple[float, float]:
+    """States a second, and the mean length. The C++ playouts give no length: Python finds it."""
+    game, chance = pyspiel.load_game(name), random.Random(0)
+    lengths = []
+    for _ in range(PLAYOUTS_FOR_LENGTH):
+        state = game.new_initial_state()
+        while not state.is_terminal():
+            state.apply_action(chance.choice(state.legal_actions()))
+        lengths.append(len(state.history()))
+    evaluator, start = (
+        pyspiel.RandomRolloutEvaluator(PLAYOUTS_PER_CALL, 0),
+        game.new_initial_state(),
+    )
+    playouts, started = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - started) < seconds:
+        evaluator.evaluate(start)
+        playouts += PLAYOUTS_PER_CALL
+    return playouts * mean(lengths) / elapsed, mean(lengths)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--time", type=float, default=5)
+    seconds = parser.parse_args().time
+    print("| Game | htnggp, M states/s | OpenSpiel | Ratio | Mean length | OpenSpiel's |")
+    print("| --- " * 6 + "|")
+    for name, peer in GAMES.items():
+        engine = engine_of(htnggp.load(corpus() / "gdl" / f"{name}.kif"))
+        ours = simulate(engine, Budget(time=seconds))
+        speed, length = open_spiel(peer, seconds)
+        print(
+            f"| {name} | {ours.states_per_second / 1e6:.0f} | {speed / 1e6:.2f} | "
+            f"{ours.states_per_second / speed:.0f} | {ours.mean_length:.2f} | {length:.2f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()

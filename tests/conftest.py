@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from htnggp.search import space
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("long", settings.get_profile("quick"), max_examples=3000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--whole-corpus", action="store_true", help="every trace, not a fixed sample")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not os.environ.get("HTNGGP_CORPUS"):
+        pytest.skip("HTNGGP_CORPUS does not point at the public games")
+    return Path(os.environ["HTNGGP_CORPUS"])
+
+
+@pytest.fixture(params=["plain", "native"])
+def pools(request, monkeypatch):
+    """Run a test on the pure Python pools, then on the compiled ones."""
+    monkeypatch.setattr(space, "_PLAIN_WORK", -1 if request.param == "native" else float("inf"))

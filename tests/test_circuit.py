@@ -1,0 +1,79 @@
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from random_games import ROLES, games, least_model, sheet
+from sheets import UNGROUNDABLE
+from traces import circuit_successors, circuit_views
+
+import htnggp
+from htnggp.budget import Budget
+from htnggp.machine import splitting, tape_kernels
+from htnggp.machine.game import engine_of
+from htnggp.machine.native import Code, slices
+from htnggp.machine.tape import transpose
+
+
+def run_natively(tape, inputs):
+    memory, outputs = slices(tape.slots), slices(len(tape.outputs))
+    memory[1 : 1 + len(inputs), 0] = np.array(inputs, dtype=np.uint64)
+    tape_kernels.run(Code.of(tape), memory, outputs, 0)
+    return outputs[:, 0].tolist()
+
+
+@given(games(), st.randoms(use_true_random=False))
+def test_the_prover_finds_the_least_model(strata, chance):
+    prover = engine_of(htnggp.Game(sheet(strata))).prover
+    state = prover.initial()
+    for _ in range(2):
+        legal = [prover.legal(state, role) for role in ROLES]
+        moves = [chance.choice(own) for own in legal]
+        given = [("true", fact) for fact in state] + [
+            ("does", *p) for p in zip(ROLES, moves, strict=True)
+        ]
+        model = least_model(strata, given)
+        assert prover.is_terminal(state) == ("terminal" in model)
+        for role, own in zip(ROLES, legal, strict=True):
+            assert set(own) == {atom[2] for atom in model if atom[:2] == ("legal", role)}
+        state = prover.next(state, moves)
+        assert state == {atom[1] for atom in model if atom[0] == "next"}
+
+
+@given(games(), st.randoms(use_true_random=False), st.booleans())
+def test_the_circuit_agrees_with_the_prover(strata, chance, splits_small_rules):
+    engine = engine_of(htnggp.Game(sheet(strata)))
+    prover = engine.prover
+    with patch.object(splitting, "_WORTH_SPLITTING", 0 if splits_small_rules else 200):
+        game = engine.ground(prover.initial(), Budget())
+    # Any subset of the possible facts is a state that the circuit must get right.
+    states = [game.decode(chance.getrandbits(len(game.facts))) for _ in range(12)]
+    states.append(prover.initial())
+    packed = list(map(game.encode, states))
+    legal = [[prover.legal(state, role) for role in ROLES] for state in states]
+    assert list(circuit_views(game, packed)) == [
+        (moves, prover.is_terminal(state), [prover.score(state, role) for role in ROLES])
+        for state, moves in zip(states, legal, strict=True)
+    ]
+    joint = [[chance.choice(own) for own in moves] for moves in legal]
+    after = circuit_successors(game, packed, joint)
+    assert list(map(game.decode, after)) == list(map(prover.next, states, joint))
+
+    inputs = [chance.getrandbits(64) for _ in range(game.circuit.inputs)]
+    values = game.circuit.evaluate(inputs, 64)
+    for tape, wires in ((game.legal_tape, game.legal), (game.next_tape, game.next)):
+        assert tape.run(inputs, 64) == run_natively(tape, inputs) == [values[w] for w in wires]
+
+
+@given(st.lists(st.integers(0, 2**70 - 1), min_size=1, max_size=9))
+def test_transposing_swaps_rows_and_bits(rows):
+    columns = transpose(rows, 70)
+    for index, row in enumerate(rows):
+        assert [row >> bit & 1 for bit in range(70)] == [bits >> index & 1 for bits in columns]
+
+
+@pytest.mark.parametrize("limits", [{"time": 1}, {"memory": 60}])
+def test_grounding_without_end_is_given_up(limits):
+    engine = engine_of(htnggp.Game(UNGROUNDABLE))
+    assert engine.ground(engine.prover.initial(), Budget(**limits)) is None
