@@ -32,13 +32,14 @@ def open_spiel(name: str, seconds: float) -> tuple[float, float]:
         while not state.is_terminal():
             state.apply_action(chance.choice(state.legal_actions()))
         lengths.append(len(state.history()))
-    evaluator, start = (
-        pyspiel.RandomRolloutEvaluator(PLAYOUTS_PER_CALL, 0),
-        game.new_initial_state(),
-    )
+    # Python reaches the evaluator only through a search: one simulation evaluates just the root.
+    evaluator = pyspiel.RandomRolloutEvaluator(PLAYOUTS_PER_CALL, 0)
+    bot = pyspiel.MCTSBot(game, evaluator, 2.0, 1, 100, False, 0, False)
+    start = game.new_initial_state()
     playouts, started = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - started) < seconds:
-        evaluator.evaluate(start)
+        root = bot.mcts_search(start)
+        assert root.explore_count == 1 and not root.children
         playouts += PLAYOUTS_PER_CALL
     return playouts * mean(lengths) / elapsed, mean(lengths)
 

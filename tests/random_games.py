@@ -4,7 +4,7 @@ from itertools import product
 
 from hypothesis import strategies as st
 
-from htnggp.logic.terms import compound, format_term, substitute, variables
+from htnggp.logic.terms import compound, format_term, parse_term, substitute, variables
 
 SYMBOLS = ["a", "b", "c"]
 VARIABLES = ["?x", "?y", "?z", "?w"]
@@ -21,6 +21,19 @@ STRATA = [
     ["next"],
 ]
 FIRST_WITH_STATE, FIRST_WITH_MOVES = 1, 4
+
+# Without these, few facts and moves are possible, and most random rules never fire.
+_BACKBONE = {
+    1: ["((q ?x) (true (one ?x)))", "((p ?x ?y) (true (two ?x ?y)))"],
+    2: ["((r ?x) (p ?x ?y) (not (q ?y)))"],
+    3: [
+        "((legal a (pair ?x ?y)) (symbol ?x) (symbol ?y) (not (p ?x ?y)))",
+        "((legal b (take ?x)) (symbol ?x) (not (r ?x)))",
+    ],
+    4: ["((moved ?x) (does b (take ?x)))", "((linked ?x ?y) (does a (pair ?x ?y)))"],
+    5: ["((next (two ?x ?y)) (linked ?x ?y))", "((next (one ?x)) (moved ?x))", "((next flag) s)"],
+}
+_CLOSURE = ["((p ?x ?z) (p ?x ?y) (p ?y ?z))"]  # grounds to a cycle
 
 
 @st.composite
@@ -74,18 +87,17 @@ def games(draw):
         for number, own in enumerate(STRATA)
     ]
     given = [("role", role) for role in ROLES]
+    given += [("symbol", symbol) for symbol in SYMBOLS]
     given += [("legal", role, "pass") for role in ROLES]
     given += draw(st.lists(instances(STRATA[0], SYMBOLS), min_size=4, max_size=9))
     given += [
         ("init", fact) for fact in draw(st.lists(instances(FACTS, SYMBOLS), min_size=4, max_size=9))
     ]
     strata[0] += [(fact, []) for fact in given]
-    if draw(st.booleans()):  # a closure over the state, which grounds to a cycle
-        strata[1] += [
-            (("p", "?x", "?y"), [("true", ("two", "?x", "?y"))]),
-            (("p", "?x", "?z"), [("p", "?x", "?y"), ("p", "?y", "?z")]),
-        ]
-        strata[3] += [(("legal", "a", ("pair", "?x", "?y")), [("p", "?x", "?y")])]
+    for stratum, texts in _BACKBONE.items():
+        strata[stratum] += [(rule[0], rule[1:]) for rule in map(parse_term, texts)]
+    if draw(st.booleans()):
+        strata[1] += [(rule[0], rule[1:]) for rule in map(parse_term, _CLOSURE)]
     return strata
 
 

@@ -120,6 +120,10 @@ class Interference:
         self._work += len(sources)
         return not any(game.first_move_node <= node <= self._circuit.inputs for node in sources)
 
+    def is_irrecoverable(self, goal: Wire) -> bool:
+        """Whether no step can make it true again, so that it must be protected from the start."""
+        return self._precondition(goal) == _IMPOSSIBLE
+
     def order(self, subgoals: Sequence[Subgoal], holds: Callable[[Wire], bool]) -> list[Subgoal]:
         goals = [subgoal.wire for subgoal in subgoals]
         contents = [max(0, facts) for facts in self._necessary(goals, lambda wire: 1 << wire)]
@@ -141,8 +145,8 @@ class Interference:
             return 2 * undoes + is_blocked + enables if first != second else 0
 
         def stage(goal: Wire) -> int:
-            if self._precondition(goal) == _IMPOSSIBLE:
-                return 0  # once lost it is gone, so it must be protected from the start
+            if self.is_irrecoverable(goal):
+                return 0
             if goal in ending:
                 return 2
             return 3 if self._work < _MAX_WORK and self._is_clock(goal) else 1

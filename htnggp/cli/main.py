@@ -61,6 +61,7 @@ def main() -> None:
         try:
             app(prog_name="htnggp")
         finally:
+            gc.freeze()  # the last collection would only delay the exit
             sys.stdout.flush()
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)

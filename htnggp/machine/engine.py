@@ -17,7 +17,7 @@ from htnggp.logic.terms import Term, format_term, name_of, signature, variables
 from htnggp.machine.asp import WISH
 from htnggp.machine.ground_game import GroundGame
 from htnggp.machine.grounding import ground
-from htnggp.machine.prover import Facts, Prover
+from htnggp.machine.prover import Check, Facts, Prover, never
 from htnggp.machine.state import State
 
 _SHARE_OF_TIME_FOR_GROUNDING = 0.5
@@ -113,18 +113,18 @@ class Engine:
         written = sorted(tuple(map(format_term, row)) for row in rows)
         return [dict(zip(variables(formula), row, strict=True)) for row in written]
 
-    def play(self, facts: Facts, moves: Sequence[Term]) -> Facts:
+    def play(self, facts: Facts, moves: Sequence[Term], check: Check = never) -> Facts:
         """The next state, if the game goes on and each role's move is legal."""
-        if self.prover.is_terminal(facts):
+        if self.prover.is_terminal(facts, check):
             raise IllegalMoveError(f"{_listed(moves)} cannot be played: the game is over")
         for role, move in zip(self.rulebook.roles, moves, strict=True):
-            if not self.prover.is_legal(facts, role, move):
+            if not self.prover.is_legal(facts, role, move, check):
                 legal = self.prover.legal(facts, role)
                 raise IllegalMoveError(
                     f"{format_term(move)} is not legal for {format_term(role)}; "
                     f"the legal moves are: {_listed(legal) or 'none'}"
                 )
-        return self.prover.next(facts, moves)
+        return self.prover.next(facts, moves, check)
 
     def ground(self, start: Facts, budget: Budget, goal: Term | None = None) -> GroundGame | None:
         """The circuit for play from `start`, or None if it would cost too much to build."""

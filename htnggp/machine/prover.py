@@ -21,7 +21,7 @@ Facts: TypeAlias = frozenset[Term]
 Check: TypeAlias = Callable[[], None]
 
 
-def _never() -> None:
+def never() -> None:
     pass
 
 
@@ -65,9 +65,9 @@ class Prover:
             except RecursionError as error:
                 raise LimitError("the rules nest too deeply to be proved") from error
             finally:
-                self._program.check = _never
+                self._program.check = never
 
-    def initial(self, check: Check = _never) -> Facts:
+    def initial(self, check: Check = never) -> Facts:
         if self._initial is None:
             with self._proving(frozenset(), check) as tables:
                 self._initial = frozenset(row[0] for row in tables.solutions(("init", "?fact")))
@@ -75,30 +75,30 @@ class Prover:
         return self._initial
 
     def solutions(
-        self, facts: Facts, formula: Term, check: Check = _never
+        self, facts: Facts, formula: Term, check: Check = never
     ) -> list[tuple[Term, ...]]:
         with self._proving(facts, check) as tables:
             return tables.solutions(formula)
 
-    def holds(self, facts: Facts, formula: Term, check: Check = _never) -> bool:
+    def holds(self, facts: Facts, formula: Term, check: Check = never) -> bool:
         """Whether a formula is true, for some values of its variables if it has any."""
         with self._proving(facts, check) as tables:
             return bool(tables.solutions(formula)) if variables(formula) else tables.holds(formula)
 
-    def is_terminal(self, facts: Facts, check: Check = _never) -> bool:
+    def is_terminal(self, facts: Facts, check: Check = never) -> bool:
         return self.holds(facts, "terminal", check)
 
-    def is_legal(self, facts: Facts, role: Term, move: Term, check: Check = _never) -> bool:
+    def is_legal(self, facts: Facts, role: Term, move: Term, check: Check = never) -> bool:
         return self.holds(facts, ("legal", role, move), check)
 
-    def legal(self, facts: Facts, role: Term, check: Check = _never) -> list[Term]:
+    def legal(self, facts: Facts, role: Term, check: Check = never) -> list[Term]:
         rows = self.solutions(facts, ("legal", role, "?move"), check)
         return sorted((row[0] for row in rows), key=format_term)
 
-    def score(self, facts: Facts, role: Term, check: Check = _never) -> int:
+    def score(self, facts: Facts, role: Term, check: Check = never) -> int:
         return best_score(row[0] for row in self.solutions(facts, ("goal", role, "?score"), check))
 
-    def next(self, facts: Facts, moves: Sequence[Term], check: Check = _never) -> Facts:
+    def next(self, facts: Facts, moves: Sequence[Term], check: Check = never) -> Facts:
         """The state after one move for each role, which is taken to be legal."""
         with self._proving(facts, check) as tables:
             after = tables.given(("does", *pair) for pair in zip(self.roles, moves, strict=True))

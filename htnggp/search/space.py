@@ -101,9 +101,9 @@ class Space(ABC):
     def record(self, reading: int, moves: Path) -> None:
         with self._lock:
             if self.is_record(reading):
+                self.on_record(moves)
                 self.best = Playthrough(score_in(reading), moves)
                 self.budget.score = self.best.score
-                self.on_record(moves)
 
     def play(
         self, quest: Quest, pool: Pool, options: Sequence[Any], depth: int

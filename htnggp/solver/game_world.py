@@ -114,16 +114,21 @@ class GameWorld:
         # Below the root, the task's own search must still get its turn.
         floor = 0 if task == WIN else max(0, self._left - 2 * self._per_search)
         for way in islice(ways, _WAYS_TRIED if task == WIN else 1):
-            undone = [subgoal for subgoal in way if not holds(subgoal.wire)]
-            listed = way if len(way) - len(undone) <= _MAX_LISTED_DONE else undone
-            ending = [GameTask("finish", task.subgoals)] if task == WIN or listed != way else []
-            if len(listed) > 1:
-                yield from self._agendas(self._interference.order(listed, holds), ending, floor)
+            done = [subgoal for subgoal in way if holds(subgoal.wire)]
+            unlisted = set(done if len(done) > _MAX_LISTED_DONE else ())
+            listed = [subgoal for subgoal in way if subgoal not in unlisted]
+            tasks = [achieve(subgoal) for subgoal in self._interference.order(listed, holds)]
+            kept = [
+                goal
+                for goal in done
+                if goal in unlisted and self._interference.is_irrecoverable(goal.wire)
+            ]
+            ending = [GameTask("finish", task.subgoals)] if task == WIN or unlisted else []
+            yield from self._agendas([achieve(*kept), *tasks] if kept else tasks, ending, floor)
 
     def _agendas(
-        self, subgoals: Sequence[Subgoal], ending: list[GameTask], floor: int
+        self, tasks: list[GameTask], ending: list[GameTask], floor: int
     ) -> Iterator[Refinement]:
-        tasks = [achieve(subgoal) for subgoal in subgoals]
         promoted: set[GameTask] = set()
         best, best_progress = tasks, -1
         while len(tasks) > 1:

@@ -17,7 +17,7 @@ from htnggp.htn.verification import verify_tree
 from htnggp.logic.terms import Term, format_term
 from htnggp.machine.engine import Engine
 from htnggp.machine.game import Game, engine_of
-from htnggp.machine.prover import Facts
+from htnggp.machine.prover import Check, Facts, never
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,21 @@ class Replay:
         self._engine = engine
         self._budget = budget
         self._steps: dict[tuple[Facts, Term], Facts] = {}
+        self._scores: dict[Facts, int | None] = {}
 
-    def step(self, facts: Facts, move: Term) -> Facts:
+    def step(self, facts: Facts, move: Term, check: Check = never) -> Facts:
         if (facts, move) not in self._steps:
             self._budget.spend("replay")
-            self._steps[facts, move] = self._engine.play(facts, [move])
+            self._steps[facts, move] = self._engine.play(facts, [move], check)
         return self._steps[facts, move]
+
+    def score(self, facts: Facts, check: Check = never) -> int | None:
+        """None if the game is not over."""
+        if facts not in self._scores:
+            prover = self._engine.prover
+            is_over = prover.is_terminal(facts, check)
+            self._scores[facts] = prover.score(facts, prover.roles[0], check) if is_over else None
+        return self._scores[facts]
 
     def verify(
         self, start: Facts, moves: Sequence[str], tree: Tree | None, goal: Term | None
@@ -59,11 +68,9 @@ class Replay:
             raise InvalidPlanError(
                 f"the goal {format_term(goal)} does not hold after the last move"
             )
-        if prover.is_terminal(end):
-            return Verdict(len(moves), prover.score(end, prover.roles[0]))
-        if goal is None:
+        if goal is None and self.score(end) is None:
             raise InvalidPlanError(f"the game is not over after all {len(moves)} moves")
-        return Verdict(len(moves), None)
+        return Verdict(len(moves), self.score(end))
 
 
 def puzzle_engine(game: Game) -> Engine:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import partial, reduce
 from itertools import accumulate
 from math import inf
 from typing import Any
@@ -144,9 +144,14 @@ class _Solver:
         return space, Quest(game.encode(start), target=wish, lure=wish)
 
     def _leave_time_to_replay(self, space: Space, start: Facts, moves: Path) -> None:
-        """In a very large game the proof takes seconds. Time a step of it, and stop that early."""
+        """In a very large game, verification takes seconds, which the time limit must cover."""
         budget = self._budget
-        if self._seconds_per_step is None and len(moves) > 1 and not budget.counts_states:
+        if budget.counts_states:
+            return
+        if isinstance(space, ProverSpace):  # replaying now costs no more than searching did
+            step = partial(self._replay.step, check=budget.check_clock)
+            self._replay.score(reduce(step, moves, start), budget.check_clock)
+        elif self._seconds_per_step is None and len(moves) > 1:
             facts = self._replay.step(start, space.move_term(moves[0]))  # this one compiles rules
             before = budget.seconds
             self._replay.step(facts, space.move_term(moves[1]))
