@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
 from typing import Literal, Protocol
@@ -14,7 +15,7 @@ from htnggp.errors import InputError, LimitError
 DEFAULT_SECONDS = 30.0
 DEFAULT_MEGABYTES = 2048
 CANCELLED = "the run was cancelled"
-_SECONDS_BETWEEN_REPORTS = 0.1
+_SECONDS_BETWEEN_LOOKS = 0.05
 
 Spending = Literal["expanded", "reachability", "experiments", "replay"]
 
@@ -50,10 +51,14 @@ class Budget:
         for name, limit in (("time", time), ("states", states), ("memory", memory)):
             if limit is not None and not (isinstance(limit, int | float) and limit > 0):
                 raise InputError(f"{name} must be a number above 0, not {limit!r}")
+        if cancel is not None and not hasattr(cancel, "is_set"):
+            raise InputError(f"cancel must be a `threading.Event`, not {cancel!r}")
+        if on_progress is not None and not callable(on_progress):
+            raise InputError(f"on_progress must be a function, not {on_progress!r}")
         if time is None:
             time = DEFAULT_SECONDS if states is None else float("inf")
         self.time = time
-        self.bytes = int((memory or DEFAULT_MEGABYTES) * 2**20)
+        self.bytes = int(min((memory or DEFAULT_MEGABYTES) * 2**20, sys.maxsize))
         self.spent: dict[Spending, int] = dict.fromkeys(
             ("expanded", "reachability", "experiments", "replay"), 0
         )
@@ -64,12 +69,13 @@ class Budget:
         self._seconds_held_back = 0.0
         self._cancel = cancel
         self._on_progress = on_progress
-        self._started = self._reported = monotonic()
+        self._started = self._looked = monotonic()
+        self._baseline: int | None = None
         self._lock = threading.Lock()
 
     @classmethod
     def unlimited(cls) -> Budget:
-        return cls(time=float("inf"))
+        return cls(time=float("inf"), memory=sys.maxsize)
 
     @property
     def seconds(self) -> float:
@@ -104,27 +110,46 @@ class Budget:
         """Stop this long before the time limit, for replaying the plan that is at hand."""
         self._seconds_held_back = seconds
 
-    def shift_clock(self, seconds: float) -> None:
-        """Count `seconds` that passed before this budget began; or forgive them, if negative."""
-        self._started -= seconds
-
     def check_clock(self) -> None:
         if self._cancel is not None and self._cancel.is_set():
             raise LimitError(CANCELLED)
         now = monotonic()
         if now - self._started >= self.time - self._seconds_held_back:
             raise LimitError(f"the time limit of {self.time:g} s was reached")
-        if self._on_progress and now - self._reported >= _SECONDS_BETWEEN_REPORTS:
+        if now - self._looked >= _SECONDS_BETWEEN_LOOKS:
+            self._looked = now
+            if self._growth() > self.bytes:
+                raise self.memory_error(LimitError)
             self.report(self.activity)
+
+    def _growth(self) -> int:
+        """What the process has gained since the first look. Searches size their own tables to fit;
+        this catches all else."""
+        import psutil
+
+        resident: int = psutil.Process().memory_info().rss
+        self._baseline = resident if self._baseline is None else self._baseline
+        return resident - self._baseline
+
+    def memory_error(self, kind: type[LimitError]) -> LimitError:
+        return kind(f"the memory limit of {self.bytes // 2**20} MB was reached")
+
+    @contextmanager
+    def aside(self) -> Iterator[Callable[[], None]]:
+        """Work that is not checked. If it calls what this yields, it is not counted either."""
+        started, before, forgiven = monotonic(), self._growth(), threading.Event()
+        yield forgiven.set
+        if forgiven.is_set():
+            self._started += monotonic() - started
+            self._baseline = (self._baseline or 0) + self._growth() - before
 
     def check(self) -> None:
         self.check_clock()
         if self.states_left <= 0:
-            raise LimitError(f"the limit of {self._state_limit} states was reached")
+            raise LimitError(f"the limit on states, {self._state_limit:,}, was reached")
 
     def report(self, activity: str, *, is_notice: bool = False) -> None:
         if not is_notice:
             self.activity = activity
         if self._on_progress:
-            self._reported = monotonic()
             self._on_progress(Progress(activity, self.states, self.seconds, self.score, is_notice))

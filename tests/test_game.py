@@ -118,3 +118,8 @@ def test_playouts_count_dead_ends_and_games_that_never_end():
     assert (stuck.playouts, stuck.dead_ends) == (0, stuck.states)
     endless = simulate(engine_of(htnggp.Game(f"{rules} (next a)")), Budget(states=2_000_000))
     assert (endless.playouts, endless.mean_length, endless.unfinished) == (0, None, 1024)
+
+
+def test_a_game_that_is_over_at_the_start_has_playouts_of_no_length():
+    result = simulate(engine_of(htnggp.Game("(role me) terminal (goal me 7)")), Budget())
+    assert (result.mean_length, result.mean_scores, result.unfinished) == (0, [7], 0)

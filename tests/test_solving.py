@@ -105,7 +105,7 @@ def test_a_best_score_below_the_highest_goal_is_proved_by_exhaustion(pools):
         (switches(3, "(<= (goal me 100) (not dark))", 4), "none scores above 0"),
         (switches(3, "(<= (goal me 100) (true (on s7)))", 4), "(true (on s7)), which can never"),
         ("(role me) (init (c 1 a)) (init (c 2 b)) (<= (goal me 9) (true (c 1 b)))", "(c 1 b)"),
-        (switches(3, "(goal me 0)", 4), "no `goal` rule"),
+        (switches(3, "(<= (goal me 0) (true never))", 4), "no `goal` rule"),
         ("(role me) (init a) (<= (legal me go) (true a)) (goal me 100)", "none ends the game"),
     ],
     ids=range(5),
@@ -134,7 +134,7 @@ def test_the_limit_on_states_holds_and_such_a_run_repeats(states):
     stats = first.stats
     assert stats.states == stats.expanded + stats.replay <= states
     assert (first.nodes, stats.states) == (second.nodes, second.stats.states)
-    assert f"limit of {states} states" in first.reason
+    assert f"limit on states, {states:,}," in first.reason
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -190,17 +190,49 @@ def test_a_plan_may_start_from_the_callers_state_and_stop_at_the_callers_goal():
     here = game.state(["(at 3 4)", "(box 2 4)", "(box 3 3)"])
     plan = htnggp.solve(game, state=here, goal=["(box 1 4)", "(true (box 3 2))"])
     assert (plan.status, plan.score) == ("solved", None)
-    assert htnggp.verify(game, plan).has_own_start
+    verdict = htnggp.verify(game, plan)
+    assert verdict.has_own_start
+    assert verdict.own_goal == "(and (true (box 1 4)) (true (box 3 2)))"
     for move in plan.moves:
         here = game.next_state(here, move)
     assert {"(box 1 4)", "(box 3 2)"} < here
     assert htnggp.solve(game, goal="(box 2 4)").status == "unsolvable"
 
 
-@pytest.mark.parametrize("limit", ["time", "states", "memory", "jobs"])
-def test_a_senseless_limit_is_refused(limit):
-    with pytest.raises(htnggp.InputError, match=limit):
-        htnggp.solve(htnggp.load("3-puzzle"), **{limit: 0})
+@pytest.mark.parametrize(
+    "option, value",
+    [
+        ("time", 0),
+        ("states", -1),
+        ("memory", "9"),
+        ("jobs", 0),
+        ("seed", [1]),
+        ("cancel", True),
+        ("goal", 5),
+        ("state", 5),
+    ],
+)
+def test_a_senseless_option_is_refused(option, value):
+    with pytest.raises(htnggp.InputError, match="must be"):
+        htnggp.solve(htnggp.load("3-puzzle"), **{option: value})
+
+
+def test_a_view_that_always_holds_is_not_blamed():
+    plan = htnggp.solve(htnggp.load("sokoban"), state=["(at 2 4)"])
+    assert (plan.status, plan.reason) == ("unsolvable", "no `goal` rule can give a score above 0")
+
+
+def test_a_fact_keeps_its_wrapper_in_a_task_name_where_it_could_be_misread():
+    rules = CORRIDOR.replace("painted", "succ").replace("(succ ?x)", "(succ ?x ?x)")
+    for number in "123":
+        rules = rules.replace(f"(succ {number})", f"(succ {number} {number})")
+    assert top_level(htnggp.solve(htnggp.Game(rules)))[0][0] == "(achieve (true (succ 1 1)))"
+
+
+def test_a_game_too_wide_for_the_memory_limit_stops():
+    digits = " ".join(f"(d {digit})" for digit in range(60))
+    rules = f"{UNGROUNDABLE} {digits} (<= (legal me (m ?a ?b ?c ?e)) (d ?a) (d ?b) (d ?c) (d ?e))"
+    assert "memory limit of 60 MB" in htnggp.solve(htnggp.Game(rules), memory=60, time=300).reason
 
 
 def test_a_saved_plan_opens_whole_and_a_newer_one_is_refused(tmp_path):
@@ -214,11 +246,15 @@ def test_a_saved_plan_opens_whole_and_a_newer_one_is_refused(tmp_path):
         htnggp.Plan.open(path)
 
 
-def test_verification_refuses_a_false_score_an_early_stop_and_another_level():
+def test_verification_refuses_a_false_score_or_label_an_early_stop_and_another_level():
     game = htnggp.load("sokoban")
     plan = htnggp.solve(game)
+    root, first, *others = plan.nodes
+    first = first.model_copy(update={"task": "(achieve (box 1 2))"})
+    mislabelled = htnggp.Plan(**{**dict(plan), "nodes": (root, first, *others)})
     for rules, claim, cause in [
         (game, plan.model_copy(update={"score": 50}), "claims a score of 50, but scores 100"),
+        (game, mislabelled, r"node 1, .* \(box 1 2\) is false after move 3"),
         (game, plan.moves[:-1], "not over after all 6 moves"),
         (game, [*plan.moves, "(move down)"], "move 8: .* the game is over"),
         (htnggp.load("sokoban", level=2), plan, r"move 7: \(push up\) is not legal"),

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from htnggp.logic.clauses import join, negate
-from htnggp.logic.terms import Term, name_of
+from htnggp.logic.terms import Term
 from htnggp.machine.circuit import FALSE, TRUE, Circuit, Wire
 from htnggp.machine.ground_game import GroundGame
 from htnggp.machine.grounding import Body
@@ -148,12 +148,3 @@ class Regression:
             )
         is_simple = len(bodies) <= _MAX_PARTS and all(len(body) == 1 for body in bodies)
         return [-body[0] for body in bodies] if is_simple else []
-
-
-def plain(formula: Term) -> Term:
-    """The formula without its `true` wrappers, as a task's name shows it."""
-    if isinstance(formula, str):
-        return formula
-    if name_of(formula) == "true":
-        return formula[1]
-    return (formula[0], *map(plain, formula[1:])) if formula[0] in ("and", "or", "not") else formula

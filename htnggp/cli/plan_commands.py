@@ -65,7 +65,8 @@ def verify(
     else:
         score = "" if verdict.score is None else f"score {verdict.score} in "
         start = ", from the plan's own start state" if verdict.has_own_start else ""
-        print(f"valid: {score}{counted(verdict.moves, 'move')}{start}")
+        goal = f", to its own goal {verdict.own_goal} and not to a win" if verdict.own_goal else ""
+        print(f"valid: {score}{counted(verdict.moves, 'move')}{start}{goal}")
 
 
 def show(

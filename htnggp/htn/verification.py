@@ -28,12 +28,16 @@ def verify_tree(
     state: State,
     apply: Callable[[State, str], State],
     holds: Callable[[State, str], bool],
+    promise: Callable[[Node], str | None] = lambda node: None,
 ) -> State:
-    """The state after the moves. `apply` raises `IllegalMoveError` for a move that cannot be."""
+    """The state after the moves. `apply` raises `IllegalMoveError` for a move that cannot be.
+
+    `promise` gives a condition that must hold after a node, whatever its constraints say.
+    """
     starting: defaultdict[int, list[Demand]] = defaultdict(list)
     if tree is not None:
         _check_shape(tree, moves)
-        for demand in demands(tree):
+        for demand in demands(tree, promise):
             starting[demand.first].append(demand)
     active: list[Demand] = []
     for done in range(len(moves) + 1):
@@ -74,7 +78,7 @@ def _check_shape(tree: Tree, moves: Sequence[str]) -> None:
             )
 
 
-def demands(tree: Tree) -> list[Demand]:
+def demands(tree: Tree, promise: Callable[[Node], str | None]) -> list[Demand]:
     """What the constraints ask of states. Raises `InvalidPlanError` if an order is broken."""
     extents = tree.extents()
     found = []
@@ -91,6 +95,9 @@ def demands(tree: Tree) -> list[Demand]:
                 )
             if not isinstance(constraint, Precedence):
                 found.append(Demand(first, last, node, constraint))
+        if literal := promise(node):
+            last = extents[node.id][1]
+            found.append(Demand(last, last, node, After(literal=literal)))
     return found
 
 

@@ -8,11 +8,11 @@ from time import monotonic
 from htnggp.budget import Budget
 from htnggp.errors import IllegalMoveError, InputError, LimitError
 from htnggp.files import Source
-from htnggp.gdl.keywords import DOES, TRUE
+from htnggp.gdl.keywords import DOES, KEYWORDS, TRUE
 from htnggp.gdl.reader import read_sheet, read_terms
 from htnggp.gdl.rulebook import Rulebook
 from htnggp.gdl.validation import malformed
-from htnggp.logic.clauses import Clause, clauses_of, is_atom, join
+from htnggp.logic.clauses import CONNECTIVES, Clause, clauses_of, is_atom, join
 from htnggp.logic.terms import Term, format_term, name_of, signature, variables
 from htnggp.machine.asp import WISH
 from htnggp.machine.ground_game import GroundGame
@@ -32,10 +32,14 @@ class Engine:
         self.prover = Prover(self.rulebook)
         self._ground: GroundGame | None = None
 
-    def terms(self, text: str, what: str) -> list[Term]:
-        if not isinstance(text, str):
-            raise InputError(f"a {what} must be a string of KIF, not {text!r}")
-        return read_terms(Source.of(f"<{what}>", text), self.rulebook.sheet.spelling)
+    def terms(self, texts: str | Iterable[str], what: str) -> list[Term]:
+        """The terms in one text, or in several."""
+        terms = []
+        for text in [texts] if isinstance(texts, str) or not isinstance(texts, Iterable) else texts:
+            if not isinstance(text, str):
+                raise InputError(f"a {what} must be a string of KIF, not {text!r}")
+            terms += read_terms(Source.of(f"<{what}>", text), self.rulebook.sheet.spelling)
+        return terms
 
     def term(self, text: str, what: str) -> Term:
         terms = self.terms(text, what)
@@ -53,10 +57,7 @@ class Engine:
     def facts(self, state: Iterable[str] | str) -> Facts:
         if isinstance(state, State):
             return state._facts
-        if not isinstance(state, Iterable):
-            raise InputError(f"a state must be a collection of facts, not {state!r}")
-        texts = [state] if isinstance(state, str) else state
-        facts = [term for text in texts for term in self.terms(text, "fact")]
+        facts = self.terms(state, "fact")
         facts = [
             fact[1] if name_of(fact) in ("true", "init") and len(fact) == 2 else fact
             for fact in facts
@@ -74,8 +75,7 @@ class Engine:
 
     def condition(self, goal: str | Iterable[str]) -> Term:
         """A safe formula about a state. A bare fact stands for `(true FACT)`."""
-        texts = [goal] if isinstance(goal, str) else goal
-        parts = [self._wrap_facts(term) for text in texts for term in self.terms(text, "query")]
+        parts = [self._wrap_facts(term) for term in self.terms(goal, "query")]
         if not parts:
             raise InputError("the query is empty", "write one such as `(legal ?p ?m)`")
         formula = join("and", parts)
@@ -107,6 +107,16 @@ class Engine:
         raise InputError(
             f"the rules have no relation or fact `{relation[0]}` of arity {relation[1]}"
         )
+
+    def plain(self, formula: Term) -> Term:
+        """The formula without the `true` wrappers that `condition` would put back."""
+        if isinstance(formula, tuple) and formula[0] in CONNECTIVES:
+            return formula[0], *map(self.plain, formula[1:])
+        if signature(formula) != TRUE:
+            return formula
+        fact = formula[1]
+        is_relation = signature(fact) in self.rulebook.dependencies.component_of
+        return formula if is_relation or name_of(fact) in (*KEYWORDS, "<=") else fact
 
     def answers(self, facts: Facts, formula: Term, budget: Budget) -> list[dict[str, str]]:
         rows = self.prover.solutions(facts, formula, budget.check_clock)

@@ -22,6 +22,8 @@ class Game:
 
     def __init__(self, rules: str, name: str = "<rules>") -> None:
         """Read a rule sheet from text. `name` is what error messages call it."""
+        if not isinstance(rules, str):
+            raise InputError(f"rules must be text, not {rules!r}", "`htnggp.load` reads a file")
         self.name = name
         self._engine = Engine(Source.of(name, rules))
 
@@ -64,7 +66,7 @@ class Game:
         """The state after a move, or after a list with one move for each role."""
         engine = self._engine
         facts = engine.facts(state)
-        moves = [engine.term(text, "move") for text in ([move] if isinstance(move, str) else move)]
+        moves = engine.terms(move, "move")
         if len(moves) != len(self.roles):
             raise InputError(
                 f"{len(moves)} moves were given for {len(self.roles)} roles",

@@ -74,6 +74,10 @@ class GroundGame:
         """The wire of a ground atom, inverted if the number is negative."""
         return self._wires.get(abs(literal), FALSE) ^ (literal < 0)
 
+    def may_hold(self, atom: int) -> bool:
+        """An atom that no output depends on has no wire, so nothing is known against it."""
+        return self._wires.get(atom) != FALSE
+
     def _wire_up(self, roots: Iterable[int], check: Check) -> None:
         bodies = self.rules.bodies
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from time import monotonic
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numba
@@ -76,10 +75,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 
 def warm_up(budget: Budget, exercise: Callable[[], object]) -> None:
-    """Run `exercise`, which calls kernels on a trifle. If they compile, that time is forgiven."""
-    started = monotonic()
+    """Run `exercise`, which calls kernels on a trifle. Compiling them is not counted."""
     announcer = _Announcer(budget)
-    with event.install_listener("numba:compile", announcer):
+    with budget.aside() as forgive, event.install_listener("numba:compile", announcer):
         exercise()
-    if announcer.has_compiled:
-        budget.shift_clock(started - monotonic())
+        if announcer.has_compiled:
+            forgive()

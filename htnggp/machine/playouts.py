@@ -49,7 +49,9 @@ class Simulation:
 def simulate(engine: Engine, budget: Budget, seed: int = 0, jobs: int = 1) -> Simulation:
     start = engine.prover.initial(budget.check_clock)
     # A step of the circuit is 1,024 states, which a small limit on states cannot hold.
-    game = engine.ground(start, budget) if budget.states_left > 1000 * _CIRCUIT_LANES else None
+    is_small = budget.states_left <= 1000 * _CIRCUIT_LANES
+    is_over = engine.prover.is_terminal(start, budget.check_clock)
+    game = None if is_small or is_over else engine.ground(start, budget)
     if game is None:
         started, tallies = monotonic(), [_play_by_prover(engine, budget, random.Random(seed))]
     else:

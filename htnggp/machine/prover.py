@@ -20,6 +20,8 @@ from htnggp.logic.terms import Term, format_term, is_variable, signature, variab
 Facts: TypeAlias = frozenset[Term]
 Check: TypeAlias = Callable[[], None]
 
+_MOVES_PER_CHECK = 4096
+
 
 def never() -> None:
     pass
@@ -93,7 +95,12 @@ class Prover:
 
     def legal(self, facts: Facts, role: Term, check: Check = never) -> list[Term]:
         rows = self.solutions(facts, ("legal", role, "?move"), check)
-        return sorted((row[0] for row in rows), key=format_term)
+        written = {}
+        for number, (move,) in enumerate(rows, 1):
+            written[format_term(move)] = move
+            if not number % _MOVES_PER_CHECK:
+                check()
+        return [written[text] for text in sorted(written)]
 
     def score(self, facts: Facts, role: Term, check: Check = never) -> int:
         return best_score(row[0] for row in self.solutions(facts, ("goal", role, "?score"), check))

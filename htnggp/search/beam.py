@@ -5,6 +5,7 @@ from __future__ import annotations
 from htnggp.search.space import Quest, Search, Space
 
 _MIN_DEPTH_LIMIT = 2000  # a narrow beam in an endless game must not wander for ever
+_TRIES_PER_STEP = 100  # for a move that leads somewhere new
 _SURPLUS = 4  # a layer is narrowed early once it is this many times too wide
 
 
@@ -32,16 +33,16 @@ def beam(space: Space, quest: Quest, width: int) -> Search:
     return False
 
 
-def dive(space: Space, quest: Quest, length: int) -> Search:
-    """One random walk: the cheapest way to a whole game, however wide the game is."""
+def dive(space: Space, quest: Quest, choices: int) -> Search:
+    """One random walk: the cheapest way to a whole game. Forced moves do not count as choices."""
     pool = space.pool(quest)
-    for depth in range(length):
-        options = pool.options([depth])
-        for index in space.chance.sample(range(len(options)), len(options)):
-            best = space.best
+    depth = 0
+    while choices and depth < len(pool):
+        options, best = pool.options([depth]), space.best
+        for index in space.chance.sample(range(len(options)), min(len(options), _TRIES_PER_STEP)):
             yield from space.play(quest, pool, options[index : index + 1], depth)
             if space.best is not best or len(pool) > depth + 1:
                 break
-        if len(pool) == depth + 1:
-            break
+        choices -= len(options) > 1
+        depth += 1
     return False

@@ -116,7 +116,7 @@ class Space(ABC):
             budget.check()
             room = min(pool.chunk, budget.states_left, pool.capacity - len(pool))
             if len(pool) >= pool.capacity:
-                raise PoolFullError(f"the memory limit of {budget.bytes // 2**20} MB was reached")
+                raise budget.memory_error(PoolFullError)
             chunk = options[done : done + room]
             done += len(chunk)
             budget.spend("expanded", len(chunk))

@@ -67,8 +67,11 @@ class GameWorld:
             inf if budget.counts_states else budget.seconds + _SHARE_OF_TIME * budget.seconds_left
         )
         assert isinstance(self._whole.start, int)
-        engine = Decomposition(self, self._space.budget, self._search)
-        return next((plan for plan, _ in engine.plans(WIN, Position(self._whole.start))), None)
+        for derivation in Decomposition(self, self._search).run(WIN, Position(self._whole.start)):
+            if derivation:
+                return derivation
+            budget.check()
+        return None
 
     def _can_spend(self, floor: int = 0) -> bool:
         return self._left > floor and self._space.budget.seconds < self._deadline

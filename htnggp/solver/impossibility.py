@@ -8,7 +8,6 @@ from htnggp.gdl.scores import best_score, score_of
 from htnggp.gdl.unreachable import unreachable_goals
 from htnggp.logic.domains import Domains
 from htnggp.logic.terms import Term, format_term, rename_apart, signature, unify
-from htnggp.machine.circuit import FALSE
 from htnggp.machine.ground_game import GroundGame
 
 
@@ -25,11 +24,13 @@ def why_no_score(rulebook: Rulebook, domains: Domains, game: GroundGame | None) 
         if game is None or signature(atom) not in changing:
             return True
         return any(
-            game.wire(number) != FALSE and unify(rename_apart(atom), instance) is not None
+            game.may_hold(number) and unify(rename_apart(atom), instance) is not None
             for number, instance in game.rules.instances(*signature(atom))
         )
 
-    blocked = list(unreachable_goals(rulebook, may_hold))
+    blocked = [
+        pair for pair in unreachable_goals(rulebook, may_hold) if score_of(pair[0].head[2]) != 0
+    ]
     for rule, literal in sorted(blocked, key=lambda pair: -(score_of(pair[0].head[2]) or 0))[:1]:
         place = rulebook.sheet.source.position(rule.start)
         return (

@@ -18,6 +18,7 @@ from htnggp.logic.terms import Term, format_term
 from htnggp.machine.engine import Engine
 from htnggp.machine.game import Game, engine_of
 from htnggp.machine.prover import Check, Facts, never
+from htnggp.solver.tasks import promise
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Verdict:
     moves: int
     score: int | None
     has_own_start: bool = False
+    own_goal: str | None = None
 
 
 class Replay:
@@ -63,6 +65,7 @@ class Replay:
             start,
             lambda facts, move: self.step(facts, term(move, "move")),
             lambda facts, literal: prover.holds(facts, condition(literal)),
+            promise,
         )
         if goal is not None and not prover.holds(end, goal):
             raise InvalidPlanError(
@@ -92,8 +95,7 @@ def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
     engine = puzzle_engine(game)
     replay = Replay(engine, Budget.unlimited())
     if not isinstance(plan, Plan):
-        texts = [plan] if isinstance(plan, str) else plan
-        moves = [format_term(move) for text in texts for move in engine.terms(text, "move")]
+        moves = [format_term(move) for move in engine.terms(plan, "move")]
         return replay.verify(engine.prover.initial(), moves, None, None)
     if plan.status in ("unsolvable", "unknown"):
         raise InvalidPlanError(f"the plan is empty: its status is {plan.status}")
@@ -110,7 +112,9 @@ def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
         raise InvalidPlanError(
             f"the plan claims a score of {plan.score}, but scores {verdict.score}"
         )
-    return replace(verdict, has_own_start=start is not None)
+    if plan.status == "solved" and goal is None and not verdict.score:
+        raise InvalidPlanError("the plan claims to be solved, but scores 0")
+    return replace(verdict, has_own_start=start is not None, own_goal=goal)
 
 
 def read_plan(game: Game, source: Source) -> Plan | list[str]:

@@ -68,6 +68,8 @@ def solve_within(
     engine = puzzle_engine(game)
     if not isinstance(jobs, int) or jobs < 1:
         raise InputError(f"jobs must be a whole number above 0, not {jobs!r}")
+    if not isinstance(seed, int):
+        raise InputError(f"seed must be a whole number, not {seed!r}")
     start = None if state is None else engine.facts(state)
     condition = None if goal is None else engine.condition(goal)
     setting = Setting(
@@ -202,7 +204,7 @@ class _Solver:
         self, space: Space, start: Facts, found: Derivation | Path, status: Status
     ) -> dict[str, Any]:
         derivation = found if isinstance(found, Derivation) else self._explain(space, start, found)
-        tree, moves = game_tree(derivation, space.move_term)
+        tree, moves = game_tree(derivation, space.move_term, self._engine.plain)
         verdict = self._replay.verify(start, moves, tree, self._goal)
         return {
             "status": status,

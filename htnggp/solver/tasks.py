@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from htnggp.analysis.subgoals import Subgoal, plain
+from htnggp.analysis.subgoals import Subgoal
 from htnggp.htn.networks import Derivation, Origin, Refinement, Shape, Span
-from htnggp.htn.tree import Tree, grow_tree
+from htnggp.htn.tree import Node, Tree, grow_tree
 from htnggp.logic.clauses import join
-from htnggp.logic.terms import Term, format_term
+from htnggp.logic.terms import Term, format_term, parse_term, signature
 
 
 @dataclass(frozen=True)
@@ -20,13 +20,6 @@ class GameTask:
 
     name: str
     subgoals: tuple[Subgoal, ...] = ()
-
-    def __str__(self) -> str:
-        if not self.subgoals:
-            return self.name
-        return format_term(
-            (self.name, plain(join("and", (goal.formula for goal in self.subgoals))))
-        )
 
 
 WIN, FINISH = GameTask("win"), GameTask("finish")
@@ -86,7 +79,9 @@ def tidy(derivation: Derivation) -> Derivation:
     return Derivation(task, refinement, list(enumerate(kept)))
 
 
-def game_tree(derivation: Derivation, move_term: Callable[[Any], Term]) -> tuple[Tree, list[str]]:
+def game_tree(
+    derivation: Derivation, move_term: Callable[[Any], Term], plain: Callable[[Term], Term]
+) -> tuple[Tree, list[str]]:
     """The tree and the moves. Methods are numbered after their tasks: `win-1`, `achieve-2`."""
     numbers: Counter[str] = Counter()
 
@@ -100,7 +95,15 @@ def game_tree(derivation: Derivation, move_term: Callable[[Any], Term]) -> tuple
 
     def write(value: Any) -> str:
         if isinstance(value, GameTask):
-            return str(value)
+            aim = plain(join("and", (goal.formula for goal in value.subgoals)))
+            return format_term((value.name, aim)) if value.subgoals else value.name
         return format_term(value.formula if isinstance(value, Subgoal) else move_term(value))
 
     return grow_tree(named(derivation), write)
+
+
+def promise(node: Node) -> str | None:
+    """The condition that a task's own name says is true after it."""
+    task = parse_term(node.task)
+    is_aim = node.step is None and signature(task) in (("achieve", 1), ("finish", 1))
+    return format_term(task[1]) if is_aim else None
