@@ -8,168 +8,193 @@ totally ordered networks. The search keeps its own stack: a plan may be any dept
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
-from htnggp.budget import Budget
-from htnggp.htn.networks import Derivation, Progress, Refinement, Step, World
+from htnggp.htn.networks import Derivation, Obstacle, Progress, Refinement, Step, World
 
 # Asked for refinements of a task, in a state and under protections, once its methods have failed.
 Improviser: TypeAlias = Callable[[Any, Any, Collection[Any]], Iterable[Refinement]]
 _Children: TypeAlias = "tuple[int, Derivation, _Children] | None"  # newest first
 
 
-@dataclass(slots=True, eq=False)
 class _Call:
-    """A task begun in some state: its outcomes so far, and the networks that wait for them."""
+    """A task begun in some state: its outcomes so far, and the attempts that wait for them.
 
-    task: Any
-    protected: frozenset[Any]
-    outcomes: dict[Any, Derivation] = field(default_factory=dict)
-    waiting: list[tuple[_Attempt, Step, _Children]] = field(default_factory=list)
+    An outcome is an end state, with its derivation and its number of actions.
+    """
 
+    __slots__ = ("depth", "outcomes", "protected", "steps", "task", "waiting")
 
-@dataclass(slots=True, eq=False)
-class _Attempt:
-    """A refinement that is being tried for a call, and the points that it has reached."""
-
-    call: _Call
-    refinement: Refinement
-    reached: set[tuple[Progress, Any]] = field(default_factory=set)
+    def __init__(self, task: Any, protected: frozenset[Any], steps: int, depth: int) -> None:
+        self.task = task
+        self.protected = protected
+        self.steps = steps  # before it, on the way that first came here
+        self.depth = depth
+        self.outcomes: dict[Any, tuple[Derivation, int]] = {}
+        self.waiting: list[_Point] = []
 
 
 class _Point(NamedTuple):
-    """Part of the way through an attempt. `step` is set where one of several was chosen."""
+    """Part of the way through a refinement of a call. `step` is set once the next one is chosen."""
 
-    attempt: _Attempt
+    call: _Call
+    refinement: Refinement
     progress: Progress
     state: Any
-    children: _Children
+    steps: int
+    children: _Children = None
     step: Step | None = None
 
 
 class Decomposition:
-    """One search. Iterate `plans` for a derivation to each state that the task can end in."""
+    """One search. `obstacle` is what stopped its deepest attempt."""
 
-    def __init__(self, world: World, budget: Budget, improvise: Improviser | None = None) -> None:
+    def __init__(self, world: World, improvise: Improviser | None = None) -> None:
+        self.obstacle: Obstacle | None = None
         self._world = world
-        self._budget = budget
         self._improvise = improvise
         self._calls: dict[tuple[Any, Any, frozenset[Any]], _Call] = {}
+        self._reached: set[tuple[_Call, Refinement, Progress, Any]] = set()
         self._choices: list[Iterator[_Point]] = []
 
-    def plans(self, task: Any, state: Any) -> Iterator[tuple[Derivation, Any]]:
-        root = _Call(task, frozenset())
+    def run(self, task: Any, state: Any) -> Iterator[Derivation | None]:
+        """Yields a derivation for each state that the task can end in, and None after other steps."""
+        root = _Call(task, frozenset(), 0, 0)
         choices = self._choices
         choices.append(self._attempts(root, state))
         while choices:
-            self._budget.check()
             point = next(choices[-1], None)
             if point is None:
                 choices.pop()
-            elif (outcome := self._advance(*point)) and point.attempt.call is root:
-                yield outcome
+            else:
+                derivation = self._advance(point)
+                yield derivation if point.call is root else None
+
+    def _fail(
+        self,
+        call: _Call,
+        refinement: Refinement | None,
+        steps: int,
+        state: Any,
+        kind: Any,
+        subject: Any,
+    ) -> None:
+        known = self.obstacle
+        if known is None or (steps, call.depth) > (known.steps, known.depth):
+            self.obstacle = Obstacle(steps, call.depth, state, kind, subject, call.task, refinement)
+
+    def _all_hold(
+        self, call: _Call, refinement: Refinement, spans: Iterable[int], state: Any, steps: int
+    ) -> bool:
+        for span in spans:
+            literal = refinement.literals[span]
+            if not self._world.holds(state, literal):
+                self._fail(
+                    call, refinement, steps, state, refinement.shape.spans[span].kind, literal
+                )
+                return False
+        return True
 
     def _attempts(self, call: _Call, state: Any) -> Iterator[_Point]:
         refinements = self._world.refinements(state, call.task, call.protected)
         if self._improvise:
             refinements = chain(refinements, self._improvise(state, call.task, call.protected))
+        refinement = None
         for refinement in refinements:
-            attempt = _Attempt(call, refinement)
-            if self._all_hold(attempt, refinement.shape.on_entry, state):
-                yield _Point(attempt, refinement.shape.start, state, None)
+            shape = refinement.shape
+            if self._all_hold(call, refinement, shape.on_entry, state, call.steps):
+                yield _Point(call, refinement, shape.start, state, call.steps)
+        if refinement is None:
+            self._fail(call, None, call.steps, state, "task", call.task)
 
-    def _all_hold(self, attempt: _Attempt, spans: Iterable[int], state: Any) -> bool:
-        return all(self._world.holds(state, attempt.refinement.literals[span]) for span in spans)
-
-    def _advance(
-        self,
-        attempt: _Attempt,
-        progress: Progress,
-        state: Any,
-        children: _Children,
-        step: Step | None,
-    ) -> tuple[Derivation, Any] | None:
-        """Run an attempt until it fails, has a choice to make, or gives a new outcome."""
-        world, refinement = self._world, attempt.refinement
-        shape = refinement.shape
-        while len(progress) < shape.size:
-            refinement.furthest = max(refinement.furthest, len(progress))
-            if step is None and not shape.is_total:
-                self._choose_subtask(_Point(attempt, progress, state, children))
+    def _advance(self, point: _Point) -> Derivation | None:
+        """Go on until the attempt fails, has a choice to make, or gives its call a new outcome."""
+        call, refinement, progress, state, steps, children, step = point
+        world, shape = self._world, refinement.shape
+        while (done := len(progress)) < shape.size:
+            if done > refinement.furthest:
+                refinement.furthest = done
+            if step is None and (not shape.is_total or done == len(refinement.subtasks)):
+                self._branch(_Point(call, refinement, progress, state, steps, children))
                 return None
-            step = step or shape.only_step(len(progress))
-            if step.before and not self._all_hold(attempt, step.before, state):
+            step = step or shape.only_step(done)
+            if step.before and not self._all_hold(call, refinement, step.before, state, steps):
                 return None
-            task, protected = refinement.subtasks[step.subtask], attempt.call.protected
+            task, protected = refinement.subtasks[step.subtask], call.protected
             if step.during:
                 protected = protected.union(refinement.literals[span] for span in step.during)
             if not world.is_primitive(task):
-                self._begin(task, state, protected, (attempt, step, children))
+                waiter = _Point(call, refinement, progress, state, steps, children, step)
+                self._begin(task, protected, waiter)
                 return None
-            state = world.apply(state, task)
-            if state is None or not all(world.holds(state, literal) for literal in protected):
+            before, state = state, world.apply(state, task)
+            if state is None:
+                self._fail(call, refinement, steps, before, "action", task)
                 return None
-            if step.after and not self._all_hold(attempt, step.after, state):
+            steps += 1
+            for literal in protected:
+                if not world.holds(state, literal):
+                    self._fail(call, refinement, steps, state, "between", literal)
+                    return None
+            if step.after and not self._all_hold(call, refinement, step.after, state, steps):
                 return None
-            progress, children, step = (
-                step.progress,
-                (step.subtask, Derivation(task), children),
-                None,
-            )
-        return self._finish(attempt, state, children)
+            children = step.subtask, Derivation(task), children
+            progress, step = step.progress, None
+        refinement.furthest = shape.size
+        return self._finish(call, refinement, state, steps, children)
 
-    def _choose_subtask(self, point: _Point) -> None:
-        attempt, progress, state, children, _ = point
-        # Marked apart from `_resume`'s marks, which come just before this.
-        if (progress, (state,)) not in attempt.reached:
-            attempt.reached.add((progress, (state,)))
-            steps = attempt.refinement.shape.steps(progress)
-            self._choices.append(_Point(attempt, progress, state, children, step) for step in steps)
+    def _is_new(self, point: _Point) -> bool:
+        before = len(self._reached)
+        self._reached.add(point[:4])
+        return len(self._reached) > before
 
-    def _begin(
-        self,
-        task: Any,
-        state: Any,
-        protected: frozenset[Any],
-        waiter: tuple[_Attempt, Step, _Children],
-    ) -> None:
-        call = self._calls.get((task, state, protected))
+    def _branch(self, point: _Point) -> None:
+        """Choose the next subtask of a partial order, or the values of a total one's variables."""
+        if not self._is_new(point):
+            return
+        call, refinement, *place, _ = point
+        if refinement.shape.is_total:
+            fuller = refinement.extensions(point.state)
+            self._choices.append(_Point(call, extension, *place) for extension in fuller)
+        else:
+            steps = refinement.shape.steps(point.progress)
+            self._choices.append(point._replace(step=step) for step in steps)
+
+    def _begin(self, task: Any, protected: frozenset[Any], waiter: _Point) -> None:
+        # A first subtask is come to in only one way, and `_branch` checks partial orders.
+        if waiter.children and waiter.refinement.shape.is_total and not self._is_new(waiter):
+            return
+        key = task, waiter.state, protected
+        call = self._calls.get(key)
         if call is None:
-            call = self._calls[task, state, protected] = _Call(task, protected)
-            self._choices.append(self._attempts(call, state))
+            call = self._calls[key] = _Call(task, protected, waiter.steps, waiter.call.depth + 1)
+            self._choices.append(self._attempts(call, waiter.state))
         elif call.outcomes:
             self._choices.append(self._resume([waiter], list(call.outcomes.items())))
         call.waiting.append(waiter)
 
     def _finish(
-        self, attempt: _Attempt, state: Any, children: _Children
-    ) -> tuple[Derivation, Any] | None:
-        call = attempt.call
+        self, call: _Call, refinement: Refinement, state: Any, steps: int, children: _Children
+    ) -> Derivation | None:
         if state in call.outcomes:
             return None
         in_order = []
         while children:
             in_order.append(children[:2])
             children = children[2]
-        derivation = call.outcomes[state] = Derivation(
-            call.task, attempt.refinement, in_order[::-1]
-        )
-        self._choices.append(self._resume(call.waiting[:], [(state, derivation)]))
-        return derivation, state
+        derivation = Derivation(call.task, refinement, in_order[::-1])
+        outcome = call.outcomes[state] = derivation, steps - call.steps
+        self._choices.append(self._resume(call.waiting[:], [(state, outcome)]))
+        return derivation
 
     def _resume(
-        self,
-        waiting: list[tuple[_Attempt, Step, _Children]],
-        outcomes: list[tuple[Any, Derivation]],
+        self, waiting: list[_Point], outcomes: list[tuple[Any, tuple[Derivation, int]]]
     ) -> Iterator[_Point]:
-        for attempt, step, children in waiting:
-            for state, derivation in outcomes:
-                if (step.progress, state) not in attempt.reached and self._all_hold(
-                    attempt, step.after, state
-                ):
-                    attempt.reached.add((step.progress, state))
-                    yield _Point(
-                        attempt, step.progress, state, (step.subtask, derivation, children)
-                    )
+        for call, refinement, _, _, before, earlier, step in waiting:
+            assert step is not None
+            for state, (derivation, length) in outcomes:
+                steps = before + length
+                if not step.after or self._all_hold(call, refinement, step.after, state, steps):
+                    children = step.subtask, derivation, earlier
+                    yield _Point(call, refinement, step.progress, state, steps, children)

@@ -6,14 +6,21 @@ index in a network, and by their id in a plan tree.
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
 
 from htnggp.errors import Diagnostic, InputError
-from htnggp.logic.terms import format_term, parse_term
+from htnggp.htn.formulas import typed_list
+from htnggp.logic.clauses import join
+from htnggp.logic.terms import format_term, parse_term, parse_terms
 
 _FAULTS_SHOWN = 5
+_STANDARD = re.compile(r"[^\s()]+|\([^\s()]+( [^\s()]+)+\)")  # a flat term needs no parsing
 
 
 class Frozen(BaseModel):
@@ -47,18 +54,63 @@ def describe_faults(subject: str, error: ValidationError) -> InputError:
     return InputError(faults)
 
 
-def _kif(value: object) -> object:
-    """Text in its standard spacing. A tuple such as `("on", "a", "b")` is written out first."""
-    if isinstance(value, tuple | list):
-        value = f"({' '.join(str(_kif(part)) for part in value)})"
+@contextmanager
+def _as_value_error() -> Iterator[None]:
+    """Pydantic adds the field's name to a `ValueError`."""
     try:
-        return format_term(parse_term(value)) if isinstance(value, str) else value
+        yield
     except InputError as error:
         raise ValueError(str(error)) from None
 
 
-Sentence = Annotated[str, BeforeValidator(_kif)]
-Condition = Sentence
+def _sentence(value: object) -> object:
+    """Text in its standard spacing. A tuple such as `("on", "a", "b")` is written out first."""
+    if isinstance(value, tuple | list):
+        value = f"({' '.join(str(_sentence(part)) for part in value)})"
+    if not isinstance(value, str) or _STANDARD.fullmatch(value):
+        return value
+    with _as_value_error():
+        return format_term(parse_term(value))
+
+
+def _condition(value: object) -> object:
+    """A list, or text with several terms, is their conjunction."""
+    if isinstance(value, list):
+        value = " ".join(str(_sentence(part)) for part in value)
+    if not isinstance(value, str) or _STANDARD.fullmatch(value):
+        return _sentence(value)
+    with _as_value_error():
+        return format_term(join("and", parse_terms(value)))
+
+
+def _sentences(value: object) -> object:
+    """One text may hold them all. A set is put in order."""
+    if isinstance(value, str):
+        with _as_value_error():
+            return [format_term(term) for term in parse_terms(value)]
+    return sorted(value, key=str) if isinstance(value, Set) else value
+
+
+def _typed_names(value: object) -> object:
+    """A typed list, as in PDDL: `"?from ?to - place ?truck"`."""
+    if isinstance(value, tuple | list):
+        value = " ".join(map(str, value))
+    if not isinstance(value, str):
+        return value
+    with _as_value_error():
+        return typed_list(parse_terms(value))
+
+
+Sentence = Annotated[str, BeforeValidator(_sentence)]
+Sentences = Annotated[
+    tuple[Sentence, ...], BeforeValidator(_sentences, json_schema_input_type=str | list[str])
+]
+Condition = Annotated[str, BeforeValidator(_condition, json_schema_input_type=str | list[str])]
+TypedNames = Annotated[
+    dict[str, str],
+    BeforeValidator(_typed_names, json_schema_input_type=str | list[str] | dict[str, str]),
+]
+Name = Annotated[str, Field(pattern=r"^[^\s()?][^\s()]*$")]
 NodeIds = tuple[NonNegativeInt, ...]
 
 
@@ -110,31 +162,53 @@ def nodes_of(constraint: Constraint) -> tuple[int, ...]:
 
 
 class Task(Frozen):
-    """A compound task that methods can refine. `parameters` maps each variable to its type."""
+    """A compound task, which methods refine. `parameters` maps each variable to its type."""
 
-    name: str
-    parameters: dict[str, str] = {}
+    name: Name
+    parameters: TypedNames = Field(default_factory=dict)
+
+
+class Predicate(Frozen):
+    """A kind of fact. `parameters` maps each variable to its type."""
+
+    name: Name
+    parameters: TypedNames = Field(default_factory=dict)
 
 
 class Operator(Frozen):
-    """A primitive task: when it applies, and what it changes."""
+    """A primitive task: when it applies, and what it changes. An addition beats a deletion."""
 
-    name: str
-    parameters: dict[str, str] = {}
-    precondition: Condition = "and"
-    effect: Condition = "and"
+    name: Name
+    parameters: TypedNames = Field(default_factory=dict)
+    precondition: Condition | None = None
+    effect: Condition | None = None
 
 
 class TaskNetwork(Frozen):
-    """Subtasks and the constraints on them. `ordered` adds a precedence from each to the next."""
+    """Subtasks, and constraints that name them by their index from 0.
 
-    subtasks: tuple[Sentence, ...] = ()
+    If `ordered`, each subtask precedes the next. That is the default where no `Precedence` is given.
+    """
+
+    subtasks: Sentences = ()
     constraints: tuple[Constraint, ...] = ()
-    ordered: bool = True
+    ordered: bool | None = None
+
+    def orderings(self) -> list[tuple[int, int]]:
+        given = [(c.before, c.after) for c in self.constraints if isinstance(c, Precedence)]
+        is_chain = not given if self.ordered is None else self.ordered
+        return list(
+            dict.fromkeys([*pairwise(range(len(self.subtasks) if is_chain else 0)), *given])
+        )
 
 
 class Method(TaskNetwork):
-    """One way to refine `task` into a network."""
+    """One way to refine `task` into a network, where `precondition` holds just before it.
 
-    name: str
+    A variable must be in the task, in a positive literal of the precondition, or in `parameters`.
+    """
+
+    name: Name
     task: Sentence
+    parameters: TypedNames = Field(default_factory=dict)
+    precondition: Condition | None = None

@@ -5,11 +5,12 @@ Tasks, literals and states are whatever hashable values a world chooses.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
+Change: TypeAlias = Literal["kept", "repaired", "added"]
 Origin: TypeAlias = Literal["method", "transferred", "searched", "explained"]
 Progress: TypeAlias = range | frozenset[int]  # the subtasks that are done
 
@@ -60,16 +61,16 @@ class Shape:
     def only_step(self, done: int) -> Step:
         """In a total order, what follows the first `done` subtasks."""
         if done not in self._steps:
-            self._steps[done] = self._step(done, range(done), range(done + 1))
+            self._steps[done] = self.step(done, range(done), range(done + 1))
         return self._steps[done]
 
     def steps(self, done: Progress) -> Iterator[Step]:
         """In a partial order, each subtask that may come next."""
         for subtask, predecessors in enumerate(self.predecessors):
             if subtask not in done and predecessors.issubset(done):
-                yield self._step(subtask, done, frozenset(done) | {subtask})
+                yield self.step(subtask, done, frozenset(done) | {subtask})
 
-    def _step(self, subtask: int, done: Progress, then: Progress) -> Step:
+    def step(self, subtask: int, done: Progress, then: Progress) -> Step:
         before, during, after = [], [], []
         for number, (kind, start, end) in enumerate(self.spans):
             if kind == "before":
@@ -98,14 +99,22 @@ class Refinement:
     network next.
     """
 
-    method: str
+    method: str | None
     shape: Shape
     subtasks: Sequence[Any]
     literals: Sequence[Any] = ()
-    origin: Origin = "method"
-    bindings: Mapping[str, str] | None = None
+    origin: Origin | None = "method"
     states: int | None = None  # that a search spent to find it
+    penalty: int = 0  # in steps, where a search weighs refinements
     furthest: int = 0
+
+    def extensions(self, state: Any) -> Iterable[Refinement]:
+        """In a total order, `subtasks` may stop short. These instances then go further."""
+        return ()
+
+    def details(self) -> dict[str, Any]:
+        """More fields for its node in a tree. Constraints here come before those of the shape."""
+        return {}
 
 
 class Derivation(NamedTuple):
@@ -135,3 +144,25 @@ class World(Protocol):
         self, state: Any, task: Any, protected: Collection[Any]
     ) -> Iterable[Refinement]:
         """The methods that apply, best first. `protected` must hold throughout the task."""
+
+
+@dataclass(slots=True)
+class Obstacle:
+    """What stopped an attempt in `state`, after so many actions, in `refinement` of `task`.
+
+    `subject` is an action that did not apply, a task with no method that did, or a false literal.
+    """
+
+    steps: int
+    depth: int
+    state: Any
+    kind: Literal["action", "task", "before", "after", "between"]
+    subject: Any
+    task: Any
+    refinement: Refinement | None
+
+
+def deeper(known: Obstacle | None, other: Obstacle | None) -> Obstacle | None:
+    if known is None or other is None:
+        return known or other
+    return other if (other.steps, other.depth) > (known.steps, known.depth) else known

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import Field, NonNegativeInt
 
 from htnggp.budget import Budget
+from htnggp.htn.domain import Problem
 from htnggp.htn.models import Frozen, Sentence
 from htnggp.htn.stored import Stored
 from htnggp.htn.tree import Node, Tree
@@ -39,22 +40,38 @@ class Setting(Frozen):
     goal: str | None = None
 
 
+class Failure(Frozen):
+    """What blocked the deepest attempt, after `moves` moves: `condition`, in `method` of `task`.
+
+    `kind` is `precondition`, `goal` or a kind of constraint. `action` is set if it was an action's.
+    """
+
+    task: str
+    method: str | None = None
+    action: str | None = None
+    kind: str
+    condition: str | None = None
+    moves: int
+
+
 class Plan(Stored):
     """The result of planning. With no plan to show, `moves` is empty and `tree` is None.
 
-    A plan for a game also has its `score` and `game`.
+    A plan for a game also has its `score` and `game`; one for a domain has its `problem`.
     """
 
     format: Literal["htnggp-plan"] = "htnggp-plan"
     version: Literal[1] = 1
     status: Status
     reason: str | None = None
+    failure: Failure | None = None
     score: int | None = None
     moves: list[Sentence] = Field(default_factory=list)
     root: NonNegativeInt | None = None
     nodes: tuple[Node, ...] = ()
     stats: Stats = Stats.model_construct()
     game: Setting | None = None
+    problem: Problem | None = None
 
     @cached_property
     def tree(self) -> Tree | None:

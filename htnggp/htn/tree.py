@@ -10,7 +10,7 @@ from pydantic import NonNegativeInt
 
 from htnggp.errors import InvalidPlanError
 from htnggp.htn.models import Constraint, Frozen, NodeIds, Sentence
-from htnggp.htn.networks import Derivation, Origin, Refinement
+from htnggp.htn.networks import Change, Derivation, Origin, Refinement
 
 MAX_INDENT = 30  # deeper nodes are not moved further right, so text grows in proportion
 
@@ -19,7 +19,8 @@ class Node(Frozen):
     """An action, with its `step` in the moves, or a compound task, with its method.
 
     A compound task with no children sits `at` the state that follows that many moves. `states` is
-    what its own search cost.
+    what its own search cost. After a repair, `change` is set, and a task is `begun` if some of its
+    subtasks were executed and so have left the tree.
     """
 
     id: NonNegativeInt
@@ -32,6 +33,8 @@ class Node(Frozen):
     step: NonNegativeInt | None = None
     at: NonNegativeInt | None = None
     states: NonNegativeInt | None = None
+    change: Change | None = None
+    begun: bool | None = None
 
 
 class Tree(Frozen):
@@ -85,8 +88,15 @@ class Tree(Frozen):
         )
 
 
-def grow_tree(derivation: Derivation, write: Callable[[Any], str]) -> tuple[Tree, list[str]]:
-    """The tree of a derivation, and its actions in order. `write` gives tasks and literals."""
+def grow_tree(
+    derivation: Derivation,
+    write: Callable[[Any], str],
+    change: Callable[[Any, Refinement | None], Change] | None = None,
+) -> tuple[Tree, list[str]]:
+    """The tree of a derivation, and its actions in order. `write` gives tasks and literals.
+
+    `change` marks each node by its task and refinement. A kept one is repaired if anything below is.
+    """
     fields: list[dict[str, Any]] = []
     networks: list[tuple[dict[str, Any], Refinement, dict[int, int]]] = []
     moves: dict[int, str] = {}
@@ -96,6 +106,8 @@ def grow_tree(derivation: Derivation, write: Callable[[Any], str]) -> tuple[Tree
         sibling_ids[index] = len(fields)
         node: dict[str, Any] = {"id": len(fields), "task": write(task)}
         fields.append(node)
+        if change:
+            node["change"] = change(task, refinement)
         position = len(moves) if position is None else position
         if refinement is None:
             node["step"] = position
@@ -106,13 +118,17 @@ def grow_tree(derivation: Derivation, write: Callable[[Any], str]) -> tuple[Tree
         ids: dict[int, int] = {}
         networks.append((node, refinement, ids))
         pending += [(child, ids, index) for index, child in reversed(children)]
-    for node, refinement, ids in networks:
+    for node, refinement, ids in reversed(networks):
+        if node.get("change") == "kept" and any(
+            fields[child]["change"] != "kept" for child in ids.values()
+        ):
+            node["change"] = "repaired"
+        node.update(refinement.details())
         node.update(
             method=refinement.method,
             origin=refinement.origin,
-            bindings=refinement.bindings or None,
             children=tuple(ids.values()),
-            constraints=list(_constraints(refinement, ids, write)),
+            constraints=[*node.get("constraints", ()), *_constraints(refinement, ids, write)],
             states=refinement.states,
         )
     return Tree.model_validate({"root": 0, "nodes": fields}), [

@@ -107,7 +107,14 @@ def format_term(term: Term) -> str:
 
 
 def parse_term(text: str) -> Term:
-    """Read one KIF term. `(name)` is the same as `name`."""
+    terms = parse_terms(text)
+    if len(terms) != 1:
+        raise InputError(f"`{text}` is not one term", "write it as `name` or `(name argument ...)`")
+    return terms[0]
+
+
+def parse_terms(text: str) -> list[Term]:
+    """Read KIF terms. `(name)` is the same as `name`."""
     stack: list[list[Term]] = [[]]
     for token in _TOKEN.findall(text):
         if token == "(":
@@ -124,6 +131,4 @@ def parse_term(text: str) -> Term:
             stack[-1].append(parts[0] if len(parts) == 1 else tuple(parts))
     if len(stack) > 1:
         raise InputError(f"`{text}` lacks a `)`")
-    if len(stack[0]) != 1:
-        raise InputError(f"`{text}` is not one term", "write it as `name` or `(name argument ...)`")
-    return stack[0][0]
+    return stack[0]

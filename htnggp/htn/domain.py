@@ -1,0 +1,88 @@
+"""Domains and problems. A domain is checked when it is built."""
+
+from __future__ import annotations
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from htnggp.htn.models import (
+    After,
+    Condition,
+    Constraint,
+    Method,
+    Name,
+    Operator,
+    Predicate,
+    Sentences,
+    Task,
+    TypedNames,
+)
+from htnggp.htn.stored import Stored
+from htnggp.htn.validation import Vocabulary, check_network, refuse
+
+ROOT = "root"
+
+
+class Domain(Stored):
+    """Operators and methods. Tasks and predicates need declaring only to give them types.
+
+    `types` maps each type to its parent, and `constants` maps each object to its type.
+    """
+
+    format: Literal["htnggp-domain"] = "htnggp-domain"
+    version: Literal[1] = 1
+    name: Name = "domain"
+    description: str | None = None
+    types: TypedNames = Field(default_factory=dict)
+    constants: TypedNames = Field(default_factory=dict)
+    predicates: tuple[Predicate, ...] = ()
+    tasks: tuple[Task, ...] = ()
+    operators: tuple[Operator, ...] = ()
+    methods: tuple[Method, ...] = ()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.vocabulary()
+        return self
+
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(
+            self.types, self.constants, self.predicates, self.tasks, self.operators, self.methods
+        )
+
+
+class Problem(Stored):
+    """The facts that hold at the start, the tasks to do, and a goal that must hold at the end.
+
+    `tasks`, `constraints` and `ordered` form a network, as in a `Method`. Variables in it must be
+    `parameters`. In a domain with no types, `objects` need not be listed.
+    """
+
+    format: Literal["htnggp-problem"] = "htnggp-problem"
+    version: Literal[1] = 1
+    name: Name = "problem"
+    objects: TypedNames = Field(default_factory=dict)
+    state: Sentences = ()
+    parameters: TypedNames = Field(default_factory=dict)
+    tasks: Sentences = ()
+    constraints: tuple[Constraint, ...] = ()
+    ordered: bool | None = None
+    goal: Condition | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        refuse(check_network(("problem", 0), "the problem", self.as_method()))
+        return self
+
+    def as_method(self) -> Method:
+        """The one method of the root task. The goal is its last constraint."""
+        goal = () if self.goal is None else (After(literal=self.goal),)
+        return Method.model_construct(
+            name=ROOT,
+            task=ROOT,
+            parameters=self.parameters,
+            subtasks=self.tasks,
+            constraints=(*self.constraints, *goal),
+            ordered=self.ordered,
+        )

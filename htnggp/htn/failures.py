@@ -1,0 +1,93 @@
+"""Why planning failed, in the user's own names."""
+
+from __future__ import annotations
+
+from htnggp.htn.domain import ROOT
+from htnggp.htn.formulas import free_variables, instantiate, normal_form, of_type
+from htnggp.htn.instances import head_conditions
+from htnggp.htn.lifted import ROOT_TASK, LiftedProblem, Task
+from htnggp.htn.networks import Obstacle
+from htnggp.htn.plans import Failure
+from htnggp.htn.schemas import Schema
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.terms import Term, format_term
+
+
+def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:
+    situation, facts = problem.situation, problem.facts(obstacle.state)
+    method = obstacle.refinement.method if obstacle.refinement else None
+    kind, action, condition = "precondition", None, None
+    if obstacle.kind == "action":
+        action = problem.write(obstacle.subject)
+        condition = situation.unmet_precondition(facts, problem.term(obstacle.subject))
+    elif obstacle.kind == "task":
+        schemas = problem.methods.get(obstacle.subject[0], ())
+        blocked = [
+            (*_blocker(problem, schema, obstacle.subject), schema.name) for schema in schemas
+        ]
+        if blocked:
+            _, condition, method = max(blocked, key=lambda found: found[0])
+    else:
+        is_goal = (
+            obstacle.kind == "after" and problem.write(obstacle.subject) == situation.problem.goal
+        )
+        kind = "goal" if is_goal and obstacle.task == ROOT_TASK else obstacle.kind
+        condition = situation.first_false(facts, [problem.term(obstacle.subject)])
+    return Failure(
+        task=problem.write(obstacle.task),
+        method=None if obstacle.task == ROOT_TASK else method,
+        action=action,
+        kind=kind,
+        condition=None if condition is None else format_term(condition),
+        moves=obstacle.steps,
+    )
+
+
+def _blocker(problem: LiftedProblem, schema: Schema, task: Task) -> tuple[int, Term | None]:
+    """How many conjuncts of a precondition can hold together in the current state, and the next."""
+    given, equalities = head_conditions(schema)
+    others = [name for name in schema.types if name not in given]
+    typing = [
+        *equalities,
+        *(of_type(name, schema.types[name]) for name in given if name in schema.types),
+    ]
+    conjuncts = [*typing, *parts_of("and", schema.precondition)]
+    binding = dict(
+        zip(given, (problem.compiler.objects[number] for number in task[1:]), strict=True)
+    )
+    tests: list[Term] = []
+    for passed, conjunct in enumerate(conjuncts):
+        tests += parts_of("and", normal_form(conjunct))
+        wanted = [name for name in others if any(name in free_variables(test) for test in tests)]
+        sorts = [of_type(name, schema.types[name]) for name in wanted]
+        values = next(iter(problem.compiler.join(given, wanted, [*sorts, *tests])(task[1:])), None)
+        if values is None:
+            return passed - len(typing), instantiate(conjunct, binding)
+        names = (problem.compiler.objects[number] for number in values)
+        binding = dict(zip([*given, *wanted], names, strict=True))
+    return len(conjuncts), None
+
+
+def describe(failure: Failure) -> str:
+    when = (
+        f"after {failure.moves} move{'' if failure.moves == 1 else 's'}"
+        if failure.moves
+        else "at the start"
+    )
+    place = "the problem's own network" if failure.task == ROOT else f"task {failure.task}"
+    if failure.method:
+        place = f"method `{failure.method}` of {place}"
+    if failure.kind == "goal":
+        cause = f"the goal {failure.condition} is false"
+    elif failure.kind != "precondition":
+        cause = f"in {place}, the {failure.kind}-constraint {failure.condition} is false"
+    elif failure.action:
+        needed = (
+            f"needs {failure.condition}, which is false" if failure.condition else "does not apply"
+        )
+        cause = f"in {place}, the action {failure.action} {needed}"
+    elif failure.condition:
+        cause = f"no method applies: {place} needs {failure.condition}, which is false"
+    else:
+        cause = f"no method of {place} applies or can be completed"
+    return f"the deepest attempt stopped {when}: {cause}"

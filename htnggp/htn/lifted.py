@@ -1,0 +1,150 @@
+"""A hand-written domain as a world for the engine.
+
+A task is a tuple of its name and object numbers, a literal is a condition with its values, and a
+state is its name in the store. Operators and methods are compiled when they are first needed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
+from typing import Any
+
+from htnggp.errors import InputError
+from htnggp.htn.compiler import Compiler
+from htnggp.htn.domain import ROOT
+from htnggp.htn.formulas import changes, instantiate, of_type, read_formula
+from htnggp.htn.instances import CompiledMethod, Condition, Conditions, Values
+from htnggp.htn.lookahead import Lookahead, fewest_leaves
+from htnggp.htn.networks import Refinement
+from htnggp.htn.schemas import Schema
+from htnggp.htn.situation import Situation
+from htnggp.logic.clauses import join
+from htnggp.logic.terms import Term, format_term, name_of, parse_term
+
+Task = tuple[Any, ...]
+Literal = tuple[Condition, Values]
+
+START = 0
+ROOT_TASK: Task = (f" {ROOT}",)  # no name holds a space, so a domain may have its own `root`
+
+
+class LiftedProblem:
+    """What the worlds of one problem share."""
+
+    def __init__(self, situation: Situation, check: Callable[[], None]) -> None:
+        domain = situation.domain
+        self.situation = situation
+        self.compiler = Compiler(situation, check)
+        self.conditions = Conditions(self.compiler)
+        self.operators = {operator.name: operator for operator in domain.operators}
+        tasks = {task.name: task for task in domain.tasks}
+        self.schemas = [
+            Schema.of(method, tasks.get(name_of(parse_term(method.task))))
+            for method in domain.methods
+        ]
+        self.root = Schema.of(situation.root, None)
+        self.methods: dict[str, list[Schema]] = {ROOT_TASK[0]: [self.root]}
+        for schema in self.schemas:
+            self.methods.setdefault(name_of(schema.head), []).append(schema)
+        self._appliers: dict[str, Callable[[Values], Any]] = {}
+
+    @property
+    def is_totally_ordered(self) -> bool:
+        return all(schema.shape.is_total for schema in (self.root, *self.schemas))
+
+    @cached_property
+    def _fewest_leaves(self) -> dict[str, int]:
+        return fewest_leaves(self.schemas, self.operators)
+
+    def effort(self, task: Task) -> int:
+        return self._fewest_leaves.get(task[0], 1)
+
+    def applier(self, name: str) -> Callable[[Values], Any]:
+        if name not in self._appliers:
+            operator = self.operators[name]
+            sorts = [of_type(variable, kind) for variable, kind in operator.parameters.items()]
+            self._appliers[name] = self.compiler.operator(
+                list(operator.parameters),
+                join("and", [*sorts, read_formula(operator.precondition)]),
+                list(changes(read_formula(operator.effect))),
+            )
+        return self._appliers[name]
+
+    def facts(self, state: int) -> set[Term]:
+        self.compiler.store.visit(state)
+        return set(map(self.compiler.decode, self.compiler.store.facts))
+
+    def term(self, value: Task | Literal) -> Term:
+        """A task or a literal in the user's own names."""
+        if isinstance(value[0], Condition):
+            names = [self.compiler.objects[number] for number in value[1]]
+            return instantiate(value[0].formula, dict(zip(value[0].holes, names, strict=True)))
+        return ROOT if value == ROOT_TASK else self.compiler.decode(value)
+
+    def write(self, value: Task | Literal) -> str:
+        return format_term(self.term(value))
+
+    def read_task(self, text: str) -> Task:
+        term, vocabulary = parse_term(text), self.situation.vocabulary
+        try:
+            task = self.compiler.encode(term)
+            if vocabulary.actions.get(task[0], vocabulary.tasks.get(task[0])) == len(task) - 1:
+                return task
+        except KeyError:
+            pass
+        raise InputError(
+            f"the plan's task {text} is not one of the domain `{self.situation.domain.name}`"
+        )
+
+    def read_literal(self, text: str) -> Literal:
+        formula = parse_term(text)
+        self.situation.vocabulary.check_condition(formula)
+        condition, names = self.conditions.split(formula)
+        return condition, tuple(self.compiler.numbers.get(name, -1) for name in names)
+
+
+class LiftedWorld:
+    """If tasks may `interleave`, every variable is bound when its method is chosen.
+
+    Without `foresight`, each attempt runs until it meets its own obstacle, which explains it best.
+    """
+
+    def __init__(self, problem: LiftedProblem, *, interleave: bool, foresight: bool = True) -> None:
+        self._problem = problem
+        self._store = problem.compiler.store
+        self._interleave = interleave
+        self._foresight = foresight
+        self._methods: dict[str, list[CompiledMethod]] = {}
+
+    @cached_property
+    def lookahead(self) -> Lookahead:
+        return Lookahead(self._problem.situation, self._problem.schemas, self._interleave)
+
+    def is_primitive(self, task: Task) -> bool:
+        return task[0] in self._problem.operators
+
+    def apply(self, state: int, action: Task) -> int | None:
+        self._store.visit(state)
+        changed = self._problem.applier(action[0])(action[1:])
+        return None if changed is None else self._store.step(*changed)
+
+    def holds(self, state: int, literal: Literal) -> bool:
+        self._store.visit(state)
+        return literal[0].test(literal[1])
+
+    def refinements(
+        self, state: int, task: Task, protected: Collection[Literal]
+    ) -> Iterator[Refinement]:
+        name, problem = task[0], self._problem
+        if name not in self._methods:
+            lookahead = self.lookahead if self._foresight else None
+            self._methods[name] = [
+                CompiledMethod(
+                    schema, problem.compiler, problem.conditions, lookahead, not self._interleave
+                )
+                for schema in problem.methods.get(name, ())
+                if lookahead is None or lookahead.can_complete(schema)
+            ]
+        for method in self._methods[name]:
+            yield from method.instances(state, task[1:])

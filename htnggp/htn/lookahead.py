@@ -1,0 +1,176 @@
+"""What can be known of a task before it is decomposed: what it needs, and what it may change.
+
+A later subtask's need can be tested at once if nothing before that subtask can make it true. That
+binds variables by the facts and not by their types, and prunes methods whose subtasks are out of
+reach. A task that no finite decomposition can complete has no needs at all, and is never offered.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from htnggp.htn.formulas import (
+    ANY_TYPE,
+    KEYWORDS,
+    changes,
+    free_variables,
+    instantiate,
+    leaves,
+    normal_form,
+    of_type,
+    read_formula,
+)
+from htnggp.htn.schemas import Schema
+from htnggp.htn.situation import Situation
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.graphs import components
+from htnggp.logic.terms import Term, arguments, is_variable, name_of
+
+_WINDOW = 24  # subtasks to look ahead in a long network
+
+# What an operator may change: for each argument, a type, or an object after a space.
+_Effects = Mapping[tuple[str, bool], set[tuple[str, ...]]]
+
+
+class Lookahead:
+    """If tasks `interleave`, others may act at any time, so less can be known."""
+
+    def __init__(self, situation: Situation, schemas: Sequence[Schema], interleave: bool) -> None:
+        self._situation = situation
+        self._interleave = interleave
+        self._methods: defaultdict[str, list[Schema]] = defaultdict(list)
+        for schema in schemas:
+            self._methods[name_of(schema.head)].append(schema)
+        self._needs: dict[str, dict[Term, None]] = {}  # over the variables ?0, ?1 and so on
+        self._effects: dict[str, _Effects] = {}
+        self._overlaps: dict[tuple[str, str], bool] = {}
+        self.fluents: set[str] = set()
+        for operator in situation.domain.operators:
+            effects = defaultdict(set)
+            for change in changes(read_formula(operator.effect)):
+                types = {**operator.parameters, **change.parameters}
+                effects[name_of(change.atom), change.adds].add(_ranges(change.atom, types))
+                self.fluents.add(name_of(change.atom))
+            self._effects[operator.name] = effects
+            sorts = [of_type(name, kind) for name, kind in operator.parameters.items()]
+            conditions = parts_of("and", normal_form(read_formula(operator.precondition)))
+            self._needs[operator.name] = _over(list(operator.parameters), [*sorts, *conditions])
+        for component in components(list(self._methods), self._subtask_names):
+            if component[0] not in self._effects:
+                self._settle(component)
+
+    def _subtask_names(self, task: str) -> list[str]:
+        return [name_of(subtask) for schema in self._methods[task] for subtask in schema.subtasks]
+
+    def _settle(self, tasks: list[str]) -> None:
+        """Effects and needs of tasks that may call each other. Needs shrink to a fixpoint."""
+        effects: defaultdict[tuple[str, bool], set[tuple[str, ...]]] = defaultdict(set)
+        for name in {name for task in tasks for name in self._subtask_names(task)}:
+            for kind, ranges in self._effects.get(name, {}).items():
+                effects[kind] |= ranges
+        self._effects.update(dict.fromkeys(tasks, effects))
+        is_changing = True
+        while is_changing:
+            is_changing = False
+            for task in tasks:
+                for schema in filter(self.can_complete, self._methods[task]):
+                    own = _over(
+                        arguments(schema.head), [*schema.conditions, *self.needs(schema, 0)]
+                    )
+                    known = self._needs.get(task)
+                    common = own if known is None else {need: None for need in known if need in own}
+                    if common != known:
+                        self._needs[task], is_changing = common, True
+
+    def can_complete(self, schema: Schema) -> bool:
+        return all(name_of(subtask) in self._needs for subtask in schema.subtasks)
+
+    def is_static(self, formula: Term) -> bool:
+        return self.fluents.isdisjoint(name_of(leaf) for leaf, _ in leaves(formula))
+
+    def needs(self, schema: Schema, done: int) -> list[Term]:
+        """Literals that must hold once the first `done` subtasks are done, for the rest to succeed."""
+        found: list[Term] = []
+        window = range(done, min(len(schema.subtasks), done + _WINDOW))
+        earlier: dict[int, set[int]] = {}
+        for index in window:
+            direct = schema.shape.predecessors[index]
+            earlier[index] = direct.union(*(earlier.get(other, ()) for other in direct))
+        is_beyond = not schema.shape.is_total and len(schema.subtasks) > _WINDOW
+        for index in window:
+            subtask = schema.subtasks[index]
+            rivals = [
+                name_of(schema.subtasks[other])
+                for other in window
+                if other != index and index not in earlier[other]
+            ]
+            binding = {
+                f"?{position}": name_of(term) for position, term in enumerate(arguments(subtask))
+            }
+            for need in self._needs[name_of(subtask)]:
+                literal = instantiate(need, binding)
+                if self.is_static(literal) or not (
+                    is_beyond
+                    or (rivals and self._interleave)
+                    or any(self.may_achieve(task, literal, schema.types) for task in rivals)
+                ):
+                    found.append(literal)
+        return found
+
+    def may_achieve(self, task: str, literal: Term, types: Mapping[str, str]) -> bool:
+        is_positive = name_of(literal) != "not"
+        atom = literal if is_positive else literal[1]
+        wanted = _ranges(atom, types)
+        return any(
+            all(map(self._overlap, wanted, ranges))
+            for ranges in self._effects[task].get((name_of(atom), is_positive), ())
+        )
+
+    def _overlap(self, first: str, second: str) -> bool:
+        if (first, second) not in self._overlaps:
+            one, other = (
+                {own[1:]: None} if own[0] == " " else self._situation.members(own)
+                for own in (first, second)
+            )
+            self._overlaps[first, second] = not one.keys().isdisjoint(other.keys())
+        return self._overlaps[first, second]
+
+
+def _ranges(atom: Term, types: Mapping[str, str]) -> tuple[str, ...]:
+    names = map(name_of, arguments(atom))
+    return tuple(types.get(name, ANY_TYPE) if is_variable(name) else f" {name}" for name in names)
+
+
+def is_literal(condition: Term) -> bool:
+    atom = condition[1] if name_of(condition) == "not" else condition
+    return name_of(atom) not in KEYWORDS or name_of(atom) in ("=", "sortof")
+
+
+def _over(parameters: Sequence[Term], conditions: Iterable[Term]) -> dict[Term, None]:
+    """The literals that mention only these parameters, with each named by its position."""
+    positions = {
+        name_of(term): f"?{position}"
+        for position, term in reversed(list(enumerate(parameters)))
+        if is_variable(term)
+    }
+    return {
+        instantiate(condition, positions): None
+        for condition in filter(is_literal, conditions)
+        if all(name in positions for name in free_variables(condition))
+    }
+
+
+def fewest_leaves(schemas: Sequence[Schema], actions: Iterable[str]) -> dict[str, int]:
+    """For each task that can be completed, the fewest actions and empty tasks that it takes."""
+    fewest = dict.fromkeys(actions, 1)
+    is_changing = True
+    while is_changing:
+        is_changing = False
+        for schema in schemas:
+            names = [name_of(subtask) for subtask in schema.subtasks]
+            if all(name in fewest for name in names):
+                own, task = max(1, sum(fewest[name] for name in names)), name_of(schema.head)
+                if own < fewest.get(task, own + 1):
+                    fewest[task], is_changing = own, True
+    return fewest

@@ -1,0 +1,176 @@
+"""`plan` and `plans`: the searches, side by side under one budget."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from htnggp.budget import Budget, Progress, Signal
+from htnggp.errors import LimitError
+from htnggp.htn.decomposition import Decomposition
+from htnggp.htn.domain import Domain, Problem
+from htnggp.htn.failures import describe, failure_of
+from htnggp.htn.interleaving import Interleaving
+from htnggp.htn.lifted import ROOT_TASK, START, LiftedProblem, LiftedWorld
+from htnggp.htn.networks import Derivation, Obstacle, deeper
+from htnggp.htn.plans import Failure, Plan, Stats
+from htnggp.htn.situation import Situation
+from htnggp.htn.tree import Tree, grow_tree
+
+_STEPS_PER_TURN = 200
+_HEAD_START = 20_000  # steps
+_STEPS_TO_EXPLAIN = 20_000
+
+
+@dataclass(eq=False)
+class Entrant:
+    """A search in a race. If a complete one ends with no plan, there is none.
+
+    It gets a turn when its `handicap` is the least, and each turn adds its `pace` to that.
+    """
+
+    steps: Iterator[Derivation | None]
+    is_complete: bool
+    pace: float = 1
+    handicap: float = 0
+
+
+def race(entrants: Sequence[Entrant], budget: Budget) -> Derivation | None:
+    """The next derivation that any search finds. Raises `LimitError` when the budget ends."""
+    running = list(entrants)
+    while running:
+        budget.check()
+        entrant = min(running, key=lambda entrant: entrant.handicap)
+        turn, taken = min(_STEPS_PER_TURN, budget.states_left), 0
+        try:
+            for taken, derivation in enumerate(islice(entrant.steps, turn), 1):  # noqa: B007
+                if derivation is not None:
+                    return derivation
+                budget.check_clock()
+        finally:
+            budget.spend("expanded", taken)
+        entrant.handicap += entrant.pace * turn
+        if taken < turn:
+            if entrant.is_complete:
+                break
+            running.remove(entrant)
+    return None
+
+
+class Planner:
+    """The worlds of one problem, and the way from a search's end to a `Plan`."""
+
+    def __init__(self, domain: Domain, problem: Problem, budget: Budget) -> None:
+        self.budget = budget
+        self.lifted = LiftedProblem(Situation(domain, problem), budget.check_clock)
+        self.blocks = LiftedWorld(self.lifted, interleave=False)
+        self.interleaved = LiftedWorld(self.lifted, interleave=True)
+        self._searches: list[Decomposition | Interleaving] = []
+
+    def entrants(self) -> list[Entrant]:
+        is_total = self.lifted.is_totally_ordered
+        depth_first = Decomposition(self.blocks)
+        best_first = Interleaving(self.interleaved, self.lifted.effort)
+        self._searches += [depth_first, best_first]
+        return [
+            Entrant(depth_first.run(ROOT_TASK, START), is_complete=is_total),
+            Entrant(best_first.run(ROOT_TASK, START), True, pace=8, handicap=_HEAD_START),
+        ]
+
+    def solved(self, tree: Tree, moves: list[str]) -> Plan:
+        return self._plan(status="solved", moves=moves, root=tree.root, nodes=tree.nodes)
+
+    def unsolved(self, limit: LimitError | None) -> Plan:
+        obstacle = None
+        for search in self._searches:
+            obstacle = deeper(obstacle, search.obstacle)
+        failure = self._explain(obstacle)
+        reason = f"{limit} before a plan was found" if limit else "no decomposition works"
+        if failure:
+            reason = f"{reason}; {describe(failure)}"
+        elif not limit:
+            reason = f"{reason}: every method for some task needs that task again"
+        return self._plan(
+            status="unknown" if limit else "unsolvable", reason=reason, failure=failure
+        )
+
+    def _explain(self, obstacle: Obstacle | None) -> Failure | None:
+        """Lookahead stops an attempt before its real obstacle, so search briefly without it."""
+        search = Decomposition(LiftedWorld(self.lifted, interleave=False, foresight=False))
+        with suppress(LimitError):
+            race(
+                [Entrant(islice(search.run(ROOT_TASK, START), _STEPS_TO_EXPLAIN), True)],
+                self.budget,
+            )
+        if search.obstacle and (obstacle is None or search.obstacle.steps >= obstacle.steps):
+            obstacle = search.obstacle
+        with suppress(LimitError):
+            return obstacle and failure_of(self.lifted, obstacle)
+        return None
+
+    def _plan(self, **fields: Any) -> Plan:
+        return Plan(**fields, stats=Stats.of(self.budget), problem=self.lifted.situation.problem)
+
+    def first_plan(self) -> Plan:
+        self.budget.report("decomposing")
+        try:
+            derivation = race(self.entrants(), self.budget)
+        except LimitError as limit:
+            return self.unsolved(limit)
+        return (
+            self.solved(*grow_tree(derivation, self.lifted.write))
+            if derivation
+            else self.unsolved(None)
+        )
+
+
+def plan(
+    domain: Domain,
+    problem: Problem,
+    *,
+    time: float | None = None,
+    states: int | None = None,
+    memory: int | None = None,
+    cancel: Signal | None = None,
+    on_progress: Callable[[Progress], object] | None = None,
+) -> Plan:
+    """Decompose the problem's tasks into actions. The limits are those of `htnggp.solve`.
+
+    Without a plan, the status is `unsolvable` or `unknown`, and `reason` says what blocked it.
+    """
+    return Planner(domain, problem, Budget(time, states, memory, cancel, on_progress)).first_plan()
+
+
+def plans(
+    domain: Domain,
+    problem: Problem,
+    *,
+    time: float | None = None,
+    states: int | None = None,
+    memory: int | None = None,
+    cancel: Signal | None = None,
+) -> Iterator[Plan]:
+    """Each plan with a different sequence of moves, found only when it is asked for.
+
+    The limits cover all of them, but the clock stops between plans. Reaching a limit raises
+    `LimitError`, so the end of the iterator means that there are no more.
+    """
+    return _each_plan(Planner(domain, problem, Budget(time, states, memory, cancel)))
+
+
+def _each_plan(planner: Planner) -> Iterator[Plan]:
+    budget = planner.budget
+    search = Interleaving(planner.interleaved, planner.lifted.effort, every_plan=True)
+    further = Entrant(search.run(ROOT_TASK, START), is_complete=True)
+    first: list[str] | None = None
+    while derivation := race(planner.entrants() if first is None else [further], budget):
+        tree, moves = grow_tree(derivation, planner.lifted.write)
+        if moves != first:
+            first = moves[:] if first is None else first
+            found = planner.solved(tree, moves)
+            with budget.aside() as forgive:
+                forgive()
+                yield found

@@ -1,0 +1,70 @@
+"""Methods as terms, with their subtasks in an order that the constraints allow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from htnggp.htn.formulas import normal_form, of_type, read_formula
+from htnggp.htn.models import After, Before, Between, Constraint, Method, Task
+from htnggp.htn.networks import Shape, Span
+from htnggp.htn.validation import bound_variables, execution_order
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.terms import Term, arguments, is_variable, name_of, parse_term
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """`conditions` are the conjuncts that must hold at its start, types included, in normal form."""
+
+    name: str
+    head: Term
+    types: Mapping[str, str]
+    precondition: Term
+    conditions: tuple[Term, ...]
+    subtasks: tuple[Term, ...]
+    shape: Shape
+    literals: tuple[Term, ...]
+
+    @classmethod
+    def of(cls, method: Method, task: Task | None) -> Schema:
+        head, types = parse_term(method.task), bound_variables(method)
+        precondition = read_formula(method.precondition)
+        sorts = [of_type(name, kind) for name, kind in types.items()]
+        for term, kind in zip(
+            arguments(head), task.parameters.values() if task else (), strict=False
+        ):
+            if is_variable(term):
+                sorts.append(of_type(name_of(term), kind))
+        order = execution_order(method)
+        rank = {index: position for position, index in enumerate(order)}
+        spans = list(spans_of(method.constraints, rank))
+        orderings = [(rank[before], rank[after]) for before, after in method.orderings()]
+        return cls(
+            name=method.name,
+            head=head,
+            types=types,
+            precondition=precondition,
+            conditions=tuple(dict.fromkeys([*sorts, *parts_of("and", normal_form(precondition))])),
+            subtasks=tuple(parse_term(method.subtasks[index]) for index in order),
+            shape=Shape(len(order), orderings, [span for span, _ in spans]),
+            literals=tuple(parse_term(literal) for _, literal in spans),
+        )
+
+
+def spans_of(
+    constraints: Sequence[Constraint], rank: Mapping[int, int]
+) -> Iterator[tuple[Span, str]]:
+    """The constraints on states, with each node replaced by its rank, or left out if it has none."""
+
+    def ranks(nodes: Sequence[int]) -> tuple[int, ...]:
+        return tuple(rank[node] for node in nodes if node in rank)
+
+    for constraint in constraints:
+        match constraint:
+            case Before(nodes=nodes, literal=literal):
+                yield Span("before", (), ranks(nodes)), literal
+            case After(nodes=nodes, literal=literal):
+                yield Span("after", ranks(nodes)), literal
+            case Between(start=start, end=end, literal=literal):
+                yield Span("between", ranks(start), ranks(end)), literal
