@@ -7,12 +7,21 @@ command pays only for what it needs.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from htnggp.errors import Error, IllegalMoveError, InputError, InvalidPlanError, LimitError
+from htnggp.errors import (
+    Error,
+    IllegalMoveError,
+    InputError,
+    InvalidPlanError,
+    LimitError,
+    NoPlanError,
+)
 
 if TYPE_CHECKING:
     from htnggp import htn
     from htnggp.budget import Progress
-    from htnggp.htn.plans import Plan
+    from htnggp.formats.domain_files import load_domain, load_problem
+    from htnggp.formats.hddl_reader import load_hddl
+    from htnggp.htn.results import Plan
     from htnggp.machine.game import Game
     from htnggp.machine.state import State
     from htnggp.solver.loading import load
@@ -21,10 +30,13 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Game": "machine.game",
-    "Plan": "htn.plans",
+    "Plan": "htn.results",
     "Progress": "budget",
     "State": "machine.state",
     "load": "solver.loading",
+    "load_hddl": "formats.hddl_reader",
+    "load_domain": "formats.domain_files",
+    "load_problem": "formats.domain_files",
     "solve": "solver.solving",
     "verify": "solver.replay",
 }
@@ -36,11 +48,15 @@ __all__ = [
     "InputError",
     "InvalidPlanError",
     "LimitError",
+    "NoPlanError",
     "Plan",
     "Progress",
     "State",
     "htn",
     "load",
+    "load_domain",
+    "load_hddl",
+    "load_problem",
     "solve",
     "verify",
 ]

@@ -69,5 +69,13 @@ class InvalidPlanError(Error):
     """A plan whose moves, tree, constraints or claimed score do not hold."""
 
 
+class NoPlanError(Error):
+    """An agent that must act has found no plan."""
+
+
+class MissingExtraError(Error, ImportError):
+    """An optional library is not installed. The message has the command that installs it."""
+
+
 class LimitError(Error):
     """Work that ran out of time, states or memory, or was cancelled."""

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from htnggp.budget import CANCELLED
-from htnggp.cli import game_commands, plan_commands
+from htnggp.cli import domain_commands, game_commands, plan_commands
 from htnggp.cli.terminal import BAD_INPUT, INTERRUPTED, NOT_DONE, print_json
 from htnggp.errors import Error, InputError, LimitError
 
@@ -26,6 +26,8 @@ for command in (
     game_commands.check,
     game_commands.query,
     game_commands.simulate,
+    domain_commands.plan,
+    domain_commands.convert,
 ):
     app.command()(command)
 

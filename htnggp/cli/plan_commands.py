@@ -7,8 +7,8 @@ from typer import Argument, Exit, Option
 
 import htnggp
 from htnggp.cli import options
-from htnggp.cli.terminal import NOT_DONE, deliver, print_json, running
-from htnggp.files import read_source, write_text
+from htnggp.cli.terminal import NOT_DONE, deliver, emit, print_json, running
+from htnggp.files import read_source
 
 
 class Format(StrEnum):
@@ -35,9 +35,7 @@ def solve(
         from htnggp.views.text import plan_text
 
         plan = solve_within(run.budget, htnggp.load(game, level), seed=seed, jobs=jobs, flat=flat)
-    deliver(
-        plan, plan.to_json().rstrip() if as_json or output == "-" else plan_text(plan), output, run
-    )
+    deliver(plan, plan.to_json() if as_json or output == "-" else plan_text(plan), output, run)
 
 
 def verify(
@@ -46,14 +44,22 @@ def verify(
     level: options.Level = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Check a saved plan, tree and constraints included, or a plain list of moves."""
-    from htnggp.solver.replay import read_plan
+    """Check a saved plan, tree and constraints included, or a plain list of moves.
+
+    For a plan that `plan` saved, GAME is its domain.
+    """
+    from htnggp.solver.replay import Verdict, read_moves
     from htnggp.views.text import counted
 
-    rules = htnggp.load(game, level)
-    claimed = read_plan(rules, read_source(plan))
+    source = read_source(plan)
+    saved = htnggp.Plan.from_source(source) if source.text.lstrip().startswith("{") else None
     try:
-        verdict = htnggp.verify(rules, claimed)
+        if saved and saved.problem:
+            htnggp.htn.verify(htnggp.load_domain(game), saved)
+            verdict = Verdict(len(saved.moves), None)
+        else:
+            rules = htnggp.load(game, level)
+            verdict = htnggp.verify(rules, saved or read_moves(rules, source))
     except htnggp.InvalidPlanError as fault:
         if as_json:
             print_json({"valid": False, "reason": str(fault)})
@@ -81,8 +87,4 @@ def show(
     """Draw a saved plan."""
     from htnggp.views.text import plan_text
 
-    text = plan_text(htnggp.Plan.open(file), depth, constraints)
-    if output in (None, "-"):
-        print(text)
-    else:
-        write_text(str(output), f"{text}\n")
+    emit(plan_text(htnggp.Plan.open(file), depth, constraints), output)

@@ -14,11 +14,12 @@ from typer import Exit
 
 from htnggp.budget import Budget, Progress
 from htnggp.errors import Diagnostic, InputError
+from htnggp.files import write_text
 
 if TYPE_CHECKING:
     from rich.status import Status
 
-    from htnggp.htn.plans import Plan
+    from htnggp.htn.results import Plan
 
 NOT_DONE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -88,16 +89,25 @@ def running(time: float | None, states: int | None, memory: int | None) -> Itera
             signal.signal(signal.SIGINT, previous)
 
 
+def emit(text: str, output: str | None) -> None:
+    """Write text, with a final line end, to a file or to standard output."""
+    text = text if text.endswith("\n") or not text else f"{text}\n"
+    if output is None or output == "-":
+        sys.stdout.write(text)
+    else:
+        write_text(output, text)
+
+
 def deliver(plan: Plan, text: str, output: str | None, run: Run) -> None:
-    """Print a plan, save it, and exit with its status. It is printed even if saving fails."""
+    """Save a plan, print it, and exit with its status. It is printed even if saving fails."""
     try:
-        if output not in (None, "-"):
-            plan.save(str(output))
+        if output is not None and output != "-":
+            plan.save(output)
     except InputError as error:
-        print(text)
         warn(error.diagnostics)
         raise Exit(BAD_INPUT) from error
-    print(text)
+    finally:
+        emit(text, None)
     if run.interrupted.is_set():
         raise Exit(INTERRUPTED)
     if plan.status != "solved":

@@ -130,10 +130,8 @@ class _Reader:
                 expression, f"a {kind} must stand here", "write `(name argument ...)`"
             )
         name, *rest = expression.parts
-        if (
-            name.word.lower() in _NUMERIC
-            or name.word == "="
-            and not all(part.word for part in rest)
+        if name.word.lower() in _NUMERIC or (
+            name.word == "=" and not all(part.word for part in rest)
         ):
             raise self._error(expression, "numeric fluents are not supported", "remove them")
         terms = [self._name("object", part) for part in rest]
@@ -225,7 +223,7 @@ class _Reader:
 
     def domain(self) -> Domain:
         whole, name, sections = self._definition("domain")
-        lists: dict[str, list[Any]] = {
+        lists: dict[str, Any] = {
             "predicates": [],
             "tasks": [],
             "operators": [],

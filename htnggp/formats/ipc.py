@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from htnggp.errors import InputError
-from htnggp.htn.plans import Plan
+from htnggp.htn.results import Plan
 
 
 def ipc_text(plan: Plan) -> str:

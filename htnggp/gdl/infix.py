@@ -14,7 +14,8 @@ from htnggp.errors import InputError
 from htnggp.files import Source
 from htnggp.logic.expressions import Expression, refuse_deep_nesting
 
-_GRAMMAR = r"""
+SYMBOL = r"-?[^\WA-Z_](\w|-(?=\w))*"
+_GRAMMAR = rf"""
 start: (rule "."?)*
 ?rule: atom | atom _IF disjunction -> implication
 ?disjunction: conjunction (_OR conjunction)*
@@ -28,7 +29,7 @@ _AND: "&" | "^" | "∧"
 _OR: "|" | "∨"
 NOT: "~" | "¬"
 VARIABLE: /[A-Z_]\w*/
-SYMBOL: /-?[^\WA-Z_](\w|-(?=\w))*/
+SYMBOL: /{SYMBOL}/
 %ignore /\s+/
 %ignore /[%;][^\n]*/
 """

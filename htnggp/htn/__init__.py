@@ -1,5 +1,12 @@
-"""Hierarchical task networks: models, decomposition and verification. It knows no GDL."""
+"""Hierarchical task networks: domains, planning, verification, repair and acting.
 
+It knows no GDL.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.models import (
     After,
     Before,
@@ -7,22 +14,59 @@ from htnggp.htn.models import (
     Method,
     Operator,
     Precedence,
+    Predicate,
     Task,
     TaskNetwork,
 )
-from htnggp.htn.plans import Plan
+from htnggp.htn.results import Failure, Plan
 from htnggp.htn.tree import Node, Tree
 
+if TYPE_CHECKING:
+    from htnggp.htn.acting import Actor, next_state
+    from htnggp.htn.conformance import verify
+    from htnggp.htn.planning import plan, plans
+    from htnggp.htn.repairing import repair
+
+# Solving a game needs none of these, so they are imported on first use.
+_HOMES = {
+    "Actor": "acting",
+    "next_state": "acting",
+    "plan": "planning",
+    "plans": "planning",
+    "repair": "repairing",
+    "verify": "conformance",
+}
+
 __all__ = [
+    "Actor",
     "After",
     "Before",
     "Between",
+    "Domain",
+    "Failure",
     "Method",
     "Node",
     "Operator",
     "Plan",
     "Precedence",
+    "Predicate",
+    "Problem",
     "Task",
     "TaskNetwork",
     "Tree",
+    "next_state",
+    "plan",
+    "plans",
+    "repair",
+    "verify",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'htnggp.htn' has no attribute {name!r}")
+    return getattr(import_module(f"htnggp.htn.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

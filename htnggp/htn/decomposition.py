@@ -48,10 +48,11 @@ class _Point(NamedTuple):
 
 
 class Decomposition:
-    """One search. `obstacle` is what stopped its deepest attempt."""
+    """One search. `obstacle` stopped its deepest attempt; its latest plan ends in `end_state`."""
 
     def __init__(self, world: World, improvise: Improviser | None = None) -> None:
         self.obstacle: Obstacle | None = None
+        self.end_state: Any = None
         self._world = world
         self._improvise = improvise
         self._calls: dict[tuple[Any, Any, frozenset[Any]], _Call] = {}
@@ -59,7 +60,8 @@ class Decomposition:
         self._choices: list[Iterator[_Point]] = []
 
     def run(self, task: Any, state: Any) -> Iterator[Derivation | None]:
-        """Yields a derivation for each state that the task can end in, and None after other steps."""
+        """Yields a derivation for each state that the task can end in, and None after other
+        steps."""
         root = _Call(task, frozenset(), 0, 0)
         choices = self._choices
         choices.append(self._attempts(root, state))
@@ -153,10 +155,10 @@ class Decomposition:
         """Choose the next subtask of a partial order, or the values of a total one's variables."""
         if not self._is_new(point):
             return
-        call, refinement, *place, _ = point
+        refinement = point.refinement
         if refinement.shape.is_total:
             fuller = refinement.extensions(point.state)
-            self._choices.append(_Point(call, extension, *place) for extension in fuller)
+            self._choices.append(point._replace(refinement=extension) for extension in fuller)
         else:
             steps = refinement.shape.steps(point.progress)
             self._choices.append(point._replace(step=step) for step in steps)
@@ -185,6 +187,7 @@ class Decomposition:
             children = children[2]
         derivation = Derivation(call.task, refinement, in_order[::-1])
         outcome = call.outcomes[state] = derivation, steps - call.steps
+        self.end_state = state
         self._choices.append(self._resume(call.waiting[:], [(state, outcome)]))
         return derivation
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 from htnggp.htn.domain import ROOT
-from htnggp.htn.formulas import free_variables, instantiate, normal_form, of_type
+from htnggp.htn.formulas import free_variables, instantiate, normal_form, of_type, quantified
 from htnggp.htn.instances import head_conditions
 from htnggp.htn.lifted import ROOT_TASK, LiftedProblem, Task
 from htnggp.htn.networks import Obstacle
-from htnggp.htn.plans import Failure
+from htnggp.htn.results import Failure
 from htnggp.htn.schemas import Schema
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.terms import Term, format_term
+from htnggp.logic.terms import Term, arguments, format_term, name_of
 
 
 def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:
@@ -33,6 +35,11 @@ def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:
         )
         kind = "goal" if is_goal and obstacle.task == ROOT_TASK else obstacle.kind
         condition = situation.first_false(facts, [problem.term(obstacle.subject)])
+    if condition is not None and name_of(condition) == "exists" and not free_variables(condition):
+        condition = (
+            _first_to_fail(problem, parts_of("and", condition[2]), {}, quantified(condition))[1]
+            or condition
+        )
     return Failure(
         task=problem.write(obstacle.task),
         method=None if obstacle.task == ROOT_TASK else method,
@@ -44,27 +51,35 @@ def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:
 
 
 def _blocker(problem: LiftedProblem, schema: Schema, task: Task) -> tuple[int, Term | None]:
-    """How many conjuncts of a precondition can hold together in the current state, and the next."""
+    """How many conjuncts of a method's precondition can hold together, and the next."""
     given, equalities = head_conditions(schema)
-    others = [name for name in schema.types if name not in given]
-    typing = [
-        *equalities,
-        *(of_type(name, schema.types[name]) for name in given if name in schema.types),
-    ]
-    conjuncts = [*typing, *parts_of("and", schema.precondition)]
-    binding = dict(
-        zip(given, (problem.compiler.objects[number] for number in task[1:]), strict=True)
-    )
+    sorts = [of_type(name, schema.types[name]) for name in given if name in schema.types]
+    conjuncts = [*equalities, *sorts, *parts_of("and", schema.precondition)]
+    binding = dict(zip(given, map(format_term, arguments(problem.term(task))), strict=True))
+    passed, conjunct = _first_to_fail(problem, conjuncts, binding, schema.types)
+    return passed - len(equalities) - len(sorts), conjunct
+
+
+def _first_to_fail(
+    problem: LiftedProblem,
+    conjuncts: Sequence[Term],
+    binding: dict[str, str],
+    types: Mapping[str, str],
+) -> tuple[int, Term | None]:
+    """In the current state, with its variables bound as the conjuncts before it allow."""
+    compiler, given = problem.compiler, list(binding)
+    known = tuple(compiler.numbers[name] for name in binding.values())
     tests: list[Term] = []
     for passed, conjunct in enumerate(conjuncts):
         tests += parts_of("and", normal_form(conjunct))
-        wanted = [name for name in others if any(name in free_variables(test) for test in tests)]
-        sorts = [of_type(name, schema.types[name]) for name in wanted]
-        values = next(iter(problem.compiler.join(given, wanted, [*sorts, *tests])(task[1:])), None)
+        wanted = [name for name in free_variables(("and", *tests)) if name not in given]
+        sorts = [of_type(name, types[name]) for name in wanted]
+        values = next(iter(compiler.join(given, wanted, [*sorts, *tests])(known)), None)
         if values is None:
-            return passed - len(typing), instantiate(conjunct, binding)
-        names = (problem.compiler.objects[number] for number in values)
-        binding = dict(zip([*given, *wanted], names, strict=True))
+            return passed, instantiate(conjunct, binding)
+        binding = dict(
+            zip([*given, *wanted], map(compiler.objects.__getitem__, values), strict=True)
+        )
     return len(conjuncts), None
 
 

@@ -29,7 +29,10 @@ KEYWORDS = (*QUANTIFIERS, *CONNECTIVES, "=", "sortof")
 
 
 def typed_list(words: Sequence[Term]) -> dict[str, str]:
-    """`a b - t c` gives each name its type. A name that is listed twice gets `either` of its types."""
+    """`a b - t c` gives each name its type.
+
+    A name that is listed twice gets `either` of its types.
+    """
     types: dict[str, list[Term]] = {}
     untyped: list[str] = []
     rest = iter([*words, "-", ANY_TYPE])

@@ -22,7 +22,10 @@ Values = tuple[int, ...]
 
 @dataclass(frozen=True, eq=False)
 class Condition:
-    """A formula whose objects and free variables are numbered holes. With values, it is a literal."""
+    """A formula whose objects and free variables are numbered holes.
+
+    With values, it is a literal.
+    """
 
     formula: Term
     holes: tuple[str, ...]
@@ -155,7 +158,9 @@ class CompiledMethod:
                 literals = [
                     (test, row[1:]) for test, row in zip(self._conditions, fillers, strict=True)
                 ]
-            instance = Instance(schema.name, schema.shape, own.subtasks(extended), literals)
+            instance = Instance(
+                schema.name, schema.shape, own.subtasks(extended), literals, listed=schema.listed
+            )
             instance.source, instance.values, instance.stage = self, extended, stage
             yield instance
             store.visit(state)

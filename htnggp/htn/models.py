@@ -187,7 +187,8 @@ class Operator(Frozen):
 class TaskNetwork(Frozen):
     """Subtasks, and constraints that name them by their index from 0.
 
-    If `ordered`, each subtask precedes the next. That is the default where no `Precedence` is given.
+    If `ordered`, each subtask precedes the next. That is the default where no `Precedence` is
+    given.
     """
 
     subtasks: Sentences = ()

@@ -107,6 +107,7 @@ class Refinement:
     states: int | None = None  # that a search spent to find it
     penalty: int = 0  # in steps, where a search weighs refinements
     furthest: int = 0
+    listed: Sequence[int | None] | None = None  # each subtask's index as its method lists them
 
     def extensions(self, state: Any) -> Iterable[Refinement]:
         """In a total order, `subtasks` may stop short. These instances then go further."""

@@ -15,13 +15,13 @@ from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.failures import describe, failure_of
 from htnggp.htn.interleaving import Interleaving
 from htnggp.htn.lifted import ROOT_TASK, START, LiftedProblem, LiftedWorld
-from htnggp.htn.networks import Derivation, Obstacle, deeper
-from htnggp.htn.plans import Failure, Plan, Stats
+from htnggp.htn.networks import Derivation, Obstacle, World, deeper
+from htnggp.htn.results import Failure, Plan, Stats
 from htnggp.htn.situation import Situation
 from htnggp.htn.tree import Tree, grow_tree
 
 _STEPS_PER_TURN = 200
-_HEAD_START = 20_000  # steps
+HEAD_START = 20_000  # steps
 _STEPS_TO_EXPLAIN = 20_000
 
 
@@ -69,15 +69,23 @@ class Planner:
         self.blocks = LiftedWorld(self.lifted, interleave=False)
         self.interleaved = LiftedWorld(self.lifted, interleave=True)
         self._searches: list[Decomposition | Interleaving] = []
+        self._root: Any = ROOT_TASK
+        self._adapt: Callable[[World], World] = lambda world: world
 
-    def entrants(self) -> list[Entrant]:
-        is_total = self.lifted.is_totally_ordered
-        depth_first = Decomposition(self.blocks)
-        best_first = Interleaving(self.interleaved, self.lifted.effort)
-        self._searches += [depth_first, best_first]
+    def entrants(
+        self,
+        root: Any = ROOT_TASK,
+        adapt: Callable[[World], World] = lambda world: world,
+        effort: Callable[[Any], int] | None = None,
+    ) -> list[Entrant]:
+        """Searches from the root task. Repair has its own root, and adapts each world to it."""
+        self._root, self._adapt = root, adapt
+        depth_first = Decomposition(adapt(self.blocks))
+        best_first = Interleaving(adapt(self.interleaved), effort or self.lifted.effort)
+        self._searches = [depth_first, best_first]
         return [
-            Entrant(depth_first.run(ROOT_TASK, START), is_complete=is_total),
-            Entrant(best_first.run(ROOT_TASK, START), True, pace=8, handicap=_HEAD_START),
+            Entrant(depth_first.run(root, START), is_complete=self.lifted.is_totally_ordered),
+            Entrant(best_first.run(root, START), True, pace=8, handicap=HEAD_START),
         ]
 
     def solved(self, tree: Tree, moves: list[str]) -> Plan:
@@ -99,16 +107,21 @@ class Planner:
 
     def _explain(self, obstacle: Obstacle | None) -> Failure | None:
         """Lookahead stops an attempt before its real obstacle, so search briefly without it."""
-        search = Decomposition(LiftedWorld(self.lifted, interleave=False, foresight=False))
+        search = Decomposition(
+            self._adapt(LiftedWorld(self.lifted, interleave=False, foresight=False))
+        )
         with suppress(LimitError):
             race(
-                [Entrant(islice(search.run(ROOT_TASK, START), _STEPS_TO_EXPLAIN), True)],
+                [Entrant(islice(search.run(self._root, START), _STEPS_TO_EXPLAIN), True)],
                 self.budget,
             )
         if search.obstacle and (obstacle is None or search.obstacle.steps >= obstacle.steps):
             obstacle = search.obstacle
+        if obstacle and obstacle.task is self._root:
+            obstacle.task = ROOT_TASK
+            obstacle.subject = ROOT_TASK if obstacle.subject is self._root else obstacle.subject
         with suppress(LimitError):
-            return obstacle and failure_of(self.lifted, obstacle)
+            return failure_of(self.lifted, obstacle) if obstacle else None
         return None
 
     def _plan(self, **fields: Any) -> Plan:

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from htnggp.errors import InputError
 from htnggp.htn.formulas import normal_form, of_type, read_formula
 from htnggp.htn.models import After, Before, Between, Constraint, Method, Task
 from htnggp.htn.networks import Shape, Span
 from htnggp.htn.validation import bound_variables, execution_order
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.terms import Term, arguments, is_variable, name_of, parse_term
+from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of, parse_term
 
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """`conditions` are the conjuncts that must hold at its start, types included, in normal form."""
+    """`conditions` are the conjuncts that must hold at its start, types included, in normal
+    form."""
 
     name: str
     head: Term
@@ -25,6 +27,7 @@ class Schema:
     subtasks: tuple[Term, ...]
     shape: Shape
     literals: tuple[Term, ...]
+    listed: Sequence[int]
 
     @classmethod
     def of(cls, method: Method, task: Task | None) -> Schema:
@@ -47,15 +50,35 @@ class Schema:
             precondition=precondition,
             conditions=tuple(dict.fromkeys([*sorts, *parts_of("and", normal_form(precondition))])),
             subtasks=tuple(parse_term(method.subtasks[index]) for index in order),
+            listed=order,
             shape=Shape(len(order), orderings, [span for span, _ in spans]),
             literals=tuple(parse_term(literal) for _, literal in spans),
         )
+
+    def literals_by_gap(self, language: str) -> dict[int, list[Term]]:
+        """In a total order, the literals that must hold after so many subtasks.
+
+        That is all that `language` can say, so a constraint on several states is refused.
+        """
+        gaps: dict[int, list[Term]] = {}
+        for (kind, start, end), literal in zip(self.shape.spans, self.literals, strict=True):
+            first = max(start) + 1 if start else self.shape.size if kind == "after" else 0
+            last = min(end) if end else 0 if kind == "before" else self.shape.size
+            if kind == "between" and first != last:
+                raise InputError(
+                    f"{language} cannot express the between-constraint {format_term(literal)} of "
+                    f"`{self.name}`, which spans other subtasks",
+                    "remove it, or make it a precondition of the actions that could break it",
+                )
+            gaps.setdefault(last if kind == "before" else first, []).append(literal)
+        return gaps
 
 
 def spans_of(
     constraints: Sequence[Constraint], rank: Mapping[int, int]
 ) -> Iterator[tuple[Span, str]]:
-    """The constraints on states, with each node replaced by its rank, or left out if it has none."""
+    """The constraints on states, with each node replaced by its rank, or left out if it has
+    none."""
 
     def ranks(nodes: Sequence[int]) -> tuple[int, ...]:
         return tuple(rank[node] for node in nodes if node in rank)

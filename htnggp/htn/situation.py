@@ -104,6 +104,13 @@ class Situation:
             facts, (instantiate(part, binding) for part in (*sorts, *conditions))
         )
 
+    def after(self, actions: Iterable[str]) -> frozenset[str]:
+        """The facts once these actions follow the problem's state."""
+        facts = set(self.facts)
+        for action in actions:
+            self.apply(facts, parse_term(action))
+        return frozenset(map(format_term, facts))
+
     def apply(self, facts: set[Term], action: Term) -> set[Term]:
         """Change `facts` in place, and return them."""
         if (unmet := self.unmet_precondition(facts, action)) is not None:

@@ -18,6 +18,7 @@ MAX_INDENT = 30  # deeper nodes are not moved further right, so text grows in pr
 class Node(Frozen):
     """An action, with its `step` in the moves, or a compound task, with its method.
 
+    `subtask` is its index in the parent's method, if that is a stored one.
     A compound task with no children sits `at` the state that follows that many moves. `states` is
     what its own search cost. After a repair, `change` is set, and a task is `begun` if some of its
     subtasks were executed and so have left the tree.
@@ -25,6 +26,7 @@ class Node(Frozen):
 
     id: NonNegativeInt
     task: Sentence
+    subtask: NonNegativeInt | None = None
     method: str | None = None
     origin: Origin | None = None
     bindings: dict[str, str] | None = None
@@ -95,7 +97,8 @@ def grow_tree(
 ) -> tuple[Tree, list[str]]:
     """The tree of a derivation, and its actions in order. `write` gives tasks and literals.
 
-    `change` marks each node by its task and refinement. A kept one is repaired if anything below is.
+    `change` marks each node by its task and refinement. A kept one is repaired if anything below
+    is.
     """
     fields: list[dict[str, Any]] = []
     networks: list[tuple[dict[str, Any], Refinement, dict[int, int]]] = []
@@ -123,6 +126,8 @@ def grow_tree(
             fields[child]["change"] != "kept" for child in ids.values()
         ):
             node["change"] = "repaired"
+        for index, listed in enumerate(refinement.listed or ()):
+            fields[ids[index]]["subtask"] = listed
         node.update(refinement.details())
         node.update(
             method=refinement.method,

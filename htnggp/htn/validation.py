@@ -67,7 +67,7 @@ def execution_order(network: Method) -> list[int]:
             ]
     if all(before < after for before, after in orderings):
         return list(range(len(network.subtasks)))
-    sorter = TopologicalSorter({index: () for index in range(len(network.subtasks))})
+    sorter = TopologicalSorter(dict.fromkeys(range(len(network.subtasks)), ()))
     for before, after in orderings:
         sorter.add(after, before)
     return list(sorter.static_order())
@@ -156,7 +156,12 @@ class Vocabulary:
         yield from self._check_types(
             _Place(("constants", 0), "the constants", {}), constants.values()
         )
-        groups = {"predicate": predicates, "task": tasks, "operator": operators, "method": methods}
+        groups: dict[str, Sequence[Predicate | Task | Operator | Method]] = {
+            "predicate": predicates,
+            "task": tasks,
+            "operator": operators,
+            "method": methods,
+        }
         for kind, group in groups.items():
             names: set[str] = set()
             for index, item in enumerate(group):

@@ -36,7 +36,7 @@ def verify_tree(
     """
     starting: defaultdict[int, list[Demand]] = defaultdict(list)
     if tree is not None:
-        _check_shape(tree, moves)
+        check_shape(tree, moves)
         for demand in demands(tree, promise):
             starting[demand.first].append(demand)
     active: list[Demand] = []
@@ -59,7 +59,7 @@ def verify_tree(
     return state
 
 
-def _check_shape(tree: Tree, moves: Sequence[str]) -> None:
+def check_shape(tree: Tree, moves: Sequence[str]) -> None:
     nodes = [node for node, _ in tree.walk()]
     if len(nodes) != len(tree.nodes):
         raise InvalidPlanError("some nodes share an id, or do not hang from the root")
@@ -78,7 +78,7 @@ def _check_shape(tree: Tree, moves: Sequence[str]) -> None:
             )
 
 
-def demands(tree: Tree, promise: Callable[[Node], str | None]) -> list[Demand]:
+def demands(tree: Tree, promise: Callable[[Node], str | None] = lambda node: None) -> list[Demand]:
     """What the constraints ask of states. Raises `InvalidPlanError` if an order is broken."""
     extents = tree.extents()
     found = []

@@ -10,7 +10,7 @@ from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.files import Source
 from htnggp.gdl.reader import read_terms
-from htnggp.htn.plans import Plan
+from htnggp.htn.results import Plan
 from htnggp.htn.stored import read_json
 from htnggp.htn.tree import Tree
 from htnggp.htn.verification import verify_tree
@@ -117,11 +117,8 @@ def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
     return replace(verdict, has_own_start=start is not None, own_goal=goal)
 
 
-def read_plan(game: Game, source: Source) -> Plan | list[str]:
-    """A saved plan, or moves: a JSON list, or terms with spaces or line ends between them."""
-    opening = source.text.lstrip()[:1]
-    if opening == "{":
-        return Plan.from_source(source)
-    if opening == "[":
+def read_moves(game: Game, source: Source) -> list[str]:
+    """A JSON list of moves, or terms with spaces or line ends between them."""
+    if source.text.lstrip().startswith("["):
         return read_json(source)  # type: ignore[no-any-return]
     return list(map(format_term, read_terms(source, engine_of(game).rulebook.sheet.spelling)))

@@ -10,8 +10,9 @@ from typing import Any
 
 from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import InputError, LimitError
+from htnggp.gdl.writer import kif_text
 from htnggp.htn.networks import Derivation
-from htnggp.htn.plans import Plan, Setting, Stats, Status
+from htnggp.htn.results import Plan, Setting, Stats, Status
 from htnggp.logic.terms import Term, format_term
 from htnggp.machine.engine import Engine
 from htnggp.machine.game import Game
@@ -74,7 +75,7 @@ def solve_within(
     condition = None if goal is None else engine.condition(goal)
     setting = Setting(
         name=game.name,
-        rules="\n".join(map(str, engine.rulebook.sheet.rules)),
+        rules=kif_text(engine.rulebook.sheet),
         start=None if start is None else tuple(sorted(map(format_term, start))),
         goal=None if condition is None else format_term(condition),
     )

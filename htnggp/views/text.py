@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from htnggp.htn.models import After, Before, Between, Constraint, Precedence
-from htnggp.htn.plans import Plan
+from htnggp.htn.results import Plan
 from htnggp.htn.tree import MAX_INDENT, Node, Tree
 
 _KEPT_SHOWN = 3
@@ -53,7 +53,7 @@ def _tree_lines(tree: Tree, limit: int | None, in_full: bool) -> Iterator[str]:
             yield f"{branch}{level}{label}{node.step + 1}. {node.task}"
             continue
         how = [node.method if node.origin in ("method", "transferred") else None, node.origin]
-        how = [word for word in how if word and word != "method"]
+        how = [word for word in how if word not in (None, "method", node.task)]
         if depth == limit and node.children:
             how.append(_stretch(*extents[node.id]))
         remarks = f"  [{', '.join(map(str, how))}]" if how else ""

@@ -1,0 +1,1 @@
+"""Bridges to other libraries: `gtpyhop`, `pyhop` and `gymnasium`. Each is imported on its own."""

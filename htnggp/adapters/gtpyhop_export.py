@@ -1,0 +1,291 @@
+"""A totally ordered domain as a Python module that GTPyhop runs, with no need of htnggp.
+
+A state has `facts`, a set of tuples. A GTPyhop method returns one decomposition, so a method with
+variables of its own returns a `choose` task over its instances, which GTPyhop backtracks through.
+"""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from htnggp.errors import InputError
+from htnggp.htn.domain import Domain, Problem
+from htnggp.htn.formulas import (
+    ANY_TYPE,
+    KEYWORDS,
+    changes,
+    free_variables,
+    normal_form,
+    of_type,
+    read_formula,
+    type_names,
+)
+from htnggp.htn.instances import head_conditions
+from htnggp.htn.models import Operator
+from htnggp.htn.schemas import Schema
+from htnggp.htn.situation import Situation
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of
+
+_PRELUDE = '''"""The HTN domain {name!r} for GTPyhop, exported by htnggp.
+
+Use `make_state` and `find_plan`. GTPyhop's default strategy does not backtrack, and this domain may
+need it to.
+"""
+
+import gtpyhop
+
+domain = gtpyhop.Domain({name!r})
+
+PARENT_TYPES = {parents!r}
+CONSTANTS = {constants!r}
+
+
+def make_state(facts, objects=()):
+    """`facts` are tuples. `objects` maps names to types; other names in the facts have no type."""
+    named = {{name: "object" for fact in sorted(facts) for name in fact[1:]}}
+    sorts = {{}}
+    for name, kinds in {{**named, **CONSTANTS, **dict(objects)}}.items():
+        pending = ["object", *([kinds] if isinstance(kinds, str) else kinds)]
+        while pending:
+            kind = pending.pop()
+            if name not in sorts.setdefault(kind, {{}}):
+                sorts[kind][name] = None
+                pending += PARENT_TYPES.get(kind, [])
+    # GTPyhop drops an action that leaves the state as it was, so each one counts itself in `steps`.
+    return gtpyhop.State("state", facts=Shared(facts), sorts=Fixed(sorts), steps=0)
+
+
+def find_plan(state, tasks):
+    gtpyhop.set_current_domain(domain)
+    gtpyhop.set_recursive_planning("iterative_dfs_backtracking")
+    return gtpyhop.find_plan(state, tasks)
+
+
+class Shared(frozenset):
+    """GTPyhop copies the state for each action, which values that never change can skip."""
+
+    def __deepcopy__(self, memo):
+        return self
+
+
+class Fixed(dict):
+    def __deepcopy__(self, memo):
+        return self
+
+
+def sort(state, *kinds):
+    if len(kinds) == 1:
+        return state.sorts.get(kinds[0], {{}})
+    return {{name: None for kind in kinds for name in sort(state, kind)}}
+
+
+def match(state, *pattern):
+    """For each fact that fits the pattern, its values where the pattern has None."""
+    for fact in sorted(fact for fact in state.facts if fact[0] == pattern[0]):
+        if all(wanted in (None, value) for wanted, value in zip(pattern, fact)):
+            yield [value for wanted, value in zip(pattern, fact) if wanted is None]
+
+
+def change(state, deleted, added):
+    state.facts = Shared(state.facts.difference(deleted).union(added))
+    state.steps += 1
+    return state
+
+
+def one_of(options):
+    options = list(options)
+    return options[0] if len(options) == 1 else [("htnggp choose", options)] if options else False
+
+
+def declare(name, function):
+    function.__name__ = name
+    return function
+
+
+gtpyhop.declare_task_methods(
+    "htnggp choose", lambda state, options: options[0], lambda state, options: one_of(options[1:])
+)
+gtpyhop.declare_task_methods("htnggp check", lambda state, test, given: test(state, *given) and [])
+'''
+_RESERVED = frozenset(re.findall(r"\w+", _PRELUDE)) | {"any", "STATE", "TASKS", "_"}
+
+
+def export(domain: Domain, problem: Problem | None = None) -> str:
+    """The source of the module. With a problem, it also has `STATE` and `TASKS`, and can be run."""
+    return _Module(Situation(domain, problem or Problem())).text(with_problem=problem is not None)
+
+
+class _Module:
+    def __init__(self, situation: Situation) -> None:
+        self._situation = situation
+        self._identifiers: dict[tuple[str, str], str] = {}
+        self._checks: list[str] = []
+
+    def _identifier(self, kind: str, name: str) -> str:
+        if (kind, name) not in self._identifiers:
+            word = re.sub(r"\W", "_", f"{kind}{name.lstrip('? ')}", flags=re.ASCII)
+            word = word if word.isidentifier() else f"v{word}"
+            while (
+                keyword.iskeyword(word) or word in _RESERVED or word in self._identifiers.values()
+            ):
+                word += "_"
+            self._identifiers[kind, name] = word
+        return self._identifiers[kind, name]
+
+    def _value(self, term: Term) -> str:
+        return self._identifier("", name_of(term)) if is_variable(term) else repr(term)
+
+    def _values(self, terms: Iterable[Term]) -> str:
+        return "".join(f", {self._value(term)}" for term in terms)
+
+    def _atom(self, atom: Term) -> str:
+        return f"({name_of(atom)!r}{self._values(arguments(atom)) or ','})"
+
+    def _sort(self, condition: Term) -> str:
+        return f"sort(state{self._values(type_names(format_term(condition[3])))})"
+
+    def _test(self, condition: Term, bound: set[str]) -> str:
+        name, parts = name_of(condition), arguments(condition)
+        if name in ("and", "or"):
+            return (
+                f"({f' {name} '.join(self._test(part, bound) for part in parts) or name == 'and'})"
+            )
+        if name == "not":
+            return f"not {self._test(parts[0], bound)}"
+        if name == "exists":
+            return f"any(True {' '.join(self._loops(parts_of('and', parts[1]), set(bound)))})"
+        if name == "=":
+            return f"{self._value(parts[0])} == {self._value(parts[1])}"
+        if name == "sortof":
+            return (
+                "True"
+                if parts[2] == ANY_TYPE
+                else f"{self._value(parts[0])} in {self._sort(condition)}"
+            )
+        return f"{self._atom(condition)} in state.facts"
+
+    def _loops(self, conditions: Iterable[Term], bound: set[str]) -> list[str]:
+        """Comprehension clauses: facts bind variables in the order written, and types bind the
+        rest."""
+        waiting, clauses = list(conditions), []
+        while True:
+            ready = [part for part in waiting if bound.issuperset(free_variables(part))]
+            clauses += [
+                f"if {test}" for part in ready if (test := self._test(part, bound)) != "True"
+            ]
+            waiting = [part for part in waiting if part not in ready]
+            if not waiting:
+                return (
+                    clauses
+                    if clauses and clauses[0].startswith("for")
+                    else ["for _ in [None]", *clauses]
+                )
+            chosen = min(
+                waiting, key=lambda part: (name_of(part) in KEYWORDS, name_of(part) != "sortof")
+            )
+            new = [name for name in free_variables(chosen) if name not in bound]
+            if name_of(chosen) == "sortof":
+                clauses.append(f"for {self._value(new[0])} in {self._sort(chosen)}")
+                waiting.remove(chosen)
+            else:
+                holes = [term for term in arguments(chosen) if term in new]
+                pattern = [
+                    "None" if term in new else self._value(term) for term in arguments(chosen)
+                ]
+                source = f"match(state, {name_of(chosen)!r}, {', '.join(pattern)})"
+                clauses.append(f"for [{self._values(holes)[2:]}] in {source}")
+                if len(holes) == len(new):  # else a repeated variable is still to be tested
+                    waiting.remove(chosen)
+            bound.update(new)
+
+    def _action(self, operator: Operator) -> str:
+        function, bound = self._identifier("a_", operator.name), set(operator.parameters)
+        sorts = [
+            of_type(name, kind) for name, kind in operator.parameters.items() if kind != ANY_TYPE
+        ]
+        condition = normal_form(("and", *sorts, read_formula(operator.precondition)))
+        changed: dict[bool, list[str]] = {False: [], True: []}
+        for effect in changes(read_formula(operator.effect)):
+            item = self._atom(effect.atom)
+            if effect.parameters or effect.condition != "and":
+                own = [of_type(name, kind) for name, kind in effect.parameters.items()]
+                loops = self._loops(
+                    [*own, *parts_of("and", normal_form(effect.condition))], set(bound)
+                )
+                item = f"*[{item} {' '.join(loops)}]"
+            changed[effect.adds].append(item)
+        deleted, added = ", ".join(changed[False]), ", ".join(changed[True])
+        return (
+            f"def {function}(state{self._values(operator.parameters)}):\n"
+            f"    if {self._test(condition, bound)}:\n"
+            f"        return change(state, [{deleted}], [{added}])\n"
+            f"    return False\n\n\n"
+            f"gtpyhop.declare_actions(declare({operator.name!r}, {function}))"
+        )
+
+    def _check(self, literal: Term) -> str:
+        names, function = free_variables(literal), f"holds_{len(self._checks) + 1}"
+        test = self._test(normal_form(literal), set(names))
+        self._checks.append(f"def {function}(state{self._values(names)}):\n    return {test}")
+        return f"('htnggp check', {function}, [{self._values(names)[2:]}])"
+
+    def _todo(self, schema: Schema) -> Iterator[str]:
+        subject = f"`{schema.name}`"
+        if not schema.shape.is_total:
+            raise InputError(
+                f"GTPyhop cannot express the partial order of {subject}", "order its subtasks"
+            )
+        gaps = schema.literals_by_gap("GTPyhop")
+        for gap in range(schema.shape.size + 1):
+            yield from map(self._check, gaps.get(gap, ()))
+            yield from map(self._atom, schema.subtasks[gap : gap + 1])
+
+    def _method(self, schema: Schema, task: str) -> str:
+        function = self._identifier(
+            "m_", f"{schema.name}{' of the problem' * (task[0:7] == 'htnggp ')}"
+        )
+        names, equalities = head_conditions(schema)
+        lines = [
+            f"[{', '.join(self._todo(schema))}]",
+            *self._loops([*equalities, *schema.conditions], set(names)),
+        ]
+        body = "".join(f"        {line}\n" for line in lines)
+        return (
+            f"def {function}(state{self._values(names)}):\n    return one_of(\n{body}    )\n\n\n"
+            f"gtpyhop.declare_task_methods({task!r}, declare({schema.name!r}, {function}))"
+        )
+
+    def text(self, with_problem: bool) -> str:
+        situation, domain = self._situation, self._situation.domain
+
+        def typed(names: dict[str, str]) -> dict[str, Sequence[str]]:
+            return {name: type_names(kind) for name, kind in names.items()}
+
+        tasks = {task.name: task for task in domain.tasks}
+        prelude = _PRELUDE.format(
+            name=domain.name,
+            parents=typed(domain.types),
+            constants=typed(domain.vocabulary().objects),
+        )
+        parts = [prelude.rstrip(), *map(self._action, domain.operators)]
+        for method in domain.methods:
+            name = name_of(read_formula(method.task))
+            parts.append(self._method(Schema.of(method, tasks.get(name)), name))
+        parts += [
+            f"gtpyhop.declare_task_methods({name!r})"
+            for name in tasks
+            if not any(name_of(read_formula(m.task)) == name for m in domain.methods)
+        ]
+        ending = []
+        if with_problem:
+            parts.append(self._method(Schema.of(situation.root, None), "htnggp problem"))
+            facts = "".join(f"        {self._atom(fact)},\n" for fact in situation.facts)
+            ending = [
+                f"STATE = make_state(\n    [\n{facts}    ],\n    {typed(situation.objects)!r},\n)\n"
+                "TASKS = [('htnggp problem',)]",
+                "if __name__ == '__main__':\n    print(find_plan(STATE, TASKS))",
+            ]
+        return "\n\n\n".join([*parts, *self._checks, *ending]) + "\n"

@@ -1,0 +1,106 @@
+"""The commands for hand-written domains, and `convert`.
+
+Each imports what it needs, to start fast.
+"""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import htnggp
+from htnggp.cli import options
+from htnggp.cli.terminal import deliver, emit, running
+
+DomainName = Annotated[
+    str, Argument(metavar="DOMAIN", help="A domain in HDDL or JSON, or a bundled name.")
+]
+
+
+class PlanFormat(StrEnum):
+    text = "text"
+    ipc = "ipc"
+
+
+class Target(StrEnum):
+    kif = "kif"
+    infix = "infix"
+    json = "json"
+    hddl = "hddl"
+    gtpyhop = "gtpyhop"
+
+
+def plan(
+    domain: DomainName,
+    problem: Annotated[str, Argument(metavar="PROBLEM", help="One of its problems, likewise.")],
+    style: Annotated[
+        PlanFormat, Option("--format", help="A tree, or the planning competition's format.")
+    ] = PlanFormat.text,
+    output: options.Output = None,
+    time: options.Seconds = None,
+    states: options.States = None,
+    memory: options.Memory = None,
+    seed: Annotated[int, Option(hidden=True)] = 0,  # taken like any search's, but it has no chance
+    jobs: Annotated[int, Option(hidden=True, min=1)] = 1,
+    as_json: options.AsJson = False,
+) -> None:
+    """Plan in a hand-written HTN domain. Try `htnggp plan logistics logistics/cold-chain`."""
+    with running(time, states, memory) as run:
+        from htnggp.formats.ipc import ipc_text
+        from htnggp.htn.planning import Planner
+        from htnggp.views.text import plan_text
+
+        model = htnggp.load_domain(domain)
+        found = Planner(model, htnggp.load_problem(problem, model), run.budget).first_plan()
+    if as_json or output == "-":
+        text = found.to_json()
+    elif style == PlanFormat.text:
+        text = plan_text(found)
+    elif found.tree:
+        text = ipc_text(found)
+    else:
+        text = ""
+        print(plan_text(found), file=sys.stderr)
+    deliver(found, text, output, run)
+
+
+def convert(
+    inputs: Annotated[
+        list[str], Argument(metavar="IN...", help="A game; or a domain, then perhaps a problem.")
+    ],
+    to: Annotated[Target, Option(help="kif or infix for a game; else json, hddl or gtpyhop.")],
+    output: Annotated[
+        str | None,
+        Option("--output", "-o", metavar="FILE", help="A problem goes beside it, as NAME-problem."),
+    ] = None,
+    level: options.Level = None,
+) -> None:
+    """Write a game in another syntax, or a domain and its problem in another format."""
+    from htnggp.adapters.gtpyhop_export import export
+    from htnggp.formats.hddl_writer import hddl_texts
+    from htnggp.gdl.writer import infix_text, kif_text
+    from htnggp.machine.game import engine_of
+
+    is_game = to in (Target.kif, Target.infix)
+    if len(inputs) > (1 if is_game else 2):
+        raise htnggp.InputError(
+            f"--to {to} takes {'one game' if is_game else 'a domain and at most one problem'}"
+        )
+    if is_game:
+        sheet = engine_of(htnggp.load(inputs[0], level)).rulebook.sheet
+        emit(kif_text(sheet) if to == Target.kif else infix_text(sheet), output)
+        return
+    domain = htnggp.load_domain(inputs[0])
+    problem = htnggp.load_problem(inputs[1], domain) if inputs[1:] else None
+    if to == Target.hddl:
+        first, second = hddl_texts(domain, problem)
+    elif to == Target.json:
+        first, second = domain.to_json(), problem.to_json() if problem else None
+    else:
+        first, second = export(domain, problem), None
+    emit(first, output)
+    if second:
+        path = None if output in (None, "-") else Path(str(output))
+        emit(second, str(path.with_stem(f"{path.stem}-problem")) if path else None)

@@ -1,0 +1,50 @@
+"""Domains and problems by path or by bundled name, in JSON or in HDDL, told apart by content."""
+
+from __future__ import annotations
+
+import os
+
+from htnggp.errors import InputError
+from htnggp.files import FilePath, Source, bundled_folder, read_source
+from htnggp.formats import hddl_reader
+from htnggp.htn.domain import Domain, Problem
+
+
+def _source(name: FilePath) -> Source:
+    """A bundled name is `logistics` for a domain, and `logistics/cold-chain` for its problem."""
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"expected a path or a bundled name, not {name!r}")
+    folder = bundled_folder("domains")
+    bundled = {
+        path.relative_to(folder).with_suffix("").as_posix().removesuffix("/domain"): path
+        for path in sorted(folder.glob("*/*.json"))
+    }
+    text = os.fspath(name)
+    if text in bundled and not os.path.isfile(text):
+        return read_source(bundled[text])
+    if text != "-" and not os.path.exists(text):
+        raise InputError(
+            f"`{text[:200]}` is neither a file nor a bundled name",
+            f"the bundled ones are: {', '.join(bundled)}",
+        )
+    return read_source(text)
+
+
+def _is_json(source: Source) -> bool:
+    return source.text.lstrip().startswith("{")
+
+
+def load_domain(domain: FilePath) -> Domain:
+    """Read a domain in JSON or HDDL, from a path or by a bundled name."""
+    source = _source(domain)
+    return Domain.from_source(source) if _is_json(source) else hddl_reader.read_domain(source)
+
+
+def load_problem(problem: FilePath, domain: Domain) -> Problem:
+    """Read one of the domain's problems in JSON or HDDL, from a path or by a bundled name."""
+    source = _source(problem)
+    return (
+        Problem.from_source(source)
+        if _is_json(source)
+        else hddl_reader.read_problem(source, domain)
+    )

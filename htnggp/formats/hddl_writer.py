@@ -1,0 +1,207 @@
+"""Domains and problems as HDDL.
+
+HDDL has no before, after or between. Where every network is totally ordered, a constraint on one
+state becomes a task whose only method is empty and has the literal as its precondition. A
+between-constraint that spans a subtask has no such form, and is refused.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from htnggp.errors import InputError
+from htnggp.htn.domain import Domain, Problem
+from htnggp.htn.formulas import (
+    ANY_TYPE,
+    CONNECTIVES,
+    QUANTIFIERS,
+    free_terms,
+    free_variables,
+    quantified,
+    read_formula,
+    type_names,
+)
+from htnggp.htn.models import Method, Predicate, Task
+from htnggp.htn.schemas import Schema
+from htnggp.htn.situation import Situation
+from htnggp.logic.clauses import join, parts_of
+from htnggp.logic.terms import Term, arguments, format_term, name_of
+
+_REQUIREMENTS = ":hierarchy :typing :negative-preconditions :method-preconditions"
+_REQUIRED_BY = {
+    "(forall ": ":universal-preconditions",
+    "(exists ": ":existential-preconditions",
+    "(or ": ":disjunctive-preconditions",
+    "(imply ": ":disjunctive-preconditions",
+    "(when ": ":conditional-effects",
+    "(= ": ":equality",
+}
+
+
+def _typed(names: Mapping[str, str]) -> str:
+    return " ".join(f"{name} - {kind}" for name, kind in names.items())
+
+
+def _declared(names: Mapping[str, str]) -> str:
+    """A type with two parents, or an object with two types, is listed once for each."""
+    return " ".join(f"{name} - {one}" for name, kind in names.items() for one in type_names(kind))
+
+
+def _form(formula: Term) -> str:
+    name, parts = name_of(formula), arguments(formula)
+    if name in QUANTIFIERS:
+        return f"({name} ({_typed(quantified(formula))}) {_form(parts[1])})"
+    return f"({' '.join([name, *map(_form if name in CONNECTIVES else format_term, parts)])})"
+
+
+def _blank(arity: int) -> dict[str, str]:
+    return {f"?x{position + 1}": ANY_TYPE for position in range(arity)}
+
+
+def hddl_texts(domain: Domain, problem: Problem | None = None) -> tuple[str, str | None]:
+    """The domain, and the problem if one is given. The domain then has what the problem needs."""
+    writer = _Writer(Situation(domain, problem or Problem()))
+    problem_text = writer.problem() if problem else None
+    return writer.domain(), problem_text
+
+
+class _Writer:
+    def __init__(self, situation: Situation) -> None:
+        self._situation = situation
+        self._vocabulary = situation.vocabulary
+        self._constants = situation.domain.vocabulary().objects
+        self._schemas = [Schema.of(method, None) for method in situation.domain.methods]
+        self._root = Schema.of(
+            situation.problem.model_copy(update={"goal": None}).as_method(), None
+        )
+        self._checks: list[Method] = []
+
+    def _check_task(self, schema: Schema, literal: Term) -> Term:
+        taken = {
+            *self._vocabulary.tasks,
+            *self._vocabulary.actions,
+            *(s.name for s in self._schemas),
+        }
+        name = f"check-{len(self._checks) + 1}"
+        while {name, f"{name}-holds"} & {other.lower() for other in taken}:
+            name += "x"
+        names = free_variables(literal)
+        objects = self._situation.objects
+        self._constants.update(
+            {term: objects[term] for term in free_terms(literal) if term not in names}
+        )
+        task = (name, *names) if names else name
+        self._checks.append(
+            Method(
+                name=f"{name}-holds",
+                task=format_term(task),
+                parameters={variable: schema.types[variable] for variable in names},
+                precondition=format_term(literal),
+            )
+        )
+        return task
+
+    def _compiled(self, schema: Schema) -> tuple[list[Term], dict[int, list[Term]]]:
+        """Literals for the start of the network, and for each later gap between its subtasks."""
+        shape, gaps = schema.shape, schema.literals_by_gap("HDDL")
+        may_interleave = not all(other.shape.is_total for other in (*self._schemas, self._root))
+        for number, (span, literal) in enumerate(zip(shape.spans, schema.literals, strict=True)):
+            is_at_start = literal in gaps.get(0, ()) if shape.is_total else number in shape.on_entry
+            if may_interleave and (not is_at_start or span.kind != "before"):
+                raise InputError(
+                    f"HDDL cannot express the {span.kind}-constraint {format_term(literal)} of "
+                    f"`{schema.name}`, since tasks may interleave",
+                    "order every network totally, or make it a precondition of an action",
+                )
+        return gaps.pop(0, []), gaps
+
+    def _network(self, schema: Schema, gaps: Mapping[int, Sequence[Term]]) -> Iterator[str]:
+        subtasks = []
+        for gap in range(schema.shape.size + 1):
+            if gaps.get(gap):
+                subtasks.append(self._check_task(schema, join("and", gaps[gap])))
+            subtasks += schema.subtasks[gap : gap + 1]
+        labelled = " ".join(f"(t{index} {_form(task)})" for index, task in enumerate(subtasks))
+        is_total = schema.shape.is_total
+        yield f":{'ordered-' if is_total else ''}subtasks ({'and ' if subtasks else ''}{labelled})"
+        if not is_total and schema.shape.orderings:
+            pairs = " ".join(f"(< t{before} t{after})" for before, after in schema.shape.orderings)
+            yield f":ordering (and {pairs})"
+
+    def _method(self, schema: Schema) -> str:
+        at_start, gaps = self._compiled(schema)
+        conjuncts = [*parts_of("and", schema.precondition), *at_start]
+        lines = [
+            f"(:method {schema.name}",
+            f":parameters ({_typed(schema.types)})",
+            f":task {_form(schema.head)}",
+        ]
+        sorts = [part for part in conjuncts if name_of(part) == "sortof"]
+        if others := [part for part in conjuncts if part not in sorts]:
+            lines.append(f":precondition {_form(join('and', others))}")
+        lines += self._network(schema, gaps)
+        if sorts:
+            lines.append(f":constraints {_form(join('and', sorts))}")
+        return "\n    ".join(lines) + ")"
+
+    def domain(self) -> str:
+        domain, vocabulary = self._situation.domain, self._vocabulary
+        methods = [self._method(schema) for schema in self._schemas]
+        methods += [self._method(Schema.of(check, None)) for check in self._checks]
+        predicates = domain.predicates or [
+            Predicate(name=name, parameters=_blank(arity))
+            for name, arity in vocabulary.predicates.items()
+        ]
+        tasks = [
+            *(
+                domain.tasks
+                or [
+                    Task(name=name, parameters=_blank(arity))
+                    for name, arity in vocabulary.tasks.items()
+                ]
+            ),
+            *(
+                Task(name=check.name.removesuffix("-holds"), parameters=check.parameters)
+                for check in self._checks
+            ),
+        ]
+        sections = [f"(:types {_declared(domain.types)})"] if domain.types else []
+        if self._constants:
+            sections.append(f"(:constants {_declared(self._constants)})")
+        if predicates:
+            listed = (f"({f'{one.name} {_typed(one.parameters)}'.strip()})" for one in predicates)
+            sections.append("\n    ".join(["(:predicates", *listed]) + ")")
+        sections += [
+            f"(:task {task.name} :parameters ({_typed(task.parameters)}))" for task in tasks
+        ]
+        sections += methods
+        for operator in domain.operators:
+            lines = [f"(:action {operator.name}", f":parameters ({_typed(operator.parameters)})"]
+            for key, text in (
+                (":precondition", operator.precondition),
+                (":effect", operator.effect),
+            ):
+                lines += [f"{key} {_form(read_formula(text))}"] if text else []
+            sections.append("\n    ".join(lines) + ")")
+        body = "\n  ".join(sections)
+        needed = dict.fromkeys(flag for mark, flag in _REQUIRED_BY.items() if mark in body)
+        requirements = " ".join([_REQUIREMENTS, *needed])
+        return f"(define (domain {domain.name})\n  (:requirements {requirements})\n  {body})\n"
+
+    def problem(self) -> str:
+        situation = self._situation
+        at_start, gaps = self._compiled(self._root)
+        network = " ".join(self._network(self._root, {0: at_start, **gaps}))
+        objects = {
+            name: kind for name, kind in situation.objects.items() if name not in self._constants
+        }
+        sections = [
+            f"(define (problem {situation.problem.name})",
+            f"(:domain {situation.domain.name})",
+            f"(:objects {_declared(objects)})",
+            f"(:htn :parameters ({_typed(self._root.types)}) {network})",
+            "\n    ".join(["(:init", *map(_form, situation.facts)]) + ")",
+        ]
+        if situation.problem.goal:
+            sections.append(f"(:goal {_form(read_formula(situation.problem.goal))})")
+        return "\n  ".join(sections) + ")\n"

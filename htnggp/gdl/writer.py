@@ -1,0 +1,47 @@
+"""A rule sheet as text, in KIF or in classic infix. Comments are not kept."""
+
+from __future__ import annotations
+
+import re
+
+from htnggp.errors import InputError
+from htnggp.gdl.infix import SYMBOL
+from htnggp.gdl.sheet import Rule, Sheet
+from htnggp.logic.terms import Term, arguments, is_variable, name_of, variables
+
+
+def kif_text(sheet: Sheet) -> str:
+    return "".join(f"{rule}\n" for rule in sheet.rules)
+
+
+def infix_text(sheet: Sheet) -> str:
+    return "".join(f"{_infix_rule(sheet, rule)}\n" for rule in sheet.rules)
+
+
+def _infix_rule(sheet: Sheet, rule: Rule) -> str:
+    names: dict[str, str] = {}
+    for variable in variables(rule.head, *rule.body):
+        name = re.sub(r"\W", "_", variable[1:], flags=re.ASCII).capitalize()
+        name = name if name[:1].isalpha() else f"V{name}"
+        while name in names.values():
+            name += "_"
+        names[variable] = name
+
+    def term_text(term: Term) -> str:
+        if is_variable(term):
+            return names[name_of(term)]
+        name = name_of(term)[0].lower() + name_of(term)[1:]  # a capital would make a variable
+        if not re.fullmatch(SYMBOL, name):
+            raise InputError([sheet.fault(rule, term, f"infix cannot spell `{name}`", "rename it")])
+        return f"{name}({', '.join(map(term_text, arguments(term)))})" if arguments(term) else name
+
+    def formula_text(formula: Term) -> str:
+        name, parts = name_of(formula), arguments(formula)
+        if name == "not":
+            return f"~{formula_text(parts[0])}"
+        if name in ("and", "or") and parts:
+            return f"({(' & ' if name == 'and' else ' | ').join(map(formula_text, parts))})"
+        return term_text(formula)
+
+    body = " & ".join(map(formula_text, rule.body))
+    return f"{term_text(rule.head)} :- {body}" if body else term_text(rule.head)

@@ -1,0 +1,77 @@
+"""The acting loop: act, observe, and repair the plan when the world disagrees with it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from htnggp.budget import Signal
+from htnggp.errors import NoPlanError
+from htnggp.htn.domain import Domain, Problem
+from htnggp.htn.planning import plan
+from htnggp.htn.repairing import repair
+from htnggp.htn.results import Plan
+from htnggp.htn.situation import Situation
+from htnggp.logic.terms import Term, parse_term
+
+
+def next_state(
+    domain: Domain, problem: Problem, state: Iterable[str], action: str
+) -> frozenset[str]:
+    """The facts after an action, by the domain's own operators. It can stand in for a world."""
+    return Situation(domain, Problem(**{**dict(problem), "state": state})).after([action])
+
+
+class Actor:
+    """Plans once, then repairs. `time` and `cancel` apply to each call that has to plan.
+
+    `plan` is the current plan, of which `executed` moves were handed out. `repairs` counts them.
+    """
+
+    def __init__(
+        self,
+        domain: Domain,
+        problem: Problem,
+        *,
+        time: float | None = None,
+        cancel: Signal | None = None,
+    ) -> None:
+        self.plan: Plan | None = None
+        self.executed = 0
+        self.repairs = 0
+        self._domain = domain
+        self._situation = Situation(domain, problem)
+        self._expected: set[Term] = set()
+        self._time = time
+        self._cancel = cancel
+
+    def act(self, state: Iterable[str]) -> str | None:
+        """The next action, given all the facts that now hold; None when the tasks are done.
+
+        Raises `NoPlanError` if there is no way on. The old plan stays, so a later call may succeed.
+        """
+        observed = Problem(**{**dict(self._situation.problem), "state": state})
+        facts = set(map(parse_term, observed.state))
+        if self.plan is None or facts != self._expected:
+            domain, time, cancel = self._domain, self._time, self._cancel
+            if self.plan is None:
+                found = plan(domain, observed, time=time, cancel=cancel)
+            else:
+                found = repair(
+                    domain,
+                    self.plan,
+                    state=observed.state,
+                    executed=self.executed,
+                    time=time,
+                    cancel=cancel,
+                )
+            if found.status != "solved" or found.problem is None:
+                raise NoPlanError(found.reason)
+            self.repairs += self.plan is not None
+            self.plan, self.executed, self._expected = found, 0, facts
+            self._situation = Situation(domain, found.problem)
+        if self.executed == len(self.plan.moves):
+            return None
+        action = self.plan.moves[self.executed]
+        self._situation.apply(self._expected, parse_term(action))
+        self.executed += 1
+        return action

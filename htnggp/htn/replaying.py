@@ -1,0 +1,185 @@
+"""An old plan tree as a world, so that the engine keeps whatever still holds.
+
+Each task is first offered the network that it had. Only if that fails, within the task itself, is
+it
+offered the refinements of the underlying world. So the smallest subtree around a fault is replanned
+first, and the repair climbs only when that fails too.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from htnggp.htn.models import After, Before, Between, Constraint, Precedence
+from htnggp.htn.networks import Change, Refinement, Shape, World
+from htnggp.htn.schemas import spans_of
+from htnggp.htn.tree import Node, Tree
+
+_MEMORIES_PER_TASK = 2
+_PENALTY = 8  # in steps, for giving up an old network where searches weigh their options
+
+
+@dataclass(eq=False)
+class OldTask:
+    """A node of the old tree, with what is left of its network. `work` counts its leaves."""
+
+    node: Node
+    task: Any
+    work: int = 1
+    is_begun: bool = False
+    children: list[OldTask] = field(default_factory=list)
+    shape: Shape | None = None
+    literals: list[Any] = field(default_factory=list)
+
+
+class Replayed(Refinement):
+    __slots__ = ("old",)
+
+    old: OldTask
+
+    @classmethod
+    def of(cls, old: OldTask, subtasks: list[Any]) -> Replayed:
+        assert old.shape is not None
+        listed = [child.node.subtask for child in old.children]
+        replayed = cls(
+            old.node.method, old.shape, subtasks, old.literals, old.node.origin, listed=listed
+        )
+        replayed.old = old
+        return replayed
+
+    def details(self) -> dict[str, Any]:
+        return {"bindings": self.old.node.bindings, "begun": self.old.is_begun or None}
+
+
+def remainder(
+    tree: Tree, executed: int, read_task: Callable[[Node], Any], read_literal: Callable[[str], Any]
+) -> list[OldTask]:
+    """What is left of the tree after so many moves, children first and the root last."""
+    extents = tree.extents()
+    left: dict[int, OldTask] = {}
+    for node, _ in reversed(list(tree.walk())):
+        first, last = extents[node.id]
+        if first < executed and last <= executed and node.id != tree.root:
+            continue
+        old = left[node.id] = OldTask(
+            node, read_task(node), is_begun=bool(node.begun) or first < executed
+        )
+        if node.step is not None:
+            continue
+        kept = sorted(
+            (child for child in node.children or () if child in left), key=extents.__getitem__
+        )
+        rank = {child: position for position, child in enumerate(kept)}
+        constraints = [
+            current
+            for constraint in node.constraints or ()
+            if (current := _still_to_hold(constraint, extents, first, rank, executed))
+        ]
+        orderings = [
+            (rank[c.before], rank[c.after]) for c in constraints if isinstance(c, Precedence)
+        ]
+        spans = list(spans_of(constraints, rank))
+        old.children = [left[child] for child in kept]
+        old.work = max(1, sum(child.work for child in old.children))
+        old.shape = Shape(len(kept), orderings, [span for span, _ in spans])
+        old.literals = [read_literal(literal) for _, literal in spans]
+    return list(left.values())
+
+
+def _still_to_hold(
+    constraint: Constraint,
+    extents: dict[int, tuple[int, int]],
+    start: int,
+    left: Collection[int],
+    executed: int,
+) -> Constraint | None:
+    """The constraint on what is left of a network that began at `start`, unless its time is
+    past."""
+    if isinstance(constraint, Precedence):
+        return constraint if constraint.before in left and constraint.after in left else None
+    if isinstance(constraint, After):
+        if not constraint.nodes or any(node in left for node in constraint.nodes):
+            return constraint
+        is_due_now = max(extents[node][1] for node in constraint.nodes) == executed
+        return Before(literal=constraint.literal) if is_due_now else None
+    if isinstance(constraint, Between) and not constraint.end:
+        return constraint
+    nodes = constraint.end if isinstance(constraint, Between) else constraint.nodes
+    return (
+        constraint if min((extents[node][0] for node in nodes), default=start) >= executed else None
+    )
+
+
+class ReplayWorld:
+    """Its states are the underlying world's, paired with the step of the latest old move.
+
+    Where tasks `interleave`, that keeps old moves in their old order, and both the old network and
+    new ones are always offered, at different prices.
+    """
+
+    def __init__(self, world: World, old_tasks: list[OldTask], interleave: bool) -> None:
+        self._world = world
+        self._interleave = interleave
+        self._root = old_tasks[-1]
+        # A new network may call for a task that the old tree knows how to do.
+        self._memories: defaultdict[Any, list[OldTask]] = defaultdict(list)
+        for old in reversed(old_tasks[:-1]):
+            if (
+                old.shape
+                and not old.is_begun
+                and len(self._memories[old.task]) < _MEMORIES_PER_TASK
+            ):
+                self._memories[old.task].append(old)
+
+    def is_primitive(self, task: Any) -> bool:
+        return task.shape is None if isinstance(task, OldTask) else self._world.is_primitive(task)
+
+    def apply(self, state: tuple[Any, int], action: Any) -> tuple[Any, int] | None:
+        inner, latest = state
+        if isinstance(action, OldTask) and self._interleave:
+            step = action.node.step or 0
+            if step < latest:
+                return None
+            latest = step
+        inner = self._world.apply(inner, unwrapped(action))
+        return None if inner is None else (inner, latest)
+
+    def holds(self, state: tuple[Any, int], literal: Any) -> bool:
+        return self._world.holds(state[0], literal)
+
+    def refinements(
+        self, state: tuple[Any, int], task: Any, protected: Collection[Any]
+    ) -> Iterator[Refinement]:
+        if not isinstance(task, OldTask):
+            for old in self._memories.get(task, ()):
+                yield Replayed.of(old, old.children)
+            yield from self._world.refinements(state[0], task, protected)
+            return
+        replayed = Replayed.of(task, task.children)
+        yield replayed
+        is_sound = replayed.furthest == replayed.shape.size and not self._interleave
+        if is_sound and (task.children or self._holds_on_entry(state, replayed)):
+            return
+        if task is self._root:  # its finished tasks stay finished, but any other may now change
+            others: Iterable[Refinement] = [Replayed.of(task, [old.task for old in task.children])]
+        else:
+            others = self._world.refinements(state[0], task.task, protected)
+        for refinement in others:
+            refinement.penalty = _PENALTY * self._interleave * task.work
+            yield refinement
+
+    def _holds_on_entry(self, state: tuple[Any, int], network: Refinement) -> bool:
+        return all(self.holds(state, literal) for literal in network.literals)
+
+
+def unwrapped(task: Any) -> Any:
+    return task.task if isinstance(task, OldTask) else task
+
+
+def change_of(task: Any, refinement: Refinement | None) -> Change:
+    if isinstance(refinement, Replayed) or (refinement is None and isinstance(task, OldTask)):
+        return "kept"
+    return "repaired" if isinstance(task, OldTask) else "added"
