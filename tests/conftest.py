@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from htnggp.search import space
 
+os.environ["GTPYHOP_QUIET"] = "true"
+
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

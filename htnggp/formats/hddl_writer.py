@@ -124,8 +124,12 @@ class _Writer:
         labelled = " ".join(f"(t{index} {_form(task)})" for index, task in enumerate(subtasks))
         is_total = schema.shape.is_total
         yield f":{'ordered-' if is_total else ''}subtasks ({'and ' if subtasks else ''}{labelled})"
-        if not is_total and schema.shape.orderings:
-            pairs = " ".join(f"(< t{before} t{after})" for before, after in schema.shape.orderings)
+        # In a partial order, the only check is at the start of the problem, before all else.
+        checks = len(subtasks) - schema.shape.size
+        orderings = [(before + checks, after + checks) for before, after in schema.shape.orderings]
+        orderings += [(0, after) for after in range(1, len(subtasks)) if checks]
+        if not is_total and orderings:
+            pairs = " ".join(f"(< t{before} t{after})" for before, after in orderings)
             yield f":ordering (and {pairs})"
 
     def _method(self, schema: Schema) -> str:

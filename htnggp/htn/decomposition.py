@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
-from htnggp.htn.networks import Derivation, Obstacle, Progress, Refinement, Step, World
+from htnggp.htn.networks import Derivation, Obstacle, Progress, Refinement, Step, World, deeper
 
 # Asked for refinements of a task, in a state and under protections, once its methods have failed.
 Improviser: TypeAlias = Callable[[Any, Any, Collection[Any]], Iterable[Refinement]]
@@ -82,9 +82,9 @@ class Decomposition:
         kind: Any,
         subject: Any,
     ) -> None:
-        known = self.obstacle
-        if known is None or (steps, call.depth) > (known.steps, known.depth):
-            self.obstacle = Obstacle(steps, call.depth, state, kind, subject, call.task, refinement)
+        if self.obstacle is None or steps >= self.obstacle.steps:
+            obstacle = Obstacle(steps, call.depth, state, kind, subject, call.task, refinement)
+            self.obstacle = deeper(self.obstacle, obstacle)
 
     def _all_hold(
         self, call: _Call, refinement: Refinement, spans: Iterable[int], state: Any, steps: int

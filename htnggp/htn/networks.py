@@ -164,6 +164,9 @@ class Obstacle:
 
 
 def deeper(known: Obstacle | None, other: Obstacle | None) -> Obstacle | None:
+    """After as many actions, a false condition says more than a task with no method."""
     if known is None or other is None:
         return known or other
-    return other if (other.steps, other.depth) > (known.steps, known.depth) else known
+    return max(
+        known, other, key=lambda obstacle: (obstacle.steps, obstacle.kind != "task", obstacle.depth)
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 from htnggp.budget import Budget, Progress, Signal
@@ -87,11 +88,10 @@ class _Repair:
             lifted.read_literal,
         )
         self._root = self._old_tasks[-1]
-        extents = tree.extents()
         self._was_interleaved = any(
-            extents[earlier.node.id][1] > extents[later.node.id][0]
+            earlier.extent[1] > later.extent[0]
             for old in self._old_tasks
-            for earlier, later in zip(old.children, old.children[1:], strict=False)
+            for earlier, later in pairwise(old.children)
         )
 
     def _effort(self, task: Any) -> int:

@@ -11,10 +11,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 from htnggp.htn.models import After, Before, Between, Constraint, Precedence
-from htnggp.htn.networks import Change, Refinement, Shape, World
+from htnggp.htn.networks import Change, Derivation, Refinement, Shape, World
 from htnggp.htn.schemas import spans_of
 from htnggp.htn.tree import Node, Tree
 
@@ -28,6 +29,7 @@ class OldTask:
 
     node: Node
     task: Any
+    extent: tuple[int, int]
     work: int = 1
     is_begun: bool = False
     children: list[OldTask] = field(default_factory=list)
@@ -65,7 +67,7 @@ def remainder(
         if first < executed and last <= executed and node.id != tree.root:
             continue
         old = left[node.id] = OldTask(
-            node, read_task(node), is_begun=bool(node.begun) or first < executed
+            node, read_task(node), (first, last), is_begun=bool(node.begun) or first < executed
         )
         if node.step is not None:
             continue
@@ -179,7 +181,22 @@ def unwrapped(task: Any) -> Any:
     return task.task if isinstance(task, OldTask) else task
 
 
-def change_of(task: Any, refinement: Refinement | None) -> Change:
-    if isinstance(refinement, Replayed) or (refinement is None and isinstance(task, OldTask)):
-        return "kept"
-    return "repaired" if isinstance(task, OldTask) else "added"
+def _old_task(derivation: Derivation) -> OldTask | None:
+    """The old node whose action or network this is."""
+    if isinstance(derivation.refinement, Replayed):
+        return derivation.refinement.old
+    is_old_action = derivation.refinement is None and isinstance(derivation.task, OldTask)
+    return derivation.task if is_old_action else None
+
+
+def change_of(derivation: Derivation) -> Change:
+    old = _old_task(derivation)
+    if old is None:
+        return "repaired" if isinstance(derivation.task, OldTask) else "added"
+    if any(_old_task(child) is not old.children[index] for index, child in derivation.children):
+        return "repaired"
+    # Where subtasks interleave, the world has kept the old order. Blocks may have changed it.
+    extents = [old.children[index].extent for index, _ in derivation.children]
+    moving = [(first, last) for first, last in extents if first < last]
+    is_reordered = any(earlier[1] > later[0] for earlier, later in pairwise(moving))
+    return "repaired" if is_reordered and derivation.position is None else "kept"

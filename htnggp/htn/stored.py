@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import ValidationError
@@ -42,6 +43,11 @@ class Stored(Frozen):
             return cls.model_validate(data)
         except ValidationError as error:
             raise describe_faults(source.name, error) from None
+        except InputError as error:
+            faults = [
+                replace(fault, cause=f"{source.name}: {fault.cause}") for fault in error.diagnostics
+            ]
+            raise InputError(faults) from None
 
     def to_json(self) -> str:
         """One line for each field, and one for each model in a list, so that files diff well."""

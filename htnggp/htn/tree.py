@@ -93,11 +93,11 @@ class Tree(Frozen):
 def grow_tree(
     derivation: Derivation,
     write: Callable[[Any], str],
-    change: Callable[[Any, Refinement | None], Change] | None = None,
+    change: Callable[[Derivation], Change] | None = None,
 ) -> tuple[Tree, list[str]]:
     """The tree of a derivation, and its actions in order. `write` gives tasks and literals.
 
-    `change` marks each node by its task and refinement. A kept one is repaired if anything below
+    `change` marks each node. A kept one is repaired if anything below
     is.
     """
     fields: list[dict[str, Any]] = []
@@ -105,12 +105,13 @@ def grow_tree(
     moves: dict[int, str] = {}
     pending: list[tuple[Derivation, dict[int, int], int]] = [(derivation, {}, 0)]
     while pending:
-        (task, refinement, children, position), sibling_ids, index = pending.pop()
+        derivation, sibling_ids, index = pending.pop()
+        task, refinement, children, position = derivation
         sibling_ids[index] = len(fields)
         node: dict[str, Any] = {"id": len(fields), "task": write(task)}
         fields.append(node)
         if change:
-            node["change"] = change(task, refinement)
+            node["change"] = change(derivation)
         position = len(moves) if position is None else position
         if refinement is None:
             node["step"] = position

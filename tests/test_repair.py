@@ -1,0 +1,198 @@
+import pytest
+from blocks import random_blocks
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from random_networks import FACTS, problems
+
+import htnggp
+from htnggp import htn
+from htnggp.htn import Between, Domain, Method, Operator, Problem
+
+ERRANDS = Domain(
+    operators=[
+        Operator(name="walk", parameters="?to", precondition="(open ?to)", effect="(been ?to)"),
+        Operator(name="ride", parameters="?to", precondition="(bus ?to)", effect="(been ?to)"),
+        Operator(
+            name="buy",
+            parameters="?item ?shop",
+            precondition="(been ?shop) (sells ?shop ?item)",
+            effect="(have ?item)",
+        ),
+    ],
+    methods=[
+        Method(
+            name="shop",
+            task="(get ?item)",
+            precondition="(sells ?shop ?item)",
+            subtasks="(visit ?shop) (buy ?item ?shop)",
+        ),
+        Method(name="on-foot", task="(visit ?shop)", subtasks="(walk ?shop)"),
+        Method(name="by-bus", task="(visit ?shop)", subtasks="(ride ?shop)"),
+        Method(name="cook", task="dinner", subtasks="(get bread) (get milk) (get eggs)"),
+    ],
+)
+TOWN = {
+    *("(sells bakery bread)", "(sells dairy milk)", "(sells farm eggs)", "(sells market milk)"),
+    *("(open bakery)", "(open dairy)", "(open farm)", "(open market)", "(bus dairy)"),
+}
+DINNER = Problem(state=TOWN, tasks="dinner")
+AFTER_BREAD = TOWN | {"(been bakery)", "(have bread)"}
+
+
+def mended(domain, plan, **situation):
+    repaired = htn.repair(domain, plan, **situation)
+    assert repaired.status == "solved", repaired.reason
+    htn.verify(domain, repaired)
+    return repaired
+
+
+def changes(plan):
+    return {
+        node.task: node.change for node in plan.nodes if node.step is None and node.id != plan.root
+    }
+
+
+def test_a_plan_that_still_holds_is_kept_without_its_executed_moves():
+    plan = htn.plan(ERRANDS, DINNER)
+    repaired = mended(ERRANDS, plan, executed=3)
+    assert repaired.moves == plan.moves[3:]
+    assert {node.change for node in repaired.nodes} == {"kept"}
+    assert [node.task for node in repaired.nodes if node.begun] == ["root", "dinner", "(get milk)"]
+
+
+def test_only_the_smallest_subtree_around_the_fault_is_replanned():
+    repaired = mended(
+        ERRANDS, htn.plan(ERRANDS, DINNER), executed=2, state=AFTER_BREAD - {"(open dairy)"}
+    )
+    assert repaired.moves == ["(ride dairy)", "(buy milk dairy)", "(walk farm)", "(buy eggs farm)"]
+    assert changes(repaired) == {
+        "dinner": "repaired",
+        "(get milk)": "repaired",
+        "(visit dairy)": "repaired",
+        "(get eggs)": "kept",
+        "(visit farm)": "kept",
+    }
+    assert [node.change for node in repaired.nodes if node.step is not None] == [
+        "added",
+        "kept",
+        "kept",
+        "kept",
+    ]
+
+
+def test_repair_climbs_only_when_the_subtree_cannot_be_mended():
+    closed = AFTER_BREAD - {"(open dairy)", "(bus dairy)"}
+    repaired = mended(ERRANDS, htn.plan(ERRANDS, DINNER), executed=2, state=closed)
+    assert repaired.moves == [
+        "(walk market)",
+        "(buy milk market)",
+        "(walk farm)",
+        "(buy eggs farm)",
+    ]
+    assert changes(repaired)["(visit market)"] == "added"
+    assert changes(repaired)["(get eggs)"] == "kept"
+
+
+def test_a_later_subtree_is_kept_even_where_a_fresh_plan_would_differ():
+    plan = htn.plan(ERRANDS, Problem(state=TOWN - {"(open dairy)"}, tasks="dinner"))
+    repaired = mended(ERRANDS, plan, state=TOWN - {"(open bakery)"} | {"(bus bakery)"})
+    assert repaired.moves[:3] == ["(ride bakery)", "(buy bread bakery)", "(ride dairy)"]
+
+
+def test_a_hopeless_repair_says_why():
+    repaired = htn.repair(
+        ERRANDS, htn.plan(ERRANDS, DINNER), executed=2, state=AFTER_BREAD - {"(open farm)"}
+    )
+    assert (repaired.status, repaired.failure.condition) == ("unsolvable", "(open farm)")
+
+
+def test_a_finished_task_is_done_again_only_for_the_sake_of_a_goal():
+    for goal, moves in ((None, 2), ("(have bread)", 4)):
+        plan = htn.plan(ERRANDS, Problem(state=TOWN, tasks="(get bread) (get eggs)", goal=goal))
+        assert len(mended(ERRANDS, plan, executed=2, state=TOWN).moves) == moves
+
+
+def test_a_between_constraint_that_is_under_way_still_binds():
+    guard = Between(start=[0], end=[2], literal="(have bread)")
+    plan = htn.plan(
+        ERRANDS, Problem(state=TOWN, tasks="(get bread) (get milk) (get eggs)", constraints=[guard])
+    )
+    failed = htn.repair(ERRANDS, plan, executed=3, state=TOWN | {"(been dairy)"})
+    assert (failed.failure.kind, failed.failure.condition) == ("between", "(have bread)")
+    mended(ERRANDS, plan, executed=5, state=TOWN | {"(been farm)"})
+
+
+def test_an_interleaved_plan_keeps_its_order():
+    domain = htnggp.load_domain("logistics")
+    problem = htnggp.load_problem("logistics/cold-chain", domain)
+    plan = htn.plan(domain, problem)
+    assert mended(domain, plan, executed=2).moves == plan.moves[2:]
+    detour = {*problem.state, "(road school plain)", "(road plain clinic)"} - {
+        "(road school clinic)"
+    }
+    repaired = mended(domain, plan, state=detour)
+    assert repaired.moves == [
+        *plan.moves[:6],
+        "(drive van school plain)",
+        "(drive van plain clinic)",
+        plan.moves[7],
+    ]
+    assert changes(repaired)["(deliver books school)"] == "kept"
+
+
+def moves_under(plan, node):
+    below = htn.Tree(root=node.id, nodes=plan.nodes).walk()
+    return [
+        leaf.task
+        for leaf in sorted((n for n, _ in below if n.step is not None), key=lambda n: n.step)
+    ]
+
+
+@given(problems, st.sets(st.sampled_from(FACTS)), st.integers(0, 3))
+def test_after_any_disturbance_a_repair_verifies_and_kept_nodes_keep_their_moves(
+    case, state, executed
+):
+    domain, problem = case
+    plan = htn.plan(domain, problem)
+    assume(plan.status == "solved" and executed <= len(plan.moves))
+    assert mended(domain, plan, executed=executed).moves == plan.moves[executed:]
+    repaired = htn.repair(domain, plan, state=state, executed=executed)
+    if not executed:
+        assert (
+            repaired.status == htn.plan(domain, Problem(**{**dict(problem), "state": state})).status
+        )
+    if repaired.status == "solved":
+        htn.verify(domain, repaired)
+        old = [(node.task, moves_under(plan, node)) for node in plan.nodes]
+        for node in repaired.nodes:
+            if node.change == "kept" and not node.begun:
+                assert (node.task, moves_under(repaired, node)) in old
+
+
+def test_an_actor_reaches_its_goal_though_the_world_drops_blocks():
+    domain, (problem, _, _) = htnggp.load_domain("blocks"), random_blocks(12, seed=3)
+    actor, state, steps = htn.Actor(domain, problem), frozenset(problem.state), 0
+    while action := actor.act(state):
+        steps += 1
+        if action.startswith("(stack") and steps % 3 == 0:
+            action = f"(put-down {action.split()[1]})"
+        state = htn.next_state(domain, problem, state, action)
+    assert actor.repairs > 0
+    assert {fact.replace("wanted", "on") for fact in state if "wanted" in fact} <= state
+
+
+def test_an_actor_with_no_way_on_says_so_and_can_go_on_later():
+    actor = htn.Actor(ERRANDS, DINNER)
+    assert actor.act(TOWN) == "(walk bakery)"
+    with pytest.raises(htnggp.NoPlanError, match=r"sells \?shop eggs"):
+        actor.act(TOWN - {"(sells farm eggs)"} | {"(been bakery)"})
+    assert actor.act(TOWN | {"(been bakery)"}) == "(buy bread bakery)"
+    assert actor.repairs == 0
+
+
+def test_repair_refuses_what_it_cannot_use():
+    plan = htn.plan(ERRANDS, DINNER)
+    with pytest.raises(htnggp.InputError, match="executed must be from 0 to 6"):
+        htn.repair(ERRANDS, plan, executed=7)
+    with pytest.raises(htnggp.InputError, match="not a plan for a domain"):
+        htn.repair(ERRANDS, htnggp.solve(htnggp.load("3-puzzle")))
