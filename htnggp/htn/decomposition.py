@@ -65,13 +65,19 @@ class Decomposition:
         root = _Call(task, frozenset(), 0, 0)
         choices = self._choices
         choices.append(self._attempts(root, state))
-        while choices:
-            point = next(choices[-1], None)
-            if point is None:
-                choices.pop()
-            else:
-                derivation = self._advance(point)
-                yield derivation if point.call is root else None
+        try:
+            while choices:
+                point = next(choices[-1], None)
+                if point is None:
+                    choices.pop()
+                else:
+                    derivation = self._advance(point)
+                    yield derivation if point.call is root else None
+        finally:  # free the tables at once, so that the plan's tree can use their memory
+            for call in self._calls.values():
+                call.waiting.clear()
+            for table in (choices, self._calls, self._reached):
+                table.clear()
 
     def _fail(
         self,
@@ -188,11 +194,11 @@ class Decomposition:
         derivation = Derivation(call.task, refinement, in_order[::-1])
         outcome = call.outcomes[state] = derivation, steps - call.steps
         self.end_state = state
-        self._choices.append(self._resume(call.waiting[:], [(state, outcome)]))
+        self._choices.append(self._resume(tuple(call.waiting), ((state, outcome),)))
         return derivation
 
     def _resume(
-        self, waiting: list[_Point], outcomes: list[tuple[Any, tuple[Derivation, int]]]
+        self, waiting: Iterable[_Point], outcomes: Collection[tuple[Any, tuple[Derivation, int]]]
     ) -> Iterator[_Point]:
         for call, refinement, _, _, before, earlier, step in waiting:
             assert step is not None

@@ -13,6 +13,7 @@ from typing import Any
 from htnggp.htn.compiler import Compiler
 from htnggp.htn.formulas import KEYWORDS, free_terms, free_variables, instantiate
 from htnggp.htn.lookahead import Lookahead
+from htnggp.htn.models import Before
 from htnggp.htn.networks import Refinement
 from htnggp.htn.schemas import Schema
 from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of, variables
@@ -144,10 +145,10 @@ class CompiledMethod:
 
     def instances(self, state: int, values: Values, stage: int = 0) -> Iterator[Refinement]:
         schema, store, own = self.schema, self.compiler.store, self._stages[stage]
-        seen: set[Values] = set()
+        seen: set[Values] | None = None if own.relevant is None else set()
         store.visit(state)
         for extended in own.extend(values):
-            if own.relevant is not None:
+            if seen is not None and own.relevant is not None:
                 key = tuple([extended[index] for index in own.relevant])
                 if key in seen:
                     continue
@@ -183,5 +184,5 @@ class Instance(Refinement):
         details: dict[str, Any] = {"bindings": bindings or None}
         if schema.precondition != "and":
             literal = format_term(instantiate(schema.precondition, bindings))
-            details["constraints"] = [{"kind": "before", "literal": literal}]
+            details["constraints"] = (Before.trusted(literal=literal),)
         return details

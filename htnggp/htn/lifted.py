@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 
 from htnggp.errors import InputError
@@ -19,12 +20,13 @@ from htnggp.htn.lookahead import Lookahead, fewest_leaves
 from htnggp.htn.networks import Refinement
 from htnggp.htn.schemas import Schema
 from htnggp.htn.situation import Situation
-from htnggp.logic.clauses import join
+from htnggp.logic.clauses import join, parts_of
 from htnggp.logic.terms import Term, format_term, name_of, parse_term
 
 Task = tuple[Any, ...]
 Literal = tuple[Condition, Values]
 
+_MAX_GOALS_COUNTED = 100
 START = 0
 ROOT_TASK: Task = (f" {ROOT}",)  # no name holds a space, so a domain may have its own `root`
 
@@ -59,6 +61,15 @@ class LiftedProblem:
 
     def effort(self, task: Task) -> int:
         return self._fewest_leaves.get(task[0], 1)
+
+    @cached_property
+    def _goals(self) -> list[Literal]:
+        goals = parts_of("and", read_formula(self.situation.problem.goal))
+        return [self.read_literal(format_term(goal)) for goal in goals[:_MAX_GOALS_COUNTED]]
+
+    def goals_left(self, state: int) -> int:
+        self.compiler.store.visit(state)
+        return sum(not condition.test(values) for condition, values in self._goals)
 
     def applier(self, name: str) -> Callable[[Values], Any]:
         if name not in self._appliers:
@@ -146,5 +157,7 @@ class LiftedWorld:
                 for schema in problem.methods.get(name, ())
                 if lookahead is None or lookahead.can_complete(schema)
             ]
-        for method in self._methods[name]:
-            yield from method.instances(state, task[1:])
+        instances = map(
+            CompiledMethod.instances, self._methods[name], repeat(state), repeat(task[1:])
+        )
+        return chain.from_iterable(instances)

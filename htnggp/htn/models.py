@@ -9,8 +9,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Set
 from contextlib import contextmanager
+from functools import cache
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
 
@@ -37,6 +38,26 @@ class Frozen(BaseModel):
 
     # Pydantic may then validate nested models itself, and report the whole path to a fault.
     __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
+    @classmethod
+    def trusted(cls, **fields: Any) -> Self:
+        """A model from our own values, unchecked.
+
+        A long plan has millions: it is lean and quick.
+        """
+        defaults, names = _defaults(cls)
+        model = object.__new__(cls)
+        object.__setattr__(model, "__dict__", defaults | fields)
+        object.__setattr__(model, "__pydantic_fields_set__", names)
+        object.__setattr__(model, "__pydantic_extra__", None)
+        object.__setattr__(model, "__pydantic_private__", None)
+        return model
+
+
+@cache
+def _defaults(model: type[Frozen]) -> tuple[dict[str, Any], set[str]]:
+    fields = model.model_fields
+    return {name: field.default for name, field in fields.items()}, set(fields)
 
 
 def describe_faults(subject: str, error: ValidationError) -> InputError:

@@ -21,6 +21,8 @@ from htnggp.htn.situation import Situation
 from htnggp.htn.tree import Tree, grow_tree
 
 _STEPS_PER_TURN = 200
+_PATIENCE = 1.5
+_STEPS_PER_FACT = 5  # more head start for a large problem, whose plan may well be long
 HEAD_START = 20_000  # steps
 _STEPS_TO_EXPLAIN = 20_000
 
@@ -41,9 +43,13 @@ class Entrant:
 def race(entrants: Sequence[Entrant], budget: Budget) -> Derivation | None:
     """The next derivation that any search finds. Raises `LimitError` when the budget ends."""
     running = list(entrants)
+    entrant = running[0]
     while running:
         budget.check()
-        entrant = min(running, key=lambda entrant: entrant.handicap)
+        # A change of search may cost as much as the plans are long, so changes grow rarer.
+        least = min(running, key=lambda entrant: entrant.handicap)
+        if entrant not in running or entrant.handicap > _PATIENCE * least.handicap:
+            entrant = least
         turn, taken = min(_STEPS_PER_TURN, budget.states_left), 0
         try:
             for taken, derivation in enumerate(islice(entrant.steps, turn), 1):  # noqa: B007
@@ -81,11 +87,15 @@ class Planner:
         """Searches from the root task. Repair has its own root, and adapts each world to it."""
         self._root, self._adapt = root, adapt
         depth_first = Decomposition(adapt(self.blocks))
-        best_first = Interleaving(adapt(self.interleaved), effort or self.lifted.effort)
+        best_first = Interleaving(
+            adapt(self.interleaved), effort or self.lifted.effort, self.lifted.goals_left
+        )
+        problem = self.lifted.situation.problem
+        lead = HEAD_START + _STEPS_PER_FACT * (len(problem.state) + len(problem.tasks))
         self._searches = [depth_first, best_first]
         return [
             Entrant(depth_first.run(root, START), is_complete=self.lifted.is_totally_ordered),
-            Entrant(best_first.run(root, START), True, pace=8, handicap=HEAD_START),
+            Entrant(best_first.run(root, START), True, pace=8, handicap=lead),
         ]
 
     def solved(self, tree: Tree, moves: list[str]) -> Plan:

@@ -9,7 +9,16 @@ from typing import Any
 from pydantic import NonNegativeInt
 
 from htnggp.errors import InvalidPlanError
-from htnggp.htn.models import Constraint, Frozen, NodeIds, Sentence
+from htnggp.htn.models import (
+    After,
+    Before,
+    Between,
+    Constraint,
+    Frozen,
+    NodeIds,
+    Precedence,
+    Sentence,
+)
 from htnggp.htn.networks import Change, Derivation, Origin, Refinement
 
 MAX_INDENT = 30  # deeper nodes are not moved further right, so text grows in proportion
@@ -100,65 +109,73 @@ def grow_tree(
     `change` marks each node. A kept one is repaired if anything below
     is.
     """
-    fields: list[dict[str, Any]] = []
-    networks: list[tuple[dict[str, Any], Refinement, dict[int, int]]] = []
+    nodes: list[Node] = []
     moves: dict[int, str] = {}
-    pending: list[tuple[Derivation, dict[int, int], int]] = [(derivation, {}, 0)]
+    # A network waits, under its children, until they have their ids.
+    pending: list[tuple[Derivation, int, list[int]] | int] = [(derivation, 0, [0])]
+    opened: list[tuple[Derivation, list[int]]] = []
     while pending:
-        derivation, sibling_ids, index = pending.pop()
-        task, refinement, children, position = derivation
-        sibling_ids[index] = len(fields)
-        node: dict[str, Any] = {"id": len(fields), "task": write(task)}
-        fields.append(node)
-        if change:
-            node["change"] = change(derivation)
-        position = len(moves) if position is None else position
-        if refinement is None:
-            node["step"] = position
-            moves[position] = node["task"]
+        entry = pending.pop()
+        if isinstance(entry, int):
+            _close(nodes, entry, *opened.pop(), write)
             continue
-        if not children:
-            node["at"] = position
-        ids: dict[int, int] = {}
-        networks.append((node, refinement, ids))
-        pending += [(child, ids, index) for index, child in reversed(children)]
-    for node, refinement, ids in reversed(networks):
-        if node.get("change") == "kept" and any(
-            fields[child]["change"] != "kept" for child in ids.values()
-        ):
-            node["change"] = "repaired"
-        for index, listed in enumerate(refinement.listed or ()):
-            fields[ids[index]]["subtask"] = listed
-        node.update(refinement.details())
-        node.update(
-            method=refinement.method,
-            origin=refinement.origin,
-            children=tuple(ids.values()),
-            constraints=[*node.get("constraints", ()), *_constraints(refinement, ids, write)],
-            states=refinement.states,
+        derivation, index, sibling_ids = entry
+        task, refinement, children, position = derivation
+        position = len(moves) if position is None else position
+        sibling_ids[index] = number = len(nodes)
+        node = Node.trusted(
+            id=number, task=write(task), change=change(derivation) if change else None
         )
-    return Tree.model_validate({"root": 0, "nodes": fields}), [
-        moves[step] for step in range(len(moves))
-    ]
+        nodes.append(node)
+        if refinement is None:
+            vars(node)["step"] = position
+            moves[position] = node.task
+        else:
+            vars(node)["at"] = None if children else position
+            ids = [0] * len(children)
+            opened.append((derivation, ids))
+            pending.append(number)
+            pending += [(child, index, ids) for index, child in reversed(children)]
+    return Tree.trusted(root=0, nodes=tuple(nodes)), [moves[step] for step in range(len(moves))]
+
+
+def _close(
+    nodes: list[Node],
+    number: int,
+    derivation: Derivation,
+    ids: list[int],
+    write: Callable[[Any], str],
+) -> None:
+    """Fill in a compound node, which nobody else has seen yet."""
+    refinement, fields = derivation.refinement, vars(nodes[number])
+    assert refinement is not None
+    for index, listed in enumerate(refinement.listed or ()):
+        vars(nodes[ids[index]])["subtask"] = listed
+    fields.update(refinement.details())
+    fields.update(
+        method=refinement.method,
+        origin=refinement.origin,
+        children=tuple([ids[index] for index, _ in derivation.children]),
+        constraints=(*(fields["constraints"] or ()), *_constraints(refinement, ids, write)),
+        states=refinement.states,
+    )
+    if fields["change"] == "kept" and any(nodes[child].change != "kept" for child in ids):
+        fields["change"] = "repaired"
 
 
 def _constraints(
-    refinement: Refinement, ids: dict[int, int], write: Callable[[Any], str]
-) -> Iterator[dict[str, object]]:
-    def named(indexes: Sequence[int]) -> list[int]:
-        return [ids[index] for index in indexes]
+    refinement: Refinement, ids: list[int], write: Callable[[Any], str]
+) -> Iterator[Constraint]:
+    def named(indexes: Sequence[int]) -> tuple[int, ...]:
+        return tuple([ids[index] for index in indexes])
 
     for before, after in refinement.shape.orderings:
-        yield {"kind": "precedence", "before": ids[before], "after": ids[after]}
+        yield Precedence.trusted(before=ids[before], after=ids[after])
     for (kind, start, end), literal in zip(
         refinement.shape.spans, refinement.literals, strict=True
     ):
         if kind == "between":
-            yield {
-                "kind": kind,
-                "start": named(start),
-                "end": named(end),
-                "literal": write(literal),
-            }
+            yield Between.trusted(start=named(start), end=named(end), literal=write(literal))
         else:
-            yield {"kind": kind, "nodes": named(start + end), "literal": write(literal)}
+            model = Before if kind == "before" else After
+            yield model.trusted(nodes=named(start + end), literal=write(literal))
