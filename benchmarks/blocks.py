@@ -6,6 +6,7 @@ import os
 import random
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from statistics import median
 from typing import Any
 
@@ -32,7 +33,7 @@ def random_blocks(count: int, seed: int) -> tuple[htn.Problem, Towers, Towers]:
         return [
             f"({name} {top} {below})"
             for own in stacks
-            for below, top in zip(own, own[1:], strict=False)
+            for below, top in pairwise(own)
         ]
 
     start, goal = towers(), towers()
