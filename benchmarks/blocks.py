@@ -30,11 +30,7 @@ def random_blocks(count: int, seed: int) -> tuple[htn.Problem, Towers, Towers]:
         return stacks
 
     def pairs(name: str, stacks: Towers) -> list[str]:
-        return [
-            f"({name} {top} {below})"
-            for own in stacks
-            for below, top in pairwise(own)
-        ]
+        return [f"({name} {top} {below})" for own in stacks for below, top in pairwise(own)]
 
     start, goal = towers(), towers()
     ends = [fact for own in start for fact in (f"(on-table {own[0]})", f"(clear {own[-1]})")]

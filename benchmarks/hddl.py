@@ -19,8 +19,6 @@ from typing import Any
 
 from corpus import corpus, table
 
-PEER_SECONDS = 90  # for the front end to read, and the validator to check
-
 
 def in_aries_terms(problem: Any, plan: dict[str, Any]) -> Any:
     from unified_planning.plans import ActionInstance, SequentialPlan
@@ -58,8 +56,8 @@ def in_aries_terms(problem: Any, plan: dict[str, Any]) -> Any:
     return HierarchicalPlan(SequentialPlan([steps[step] for step in sorted(steps)]), root)
 
 
-def peer(domain: str, problem_file: str, plan_file: str, seconds: float) -> None:
-    """Prints a line for each verdict, as soon as it is known."""
+def peer(job: str, domain: str, problem_file: str, plan_file: str, seconds: str) -> None:
+    """Prints `read` once it has the problem, then its verdicts."""
     from unified_planning.io import PDDLReader
     from unified_planning.plans import SequentialPlan
     from unified_planning.plans.hierarchical_plan import HierarchicalPlan
@@ -69,46 +67,41 @@ def peer(domain: str, problem_file: str, plan_file: str, seconds: float) -> None
     get_environment().credits_stream = None
     get_environment().error_used_name = False
     problem = PDDLReader().parse_problem(domain, problem_file)
-    print("aries no", flush=True)
-    with suppress(Exception), OneshotPlanner(name="aries") as planner:
-        planner.skip_checks = True
-        if planner.solve(problem, timeout=seconds).plan is not None:
-            print("aries solved", flush=True)
-    plan = json.loads(Path(plan_file).read_text(encoding="utf-8"))
-    if plan["status"] == "solved":
-        print("validator no verdict", flush=True)
-        converted = in_aries_terms(problem, plan)
-        with PlanValidator(name="aries-val") as validator:
-            validator.skip_checks = True
+    if job == "solve":
+        with OneshotPlanner(name="aries") as planner:
+            planner.skip_checks = True
+            print("read", flush=True)
             print(
-                f"validator {validator.validate(problem, converted).status.name.lower()}",
+                "solved" if planner.solve(problem, timeout=float(seconds)).plan else "no",
                 flush=True,
             )
-            # The check must be able to fail: it should refuse the same moves in reverse.
-            backwards = SequentialPlan(converted.action_plan.actions[::-1])
-            status = validator.validate(
-                problem, HierarchicalPlan(backwards, converted.decomposition)
-            ).status
-            print(f"reversed {status.name.lower()}", flush=True)
+        return
+    print("read", flush=True)
+    plan = in_aries_terms(problem, json.loads(Path(plan_file).read_text(encoding="utf-8")))
+    # The check must be able to fail: it should refuse the same moves in reverse.
+    backwards = HierarchicalPlan(SequentialPlan(plan.action_plan.actions[::-1]), plan.decomposition)
+    with PlanValidator(name="aries-val") as validator:
+        validator.skip_checks = True
+        for candidate in (plan, backwards):
+            print(validator.validate(problem, candidate).status.name.lower(), flush=True)
 
 
-def run_peer(*arguments: object) -> dict[str, str]:
-    command = [sys.executable, __file__, "--peer", *map(str, arguments)]
-    with tempfile.TemporaryFile("w+") as output:
-        child = subprocess.Popen(
-            command, stdout=output, stderr=subprocess.DEVNULL, start_new_session=True
-        )
+def run_peer(job: str, files: tuple[Path, ...], seconds: float) -> list[str]:
+    """Its verdicts. Aries often overruns its own limit, so it is stopped a second after it."""
+    command = [sys.executable, __file__, "--peer", job, *map(str, files), str(seconds)]
+    options: Any = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **options) as child:
+        assert child.stdout is not None
+        has_read = child.stdout.readline() == "read\n"
         with suppress(subprocess.TimeoutExpired):
-            child.wait(PEER_SECONDS)
+            child.wait(seconds + 1)
         with suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)  # with the servers that it started
-        child.wait()
-        output.seek(0)
-        verdicts = dict(line.strip().split(" ", 1) for line in output if " " in line.strip())
-    return {"aries": "cannot read", "validator": "-" if verdicts else "cannot read", **verdicts}
+        verdicts = child.stdout.read().split()
+    return (verdicts or ["no" if job == "solve" else "no verdict"]) if has_read else ["cannot read"]
 
 
-def main(pattern: str, seconds: float, with_peer: bool) -> None:
+def main(pattern: str, seconds: float, aries_on: str) -> None:
     folder, totals = corpus() / "hddl", Counter[str]()
     print("| Problem | htnggp | Seconds | Moves | Aries | aries-val |\n" + "| --- " * 6 + "|")
     for row in table(folder / "problems.tsv"):
@@ -135,9 +128,17 @@ def main(pattern: str, seconds: float, with_peer: bool) -> None:
             subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
             elapsed = time.perf_counter() - started
             plan = json.loads(saved.read_text(encoding="utf-8"))
-            verdicts = (
-                run_peer(*files, saved, seconds) if with_peer else {"aries": "-", "validator": "-"}
-            )
+            verdicts = {"aries": "not run", "validator": "-"}
+            if aries_on in row["problem"]:
+                verdicts["aries"] = run_peer("solve", (*files, saved), seconds)[0]
+            if plan["status"] == "solved":
+                verdicts.update(
+                    zip(
+                        ("validator", "reversed"),
+                        run_peer("check", (*files, saved), seconds),
+                        strict=False,
+                    )
+                )
         totals[f"{track}: problems"] += 1
         totals[f"{track}: htnggp solved"] += plan["status"] == "solved" and elapsed <= seconds
         totals[f"{track}: Aries {verdicts['aries']}"] += 1
@@ -161,10 +162,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="run problems whose path holds this")
     parser.add_argument("--time", type=float, default=10)
-    parser.add_argument("--alone", action="store_true", help="leave Aries out")
-    parser.add_argument("--peer", nargs=4, help=argparse.SUPPRESS)
+    parser.add_argument("--aries-on", default="", help="run Aries only where the path holds this")
+    parser.add_argument("--peer", nargs=5, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.peer:
-        peer(*arguments.peer[:3], float(arguments.peer[3]))
+        peer(*arguments.peer)
     else:
-        main(arguments.pattern, arguments.time, not arguments.alone)
+        main(arguments.pattern, arguments.time, arguments.aries_on)

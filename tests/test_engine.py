@@ -1,3 +1,4 @@
+import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, product
@@ -321,6 +322,7 @@ def test_two_domains_plan_in_two_threads_while_a_third_is_cancelled():
         assert not third.done()
         cancel.set()
     assert found == expected
+    assert gc.isenabled()
     assert (third.result().status, "cancelled" in third.result().reason) == ("unknown", True)
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -66,9 +67,23 @@ def race(entrants: Sequence[Entrant], budget: Budget) -> Derivation | None:
     return None
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A search keeps nearly all that it makes, so the garbage collector would only walk it again
+    and again: most of the time that a long plan takes. Whoever paused it starts it again."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
 class Planner:
     """The worlds of one problem, and the way from a search's end to a `Plan`."""
 
+    @collector_paused()
     def __init__(self, domain: Domain, problem: Problem, budget: Budget) -> None:
         self.budget = budget
         self.lifted = LiftedProblem(Situation(domain, problem), budget.check_clock)
@@ -137,6 +152,7 @@ class Planner:
     def _plan(self, **fields: Any) -> Plan:
         return Plan(**fields, stats=Stats.of(self.budget), problem=self.lifted.situation.problem)
 
+    @collector_paused()
     def first_plan(self) -> Plan:
         self.budget.report("decomposing")
         try:

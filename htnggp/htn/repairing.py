@@ -14,7 +14,7 @@ from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.interleaving import Interleaving
 from htnggp.htn.lifted import ROOT_TASK, START
 from htnggp.htn.networks import Refinement, World
-from htnggp.htn.planning import HEAD_START, Entrant, Planner, race
+from htnggp.htn.planning import HEAD_START, Entrant, Planner, collector_paused, race
 from htnggp.htn.replaying import OldTask, Replayed, ReplayWorld, change_of, remainder, unwrapped
 from htnggp.htn.results import Plan
 from htnggp.htn.situation import Situation
@@ -117,6 +117,7 @@ class _Repair:
             entrant.handicap += 2 * lead
         return [*entrants, *afresh]
 
+    @collector_paused()
     def run(self) -> Plan:
         planner = self._planner
         planner.budget.report("repairing")
