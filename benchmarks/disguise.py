@@ -3,19 +3,27 @@
 import random
 
 from htnggp.files import Source
-from htnggp.gdl.keywords import KEYWORDS
+from htnggp.gdl.keywords import GOAL, KEYWORDS
 from htnggp.gdl.reader import read_sheet
-from htnggp.gdl.scores import score_of
-from htnggp.logic.terms import Term, format_term, map_symbols
+from htnggp.gdl.rulebook import Rulebook
+from htnggp.logic.terms import Term, format_term, map_symbols, signature, variables
 
 
-def disguise(text: str, seed: int = 0) -> str:
-    """Numbers from 0 to 100 keep their names, since they may be scores. Roles keep their order."""
+def disguise(text: str, seed: int = 0, names: dict[str, str] | None = None) -> str:
+    """Numbers that may be scores keep their names, and roles their order. `names` gets the rest."""
     chance = random.Random(seed)
-    names: dict[str, str] = {}
+    names = {} if names is None else names
+    rulebook = Rulebook(read_sheet(Source.of("sheet", text)))
+    rules = rulebook.sheet.rules
+    scores = {value for value, _ in rulebook.domains.values((True, GOAL, 1))}
+    scores.update(
+        rule.head[2]
+        for rule in rules
+        if signature(rule.head) == GOAL and not variables(rule.head[2])
+    )
 
     def rename(symbol: str) -> str:
-        if symbol in KEYWORDS or score_of(symbol) is not None:
+        if symbol in KEYWORDS or symbol in scores:
             return symbol
         prefix = "?" if symbol.startswith("?") else ""
         return names.setdefault(symbol, f"{prefix}w{chance.getrandbits(40):x}")
@@ -23,7 +31,6 @@ def disguise(text: str, seed: int = 0) -> str:
     def write(term: Term) -> str:
         return format_term(map_symbols(term, rename))
 
-    rules = read_sheet(Source.of("sheet", text)).rules
     lines = [
         f"(<= {' '.join(map(write, (rule.head, *rule.body)))})" if rule.body else write(rule.head)
         for rule in rules

@@ -22,13 +22,17 @@ if TYPE_CHECKING:
     from htnggp.formats.domain_files import load_domain, load_problem
     from htnggp.formats.hddl_reader import load_hddl
     from htnggp.htn.results import Plan
+    from htnggp.learning.report import Analysis
     from htnggp.machine.game import Game
     from htnggp.machine.state import State
+    from htnggp.solver.analyzing import analyze
     from htnggp.solver.loading import load
     from htnggp.solver.replay import verify
     from htnggp.solver.solving import solve
 
 _HOMES = {
+    "Analysis": "learning.report",
+    "analyze": "solver.analyzing",
     "Game": "machine.game",
     "Plan": "htn.results",
     "Progress": "budget",
@@ -42,6 +46,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Analysis",
     "Error",
     "Game",
     "IllegalMoveError",
@@ -52,6 +57,7 @@ __all__ = [
     "Plan",
     "Progress",
     "State",
+    "analyze",
     "htn",
     "load",
     "load_domain",

@@ -132,7 +132,7 @@ def test_the_limit_on_states_holds_and_such_a_run_repeats(states):
     game = htnggp.Game(HOPELESS)
     first, second = (htnggp.solve(game, states=states, seed=7) for _ in range(2))
     stats = first.stats
-    assert stats.states == stats.expanded + stats.replay <= states
+    assert stats.states == stats.expanded + stats.experiments + stats.replay <= states
     assert (first.nodes, stats.states) == (second.nodes, second.stats.states)
     assert f"limit on states, {states:,}," in first.reason
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from htnggp.analysis.dynamics import entailed
 from htnggp.analysis.subgoals import Subgoal
 from htnggp.machine.circuit import NOT_A_GATE, Circuit, Wire
 from htnggp.machine.ground_game import GroundGame, set_bits
@@ -100,15 +101,9 @@ class Interference:
         for node in range(game.first_move_node, circuit.inputs + 1):
             known[2 * node + 1] = everywhere ^ known[2 * node]
         after = {wire: game.next[wire // 2 - 1] ^ wire & 1 for wire in set_bits(watched)}
-        for node in circuit.cone(after.values()):
-            a, b = circuit.left[node], circuit.right[node]
-            if a != NOT_A_GATE:
-                known[2 * node] = known.get(a, 0) & known.get(b, 0)
-                known[2 * node + 1] = known.get(a ^ 1, 0) | known.get(b ^ 1, 0)
+        lanes_true = dict(zip(after, entailed(circuit, known, after.values()), strict=True))
         return [
-            sum(
-                1 << wire for wire, then in after.items() if own and known.get(then, 0) & own == own
-            )
+            sum(1 << wire for wire, true in lanes_true.items() if own and true & own == own)
             for own in lanes_of
         ]
 

@@ -7,6 +7,7 @@ for each way that it could hold, which covers goals of the form "nothing is left
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from htnggp.logic.clauses import join, negate
@@ -125,6 +126,17 @@ class Regression:
                 yield from self.ways(parts[0].literal, holds, depth + 1)
             elif 1 < len(parts) <= _MAX_PARTS:
                 yield parts
+
+    def sole_subgoal(self, atom: int) -> list[Subgoal]:
+        """For a goal with no `ways`: the one condition that it rests on, if there is just one."""
+        bodies = self._bodies(atom)
+        with suppress(_TooLongError):
+            return (
+                [self.subgoal(bodies[0][0] if len(bodies) == len(bodies[0]) == 1 else atom)]
+                if bodies
+                else []
+            )
+        return []
 
     def reasons(self, literal: int, holds: Callable[[Wire], bool]) -> list[Subgoal]:
         """Subgoals that hold, and that together make the literal hold: facts, where they can be."""

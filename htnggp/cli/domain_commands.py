@@ -27,6 +27,7 @@ class PlanFormat(StrEnum):
 class Target(StrEnum):
     kif = "kif"
     infix = "infix"
+    pddl = "pddl"
     json = "json"
     hddl = "hddl"
     gtpyhop = "gtpyhop"
@@ -70,7 +71,9 @@ def convert(
     inputs: Annotated[
         list[str], Argument(metavar="IN...", help="A game; or a domain, then perhaps a problem.")
     ],
-    to: Annotated[Target, Option(help="kif or infix for a game; else json, hddl or gtpyhop.")],
+    to: Annotated[
+        Target, Option(help="kif, infix or pddl for a game; else json, hddl or gtpyhop.")
+    ],
     output: Annotated[
         str | None,
         Option("--output", "-o", metavar="FILE", help="A problem goes beside it, as NAME-problem."),
@@ -83,24 +86,40 @@ def convert(
     from htnggp.gdl.writer import infix_text, kif_text
     from htnggp.machine.game import engine_of
 
-    is_game = to in (Target.kif, Target.infix)
+    is_game = to in (Target.kif, Target.infix, Target.pddl)
     if len(inputs) > (1 if is_game else 2):
         raise htnggp.InputError(
             f"--to {to} takes {'one game' if is_game else 'a domain and at most one problem'}"
         )
-    if is_game:
+    second: str | None = None
+    if to == Target.pddl:
+        first, second = _pddl(htnggp.load(inputs[0], level))
+    elif is_game:
         sheet = engine_of(htnggp.load(inputs[0], level)).rulebook.sheet
-        emit(kif_text(sheet) if to == Target.kif else infix_text(sheet), output)
-        return
-    domain = htnggp.load_domain(inputs[0])
-    problem = htnggp.load_problem(inputs[1], domain) if inputs[1:] else None
-    if to == Target.hddl:
-        first, second = hddl_texts(domain, problem)
-    elif to == Target.json:
-        first, second = domain.to_json(), problem.to_json() if problem else None
+        first = kif_text(sheet) if to == Target.kif else infix_text(sheet)
     else:
-        first, second = export(domain, problem), None
+        domain = htnggp.load_domain(inputs[0])
+        problem = htnggp.load_problem(inputs[1], domain) if inputs[1:] else None
+        if to == Target.hddl:
+            first, second = hddl_texts(domain, problem)
+        elif to == Target.json:
+            first, second = domain.to_json(), problem.to_json() if problem else None
+        else:
+            first = export(domain, problem)
     emit(first, output)
     if second:
         path = None if output in (None, "-") else Path(str(output))
         emit(second, str(path.with_stem(f"{path.stem}-problem")) if path else None)
+
+
+def _pddl(game: "htnggp.Game") -> tuple[str, str]:
+    from htnggp.adapters.pddl import PddlExport
+    from htnggp.learning.learner import learn_operators
+    from htnggp.solver.replay import puzzle_engine
+
+    engine = puzzle_engine(game)
+    with running(None, None, None) as run:
+        operators, _ = learn_operators(engine, run.budget)
+        run.budget.check_clock()
+    export = PddlExport(engine, game.name, operators)
+    return export.domain, export.problem

@@ -69,6 +69,27 @@ def query(
         print(", ".join(f"{name} = {value}" for name, value in answer.items()) or "yes")
 
 
+def analyze(
+    game: options.GameName,
+    level: options.Level = None,
+    time: options.Seconds = None,
+    states: options.States = None,
+    memory: options.Memory = None,
+    seed: options.Seed = 0,
+    jobs: Annotated[int, Option(hidden=True, min=1)] = 1,  # taken like any search's, but unused
+    as_json: options.AsJson = False,
+) -> None:
+    """Report the game's structure, and the operators that experiments teach."""
+    with running(time, states, memory) as run:
+        from htnggp.solver.analyzing import analyze_within
+        from htnggp.views.analysis_text import analysis_text
+
+        analysis = analyze_within(run.budget, htnggp.load(game, level), seed)
+    print(analysis.to_json().rstrip() if as_json else analysis_text(analysis))
+    if run.interrupted.is_set():
+        raise Exit(INTERRUPTED)
+
+
 def simulate(
     game: options.GameName,
     level: options.Level = None,

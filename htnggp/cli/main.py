@@ -25,6 +25,7 @@ for command in (
     plan_commands.show,
     game_commands.check,
     game_commands.query,
+    game_commands.analyze,
     game_commands.simulate,
     domain_commands.plan,
     domain_commands.convert,

@@ -22,6 +22,9 @@ def solve(
     flat: Annotated[
         bool, Option("--flat", help="The same searches with no decomposition, for comparison.")
     ] = False,
+    learning: Annotated[
+        bool, Option(help="Guide the searches by analysis and experiments.")
+    ] = True,
     time: options.Seconds = None,
     states: options.States = None,
     memory: options.Memory = None,
@@ -34,7 +37,9 @@ def solve(
         from htnggp.solver.solving import solve_within
         from htnggp.views.text import plan_text
 
-        plan = solve_within(run.budget, htnggp.load(game, level), seed=seed, jobs=jobs, flat=flat)
+        plan = solve_within(
+            run.budget, htnggp.load(game, level), seed=seed, jobs=jobs, flat=flat, learning=learning
+        )
     deliver(plan, plan.to_json() if as_json or output == "-" else plan_text(plan), output, run)
 
 

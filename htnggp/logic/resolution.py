@@ -117,7 +117,11 @@ class Program:
         if any(mode.known) and self._is_precomputed(mode):
             whole = self.goal_number(_blank(mode.relation), (False,) * len(mode.known))
             return [_filed(self.static[whole][()], mode.known)]
-        rules = [rule for rule in self._dependencies.clauses[mode.relation] if not rule.is_fact]
+        rules = [
+            rule
+            for rule in self._dependencies.clauses[mode.relation]
+            if not rule.is_fact or not self._facts[mode.relation]
+        ]
         procedures = [self._compile(rule, mode.known) for rule in rules]
         if facts := self._facts[mode.relation]:
             procedures.insert(0, _filed(facts, mode.known))
@@ -135,6 +139,17 @@ class Program:
         ]
         body = order_body(clause, variables(*given), self._sizes, self.is_stored)
         return compile_clause(clause.head, known, body, self)
+
+    def define(self, clauses: Sequence[Clause]) -> None:
+        """Add a relation that rests on the first layer.
+
+        Its callers may bind what its bodies do not.
+        """
+        relation = signature(clauses[0].head)
+        self._dependencies.clauses[relation] = list(clauses)
+        self._derived.add(relation)
+        self._facts[relation] = []
+        self.layer_of[relation] = 1
 
     def query(self, formula: Term) -> list[Procedure]:
         """Procedures whose answers list the values of the variables of a safe formula."""

@@ -79,14 +79,17 @@ def rename_apart(term: Term) -> Term:
 
 
 def unify(left: Term, right: Term) -> dict[str, Term] | None:
-    """The most general unifier, or None (Robinson 1965, with the occurs check)."""
+    """The most general unifier, or None (Robinson 1965, with the occurs check).
+
+    Of two variables, the one from `left` is bound.
+    """
     unifier: dict[str, Term] = {}
     pending = [(left, right)]
     while pending:
         first, second = (substitute(term, unifier) for term in pending.pop())
         if first == second:
             continue
-        if not is_variable(first):
+        if is_variable(second) and not is_variable(first):
             first, second = second, first
         if is_variable(first):
             if first in variables(second):

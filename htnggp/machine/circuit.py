@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import copy
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -154,6 +154,17 @@ class Circuit:
                         values[2 * latch : 2 * latch + 2] = values[wire], values[wire ^ 1]
                         node = loop.first
         return values
+
+    def truth(self, inputs: Sequence[int]) -> Callable[[Wire], bool]:
+        """Whether each wire is true in one state. It keeps up with gates that are added later."""
+        values: list[int] = []
+
+        def holds(wire: Wire) -> bool:
+            if wire >= len(values):
+                values[:] = self.evaluate(inputs, 1)
+            return bool(values[wire])
+
+        return holds
 
     def conjuncts(self, wire: Wire) -> list[Wire]:
         """The wires whose AND is this one, looking through nested ANDs."""

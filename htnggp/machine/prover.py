@@ -35,8 +35,8 @@ class Prover:
         self._rulebook = rulebook
         self._lock = threading.RLock()
         self._facts_per_state: Counter[object] = Counter()
-        sizes = Sizes(rulebook.dependencies, rulebook.domains, self._density)
-        self._program = Program(rulebook.dependencies, sizes, (TRUE, DOES))
+        self.sizes = Sizes(rulebook.dependencies, rulebook.domains, self._density)
+        self._program = Program(rulebook.dependencies, self.sizes, (TRUE, DOES))
         self._latest: tuple[Facts, Tables] | None = None
         self._initial: Facts | None = None
 

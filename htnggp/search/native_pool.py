@@ -26,6 +26,7 @@ class NativeGame:
     def __init__(self, game: GroundGame, budget: Budget) -> None:
         tapes = game.legal_tape, game.next_tape, game.outcome_tape
         self.legal, self.advance, self.outcome = map(Code.of, tapes)
+        self.legal_tape = game.legal_tape
         self.slots = max(tape.slots for tape in tapes)
         self.facts, self.moves = len(game.facts), len(game.moves)
         self.words = self.facts // 64 + 1
@@ -34,7 +35,7 @@ class NativeGame:
         warm_up(budget, self._exercise)
 
     def _exercise(self) -> None:
-        pool = NativePool(self, Tape([], [], 1), 0, 2**20, 0)
+        pool = NativePool(self, Tape([], [], 1), 0, 2**20, 0, self.legal_tape, 0)
         pool.play(pool.options([0])[:0])
         pool.narrow(1, 1)
 
@@ -44,14 +45,24 @@ class NativePool:
 
     batch = LANES
 
-    def __init__(self, game: NativeGame, probe: Tape, start: int, memory: int, seed: int) -> None:
+    def __init__(
+        self,
+        game: NativeGame,
+        probe: Tape,
+        start: int,
+        memory: int,
+        seed: int,
+        options: Tape,
+        ignored: int,
+    ) -> None:
         self.chunk = game.chunk
         # While it grows, a pool holds half its states twice, and up to four entries for each.
         self.capacity = min(_MAX_NODES, memory // (12 * game.words + 18 + 32))
         self._game = game
         self._probe = Code.of(probe)
-        self._salt = np.uint64(seed)
-        self._memory = slices(max(game.slots, probe.slots))
+        self._identity = np.append(~words_of(ignored, game.words), np.uint64(seed))
+        self._options = game.legal if options is game.legal_tape else Code.of(options)
+        self._memory = slices(max(game.slots, probe.slots, options.slots))
         self._block = slices(64 * max(game.words, game.moves // 64 + 1))
         self._readings = slices(64)
         self._sightings = np.empty((kernels.MAX_SIGHTINGS, 2), dtype=np.int64)
@@ -75,14 +86,14 @@ class NativePool:
         if 3 * needed > 2 * len(self._table):
             del self._table
             self._table = np.zeros(1 << (2 * needed).bit_length(), dtype=np.uint64)
-            kernels.enter_all(self._states, self._table, 0, size, self._salt)
+            kernels.enter_all(self._states, self._table, 0, size, self._identity)
 
     def options(self, nodes: Sequence[int]) -> Any:
         game = self._game
         is_range = isinstance(nodes, range)
         parents = np.arange(nodes[0], nodes[-1] + 1) if is_range else np.array(nodes, np.int64)
         return kernels.list_options(
-            game.legal, self._states, parents, game.facts, self._memory, self._block
+            self._options, self._states, parents, game.facts, self._memory, self._block
         )
 
     def play(self, options: Any) -> list[Sighting]:
@@ -101,7 +112,7 @@ class NativePool:
             self._links,
             self._table,
             self._size,
-            self._salt,
+            self._identity,
             self._sightings,
         )
         rows = self._sightings[:sighted].tolist()
@@ -112,10 +123,10 @@ class NativePool:
         best = (
             np.argpartition(ranks, width)[:width] if width < len(ranks) else np.arange(len(ranks))
         )
-        kernels.withdraw(self._states, self._table, first, self._size, self._salt)
+        kernels.withdraw(self._states, self._table, first, self._size, self._identity)
         kernels.compact(self._states, self._links, first, first + np.sort(best))
         self._size = first + len(best)
-        kernels.enter_all(self._states, self._table, first, self._size, self._salt)
+        kernels.enter_all(self._states, self._table, first, self._size, self._identity)
 
     def by_distance(self, first: int) -> Iterator[tuple[int, Any]]:
         distances = self._links[first : self._size, kernels.RANK] >> kernels.CHANCE_BITS

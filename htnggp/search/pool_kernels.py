@@ -2,7 +2,8 @@
 
 `states` has a row of packed bits for each node, and `links` a row of its parent, move and rank. A
 rank is the distance above `CHANCE_BITS` random bits. `table` is an open-addressed hash set whose
-entries are 32 bits of hash over 1 + a node. An option is `node << 32 | move`.
+entries are 32 bits of hash over 1 + a node. An option is `node << 32 | move`. `identity` has a mask
+for each word, of the bits that tell states apart, and then the seed of the hash.
 """
 
 from __future__ import annotations
@@ -35,15 +36,15 @@ def _mix(digest: np.uint64, word: np.uint64) -> np.uint64:
 
 
 @kernel
-def _digest(states: Words, node: int, salt: np.uint64) -> np.uint64:
-    digest = salt
+def _digest(states: Words, node: int, identity: Words) -> np.uint64:
+    digest = identity[-1]
     for word in range(states.shape[1]):
-        digest = _mix(digest, states[node, word])
-    return _mix(digest, salt)
+        digest = _mix(digest, states[node, word] & identity[word])
+    return _mix(digest, identity[-1])
 
 
 @kernel
-def _enter(states: Words, table: Words, node: int, digest: np.uint64) -> bool:
+def _enter(states: Words, table: Words, node: int, digest: np.uint64, identity: Words) -> bool:
     """Put the node in the table, unless one with the same state is there."""
     mask, tag = len(table) - 1, digest & ~_LOW
     slot = np.int64(digest) & mask
@@ -52,7 +53,7 @@ def _enter(states: Words, table: Words, node: int, digest: np.uint64) -> bool:
             other = np.int64(table[slot] & _LOW) - 1
             difference = np.uint64(0)
             for word in range(states.shape[1]):
-                difference |= states[other, word] ^ states[node, word]
+                difference |= (states[other, word] ^ states[node, word]) & identity[word]
             if not difference:
                 return False
         slot = (slot + 1) & mask
@@ -61,9 +62,9 @@ def _enter(states: Words, table: Words, node: int, digest: np.uint64) -> bool:
 
 
 @kernel
-def enter_all(states: Words, table: Words, first: int, end: int, salt: np.uint64) -> None:
+def enter_all(states: Words, table: Words, first: int, end: int, identity: Words) -> None:
     for node in range(first, end):
-        _enter(states, table, node, _digest(states, node, salt))
+        _enter(states, table, node, _digest(states, node, identity), identity)
 
 
 @kernel
@@ -152,7 +153,7 @@ def play_options(
     links: Links,
     table: Words,
     size: int,
-    salt: np.uint64,
+    identity: Words,
     sightings: Indexes,
 ) -> tuple[int, int]:
     """Returns the new number of nodes, and of rows (option, reading) in `sightings`."""
@@ -165,14 +166,14 @@ def play_options(
         batch = options[first : first + LANES]
         for lane in range(len(batch)):
             parents[lane] = batch[lane] >> 32
-            digests[lane] = salt
+            digests[lane] = identity[-1]
         _to_slices(states, parents[: len(batch)], len(advance.outputs), memory, block)
         _children(advance, outcome, probe, batch, moves, memory, block, readings)
         for word in range(states.shape[1]):
             for lane in range(len(batch)):
-                digests[lane] = _mix(digests[lane], words[word, lane])
+                digests[lane] = _mix(digests[lane], words[word, lane] & identity[word])
         for lane in range(len(batch)):
-            digests[lane] = _mix(digests[lane], salt)
+            digests[lane] = _mix(digests[lane], identity[-1])
             prefetch(table, np.int64(digests[lane]) & (len(table) - 1))
         for lane in range(len(batch)):
             reading = np.int64(lane_readings[lane])
@@ -185,7 +186,7 @@ def play_options(
                 continue
             for word in range(states.shape[1]):
                 states[size, word] = words[word, lane]
-            if _enter(states, table, size, digests[lane]):
+            if _enter(states, table, size, digests[lane], identity):
                 chance = np.int64(digests[lane] >> np.uint64(64 - CHANCE_BITS))
                 links[size, PARENT], links[size, MOVE] = parents[lane], batch[lane] & 0xFFFFFFFF
                 links[size, RANK] = reading >> DISTANCE_SHIFT << CHANCE_BITS | chance
@@ -194,11 +195,11 @@ def play_options(
 
 
 @kernel
-def withdraw(states: Words, table: Words, first: int, end: int, salt: np.uint64) -> None:
+def withdraw(states: Words, table: Words, first: int, end: int, identity: Words) -> None:
     """Take the newest nodes out of the table. Undoing entries in reverse leaves no gap in a run."""
     mask = len(table) - 1
     for node in range(end - 1, first - 1, -1):
-        slot = np.int64(_digest(states, node, salt)) & mask
+        slot = np.int64(_digest(states, node, identity)) & mask
         while table[slot] & _LOW != np.uint64(node + 1):
             slot = (slot + 1) & mask
         table[slot] = 0

@@ -7,7 +7,7 @@ interface over compiled kernels.
 from __future__ import annotations
 
 import random
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Protocol
 
 from htnggp.search.readings import DISTANCE_SHIFT, FINAL, NOTABLE
@@ -40,12 +40,15 @@ class Pool(Protocol):
 
 
 class PlainPool:
-    def __init__(self, stepper: Stepper, start: Hashable, memory: int, seed: int) -> None:
+    def __init__(
+        self, stepper: Stepper, start: Hashable, memory: int, seed: int, ignored: int = 0
+    ) -> None:
         self.batch = self.chunk = stepper.batch
         self.capacity = memory // stepper.bytes_per_state
         self._stepper = stepper
         self._chance = random.Random(seed)
-        self._seen = {start}
+        self._key: Callable[[Any], Hashable] = ignored.__or__ if ignored else lambda state: state
+        self._seen = {self._key(start)}
         # A node is its distance plus a random fraction, its state, its parent and the move.
         self._nodes: list[tuple[float, Any, int, Any]] = [(0.0, start, 0, None)]
 
@@ -63,8 +66,8 @@ class PlainPool:
         for (node, move), (state, reading) in zip(options, children, strict=True):
             if reading & NOTABLE:
                 sightings.append((node, move, reading))
-            if not reading & FINAL and state not in self._seen:
-                self._seen.add(state)
+            if not reading & FINAL and (key := self._key(state)) not in self._seen:
+                self._seen.add(key)
                 rank = (reading >> DISTANCE_SHIFT) + self._chance.random()
                 self._nodes.append((rank, state, node, move))
         return sightings
@@ -72,7 +75,7 @@ class PlainPool:
     def narrow(self, first: int, width: int) -> None:
         ranked = sorted(self._nodes[first:], key=lambda node: node[0])
         self._nodes[first:] = ranked[:width]
-        self._seen.difference_update(node[1] for node in ranked[width:])
+        self._seen.difference_update(self._key(node[1]) for node in ranked[width:])
 
     def by_distance(self, first: int) -> Iterable[tuple[int, Sequence[int]]]:
         groups: dict[int, list[int]] = {}

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from htnggp.machine.circuit import TRUE
 from htnggp.search.beam import beam, dive
 from htnggp.search.best_first import best_first
-from htnggp.search.space import Path, PoolFullError, Quest, Search, Space
+from htnggp.search.space import Focus, Path, PoolFullError, Quest, Search, Space
 
 _FIRST_WIDTH = 4
 _GROWTH = 4
 _DIVE_LENGTH = 250
+_FOCUS_ADVANTAGE = 4.0
 PAUSE_COST = 200  # in states: what a batch costs however few states it holds
 
 
@@ -36,23 +37,27 @@ def widening_beams(space: Space, quest: Quest, width: int = _FIRST_WIDTH) -> Sea
 class _Member:
     search: Search
     share: float
+    can_prove: bool = False
     spent: float = 0.0
 
 
 class Portfolio:
     """It can be paused and taken up again. `path` or `is_exhausted` is set when it is done."""
 
-    def __init__(self, space: Space, quest: Quest) -> None:
+    def __init__(self, space: Space, quest: Quest, foci: Sequence[Focus] = ()) -> None:
+        """Searches under each of the `foci` get more of the budget than those after them."""
         self.path: Path | None = None
         self.is_exhausted = False
         self._space = space
-        self._members = [
-            _Member(dive(space, quest, _DIVE_LENGTH), share=100),
-            _Member(widening_beams(space, quest), share=2),
-            _Member(best_first(space, quest), share=1),
-        ]
-        if quest.lure != TRUE:
-            self._members.append(_Member(widening_beams(space, replace(quest, lure=TRUE)), share=2))
+        self._members = [_Member(dive(space, quest, _DIVE_LENGTH), share=100)]
+        for rank, focus in enumerate([*foci, None]):
+            own, share = replace(quest, focus=focus), _FOCUS_ADVANTAGE**-rank
+            searches = [(widening_beams(space, own), 2), (best_first(space, own), 1)]
+            if quest.lure != TRUE:
+                searches.append((widening_beams(space, replace(own, lure=TRUE)), 2))
+            self._members += [
+                _Member(search, weight * share, can_prove=not focus) for search, weight in searches
+            ]
 
     @property
     def is_done(self) -> bool:
@@ -92,7 +97,7 @@ class Portfolio:
                     self.path = path
             except StopIteration as end:
                 self._members.remove(member)
-                if end.value:
+                if end.value and member.can_prove:
                     self.is_exhausted = True
             except PoolFullError:
                 self._members.remove(member)

@@ -31,7 +31,17 @@ Search: TypeAlias = Generator[Path | None, None, bool]
 
 _PLAIN_WORK = 250_000_000  # nanoseconds in pure Python, after which loading the kernels pays
 _KERNEL_BYTES = 150 * 2**20  # what loading them takes
-_POOLS_AT_ONCE = 3
+_POOLS_AT_ONCE = 4
+
+
+class Focus(NamedTuple):
+    """States that differ only in the `ignored` facts count as one. `moves` stands in for legality.
+
+    It must allow only legal moves. A search with a focus proves nothing.
+    """
+
+    ignored: int = 0
+    moves: tuple[Wire, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,7 @@ class Quest:
     target: Any = None
     guard: Wire = TRUE
     lure: Wire = TRUE
+    focus: Focus | None = None
 
 
 class Playthrough(NamedTuple):
@@ -146,6 +157,7 @@ class CircuitSpace(Space):
         self.game = game
         self.circuit = game.circuit.extension()
         self._work = 0
+        self._option_tapes: dict[tuple[Wire, ...], Tape] = {}
         self._native: NativeGame | None = None
         self._probes: dict[tuple[Wire | None, Wire, Wire], Tape] = {}
 
@@ -165,8 +177,16 @@ class CircuitSpace(Space):
                 self._probes[key] = assemble(self.circuit, wires)
         return self._probes[key]
 
+    def _options(self, quest: Quest) -> Tape:
+        if quest.focus is None or quest.focus.moves is None:
+            return self.game.legal_tape
+        with self._lock:
+            if quest.focus.moves not in self._option_tapes:
+                self._option_tapes[quest.focus.moves] = assemble(self.circuit, quest.focus.moves)
+        return self._option_tapes[quest.focus.moves]
+
     def stepper(self, quest: Quest) -> CircuitStepper:
-        return CircuitStepper(self.game, self._probe(quest), self._charge)
+        return CircuitStepper(self.game, self._probe(quest), self._charge, self._options(quest))
 
     def read(self, quest: Quest) -> int:
         assert isinstance(quest.start, int)
@@ -177,9 +197,10 @@ class CircuitSpace(Space):
 
     def pool(self, quest: Quest) -> Pool:
         seed = self.chance.getrandbits(64)
+        ignored = quest.focus.ignored if quest.focus else 0
         if not self.is_fast:
             return PlainPool(
-                self.stepper(quest), quest.start, self.budget.bytes // _POOLS_AT_ONCE, seed
+                self.stepper(quest), quest.start, self.budget.bytes // _POOLS_AT_ONCE, seed, ignored
             )
         from htnggp.search.native_pool import NativeGame, NativePool
 
@@ -187,7 +208,15 @@ class CircuitSpace(Space):
         with self._lock:
             self._native = self._native or NativeGame(self.game, self.budget)
         memory = (self.budget.bytes - _KERNEL_BYTES) // _POOLS_AT_ONCE
-        return NativePool(self._native, self._probe(quest), quest.start, memory, seed)
+        return NativePool(
+            self._native,
+            self._probe(quest),
+            quest.start,
+            memory,
+            seed,
+            self._options(quest),
+            ignored,
+        )
 
 
 class ProverSpace(Space):

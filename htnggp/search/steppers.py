@@ -33,10 +33,17 @@ class CircuitStepper:
 
     batch = 1024
 
-    def __init__(self, game: GroundGame, probe: Tape, charge: Callable[[int], None]) -> None:
+    def __init__(
+        self,
+        game: GroundGame,
+        probe: Tape,
+        charge: Callable[[int], None],
+        options: Tape | None = None,
+    ) -> None:
         self.bytes_per_state = 320 + len(game.facts) // 7
         self._game = game
         self._probe = probe
+        self._options = options or game.legal_tape
         self._charge = charge
 
     def _run(self, tape: Tape, inputs: Sequence[int], lanes: int) -> list[int]:
@@ -44,7 +51,7 @@ class CircuitStepper:
         return tape.run(inputs, lanes)
 
     def legal(self, states: Sequence[int]) -> list[list[int]]:
-        legal = self._run(self._game.legal_tape, self._game.slices(states), len(states))
+        legal = self._run(self._options, self._game.slices(states), len(states))
         return [set_bits(moves) for moves in transpose(legal, len(states))]
 
     def _readings(self, facts: Sequence[int], lanes: int) -> list[int]:

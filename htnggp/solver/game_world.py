@@ -7,7 +7,7 @@ before. A task whose methods all fail, or that has none, gets a search of its ow
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -21,7 +21,7 @@ from htnggp.machine.circuit import Wire
 from htnggp.machine.tape import Tape, assemble, transpose
 from htnggp.search.portfolio import PAUSE_COST, widening_beams
 from htnggp.search.readings import FINAL
-from htnggp.search.space import CircuitSpace, Path, PoolFullError, Quest
+from htnggp.search.space import CircuitSpace, Focus, Path, PoolFullError, Quest
 from htnggp.solver.tasks import WIN, GameTask, achieve, agenda, sequence
 
 _WAYS_TRIED = 3
@@ -43,11 +43,18 @@ class Position:
 class GameWorld:
     """`whole` is the quest for the whole game, and `goals` are ground atoms that each win it."""
 
-    def __init__(self, space: CircuitSpace, whole: Quest, goals: Sequence[int]) -> None:
+    def __init__(
+        self,
+        space: CircuitSpace,
+        whole: Quest,
+        goals: Sequence[int],
+        focus: Callable[[Wire], Focus | None],
+    ) -> None:
         self.was_cut_short = False
         self._space = space
         self._whole = whole
         self._goals = goals
+        self._focus = focus
         self._regression = Regression(space.game, space.circuit)
         self._tapes: dict[Wire, Tape] = {}
         self._latest: tuple[int, list[int]] = -1, []
@@ -106,13 +113,7 @@ class GameWorld:
         ):
             return
 
-        values: list[int] = []
-
-        def holds(wire: Wire) -> bool:
-            if wire >= len(values):  # regression adds gates
-                values[:] = self._space.circuit.evaluate(self._inputs(position), 1)
-            return bool(values[wire])
-
+        holds = self._space.circuit.truth(self._inputs(position))
         ways = (way for literal in literals for way in self._regression.ways(literal, holds))
         # Below the root, the task's own search must still get its turn.
         floor = 0 if task == WIN else max(0, self._left - 2 * self._per_search)
@@ -171,7 +172,14 @@ class GameWorld:
             target = circuit.all_of(goal.wire for goal in task.subgoals)
         guard = circuit.all_of(goal.wire for goal in protected)
         lure = self._whole.lure if target is None else target
-        quest = Quest(position.state, position.moves, target, guard, lure)
+        quest = Quest(
+            position.state,
+            position.moves,
+            target,
+            guard,
+            lure,
+            None if target is None else self._focus(target),
+        )
         if (reading := space.read(quest)) & FINAL:
             if space.fulfils(quest, reading):
                 yield sequence((), "searched", 0)

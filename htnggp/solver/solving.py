@@ -22,6 +22,7 @@ from htnggp.search.readings import FINAL
 from htnggp.search.space import CircuitSpace, Path, ProverSpace, Quest, Space
 from htnggp.solver.explanation import explain
 from htnggp.solver.game_world import GameWorld
+from htnggp.solver.guidance import Guidance
 from htnggp.solver.impossibility import score_bound, why_no_score
 from htnggp.solver.replay import Replay, puzzle_engine
 from htnggp.solver.tasks import WIN, game_tree, of_moves, tidy
@@ -43,6 +44,7 @@ def solve(
     seed: int = 0,
     jobs: int = 1,
     flat: bool = False,
+    learning: bool = True,
     cancel: Signal | None = None,
     on_progress: Callable[[Progress], object] | None = None,
 ) -> Plan:
@@ -50,10 +52,13 @@ def solve(
 
     It starts from `state`, or from the initial state. It stops after `time` seconds (30 unless
     `states` is given), after `states` states, or when `cancel` is set, and then returns the best
-    plan so far. `memory` is in megabytes. `flat` turns decomposition off.
+    plan so far. `memory` is in megabytes. `flat` turns decomposition off, and `learning` turns
+    on guidance by analysis and experiments.
     """
     budget = Budget(time, states, memory, cancel, on_progress)
-    return solve_within(budget, game, state=state, goal=goal, seed=seed, jobs=jobs, flat=flat)
+    return solve_within(
+        budget, game, state=state, goal=goal, seed=seed, jobs=jobs, flat=flat, learning=learning
+    )
 
 
 def solve_within(
@@ -65,6 +70,7 @@ def solve_within(
     seed: int = 0,
     jobs: int = 1,
     flat: bool = False,
+    learning: bool = True,
 ) -> Plan:
     engine = puzzle_engine(game)
     if not isinstance(jobs, int) or jobs < 1:
@@ -79,7 +85,7 @@ def solve_within(
         start=None if start is None else tuple(sorted(map(format_term, start))),
         goal=None if condition is None else format_term(condition),
     )
-    fields = _Solver(engine, budget, condition, flat).run(start, seed, jobs)
+    fields = _Solver(engine, budget, condition, flat, learning).run(start, seed, jobs)
     return Plan(**fields, stats=Stats.of(budget), game=setting)
 
 
@@ -97,11 +103,14 @@ class _UnsolvableError(Exception):
 
 
 class _Solver:
-    def __init__(self, engine: Engine, budget: Budget, goal: Term | None, flat: bool) -> None:
+    def __init__(
+        self, engine: Engine, budget: Budget, goal: Term | None, flat: bool, learning: bool
+    ) -> None:
         self._engine = engine
         self._budget = budget
         self._goal = goal
         self._flat = flat
+        self._learning = learning
         self._replay = Replay(engine, budget)
         self._seconds_per_step: float | None = None
 
@@ -113,7 +122,7 @@ class _Solver:
                 start = self._engine.prover.initial(self._budget.check_clock)
             space, quest = self._open(start, seed)
             space.on_record = partial(self._leave_time_to_replay, space, start)
-            found = self._search(space, quest, jobs)
+            found = self._search(space, quest, seed, jobs)
         except _UnsolvableError as proof:
             score = 0 if self._goal is None else None
             return {"status": "unsolvable", "reason": str(proof), "score": score}
@@ -167,18 +176,24 @@ class _Solver:
             return [space.game.wish_atom]
         return [atom for value, atom in space.game.goal_atoms[0] if value == score]
 
-    def _search(self, space: Space, quest: Quest, jobs: int) -> Derivation | Path:
+    def _search(self, space: Space, quest: Quest, seed: int, jobs: int) -> Derivation | Path:
         """A tree or a path that does as well as any can."""
         reading = space.read(quest)
         space.record(reading, ())
         if space.fulfils(quest, reading):
             return ()
         if not reading & FINAL:
-            world = None
-            if isinstance(space, CircuitSpace) and not self._flat:
-                world = GameWorld(space, quest, self._goal_atoms(space, space.bound))
-            portfolio, allowance = Portfolio(space, quest), _HEAD_START
-            while not portfolio.is_done:
+            world = guidance = portfolio = None
+            if isinstance(space, CircuitSpace):
+                guidance = Guidance(space, quest) if self._learning else None
+                focus = guidance.focus if guidance else lambda target: None
+                world = (
+                    None
+                    if self._flat
+                    else GameWorld(space, quest, self._goal_atoms(space, space.bound), focus)
+                )
+            allowance = _HEAD_START
+            while not (portfolio and portfolio.is_done):
                 if world is not None:
                     self._budget.report("solving the subgoals")
                     if derivation := world.decompose(allowance):
@@ -186,10 +201,13 @@ class _Solver:
                     world = world if world.was_cut_short else None
                 if self._goal is None and space.best and space.best.score == space.bound:
                     break
+                portfolio = portfolio or Portfolio(
+                    space, quest, guidance.foci(self._engine, seed) if guidance else ()
+                )
                 self._budget.report("searching the whole game")
                 portfolio.run(allowance * _WHOLE_GAME_SHARE if world else inf, jobs)
                 allowance *= _GROWTH
-            if portfolio.path is not None:
+            if portfolio and portfolio.path is not None:
                 return portfolio.path
         if self._goal is not None:
             raise _UnsolvableError(

@@ -1,0 +1,116 @@
+"""How well learned operators predict playouts that the learner never saw.
+
+Each puzzle gets at most 5,000 experiments and 10 s. Then its operators alone must give the legal
+moves and the whole next state for 1,000 transitions of fresh random playouts.
+"""
+
+import argparse
+import random
+import time
+from collections.abc import Sequence
+
+from corpus import corpus, table
+
+import htnggp
+from htnggp.budget import Budget
+from htnggp.learning.laboratory import Laboratory
+from htnggp.learning.learner import Learner, learn_operators
+from htnggp.learning.operators import LearnedOperator, Predictor
+from htnggp.logic.terms import Term
+from htnggp.machine.engine import Engine
+from htnggp.machine.game import engine_of
+from htnggp.machine.prover import Facts, never
+
+Transition = tuple[Facts, set[Term], Term, Facts]
+LONGEST_PLAYOUT = 200
+CURVE_POINTS = [0, 1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 120, 200]
+
+
+def held_out(engine: Engine, count: int = 1000) -> list[Transition]:
+    laboratory, chance = Laboratory(engine, Budget.unlimited()), random.Random("held out")
+    state, length, transitions = laboratory.start, 0, list[Transition]()
+    while len(transitions) < count:
+        legal = laboratory.legal(state)
+        if not legal or length == LONGEST_PLAYOUT:
+            state, length = laboratory.start, 0
+            continue
+        move = chance.choice(legal)
+        transitions.append((state, set(legal), move, laboratory.play(state, move)))
+        state, length = transitions[-1][-1], length + 1
+    return transitions
+
+
+def accuracy(
+    engine: Engine, operators: Sequence[LearnedOperator], transitions: Sequence[Transition]
+) -> float:
+    predictor = Predictor(engine, operators)
+    right = sum(
+        predictor.legal(state) == legal and predictor.next(state, move) == after
+        for state, legal, move, after in transitions
+    )
+    return right / len(transitions)
+
+
+def over_the_corpus(names: Sequence[str], seconds: float) -> None:
+    folder, exact = corpus() / "gdl", 0
+    names = names or [row["puzzle"] for row in table(folder / "puzzles.tsv")]
+    print(
+        "| Puzzle | Accuracy | Experiments | Seconds | Effects never seen | Notes |\n"
+        + "| --- " * 6
+        + "|"
+    )
+    for name in names:
+        engine, started = engine_of(htnggp.load(folder / f"{name}.kif")), time.perf_counter()
+        operators, learner = learn_operators(engine, budget := Budget(time=seconds))
+        elapsed = time.perf_counter() - started
+        share = accuracy(engine, operators, held_out(engine))
+        exact += share == 1 and elapsed <= 10
+        cells = (
+            name,
+            f"{share:.1%}",
+            budget.spent["experiments"],
+            f"{elapsed:.1f}",
+            learner.unseen_effects(),
+            "; ".join(learner.notes),
+        )
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    print(f"exact within the limits: {exact} of {len(names)}")
+
+
+def plot_curves(path: str, seeds: int = 10) -> None:
+    from matplotlib import pyplot
+
+    names = ["sokoban", "3-puzzle", "blocks-world", "hanoi", "maze"]
+    figure, plots = pyplot.subplots(
+        1, len(names), figsize=(11, 2.6), sharey=True, layout="constrained"
+    )
+    for name, plot in zip(names, plots, strict=True):
+        engine = engine_of(htnggp.load(name))
+        transitions = held_out(engine, 300)
+        for label, style in (("agenda", "-"), ("random", "--")):
+            means = [0.0] * len(CURVE_POINTS)
+            for seed in range(seeds):
+                learner = Learner(
+                    engine, Laboratory(engine, Budget.unlimited()), never, seed, label == "random"
+                )
+                for index, experiments in enumerate(CURVE_POINTS):
+                    learner.experiment(experiments)
+                    means[index] += accuracy(engine, learner.operators(), transitions) / seeds
+            plot.plot(CURVE_POINTS, means, style, label=label)
+            print(name, label, " ".join(f"{mean:.2f}" for mean in means))
+        plot.set(title=name, xscale="symlog", xlabel="experiments", xlim=(0, CURVE_POINTS[-1]))
+    plots[0].set(ylabel="transitions predicted exactly")
+    plots[0].legend()
+    figure.savefig(path)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="puzzles to run; all by default")
+    parser.add_argument("--time", type=float, default=10)
+    parser.add_argument("--plot", metavar="FILE", help="plot accuracy against experiments instead")
+    arguments = parser.parse_args()
+    if arguments.plot:
+        plot_curves(arguments.plot)
+    else:
+        over_the_corpus(arguments.names, arguments.time)

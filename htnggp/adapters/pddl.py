@@ -1,0 +1,208 @@
+"""Learned operators and a game's level as PDDL, for a classical planner.
+
+Events become effects of every action. Views of the state become derived predicates, and static
+relations become facts. The goal is a terminal state with the best score.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from htnggp.analysis.proposals import ANY_MOVE, existential, free_variables
+from htnggp.errors import InputError
+from htnggp.gdl.keywords import DOES, GOAL, LEGAL, TERMINAL, TRUE
+from htnggp.gdl.scores import score_of
+from htnggp.learning.drafts import Draft, Effect
+from htnggp.learning.operators import LearnedOperator, read_operator
+from htnggp.logic.clauses import Clause, join
+from htnggp.logic.terms import (
+    Signature,
+    Term,
+    arguments,
+    compound,
+    format_term,
+    is_variable,
+    name_of,
+    signature,
+    substitute,
+    unify,
+    variables,
+)
+from htnggp.machine.engine import Engine
+
+_RESERVED = "and or not imply exists forall when either object number define increase total-cost"
+
+
+class PddlExport:
+    """`domain` and `problem` are the two files. `move` turns a step of a PDDL plan into a move."""
+
+    def __init__(self, engine: Engine, name: str, operators: Sequence[LearnedOperator]) -> None:
+        self._engine = engine
+        self._names: dict[tuple[str, object], str] = {}
+        self._taken = {
+            (False, word) for word in _RESERVED.split()
+        }  # variables have their own names
+        self._predicates: dict[tuple[bool, Signature], str] = {}  # by whether it is a fact
+        drafts = {operator.name: read_operator(engine, operator) for operator in operators}
+        self._events = [draft for draft in drafts.values() if draft.move == ANY_MOVE]
+        self._actions = {
+            self._name("action", own): draft
+            for own, draft in drafts.items()
+            if draft.move != ANY_MOVE
+        }
+        actions = [self._action(own, draft) for own, draft in self._actions.items()]
+        values = [value for value, _ in engine.rulebook.domains.values((True, GOAL, 1))]
+        best = max(sorted(values), key=lambda value: score_of(value) or 0, default="100")
+        goal = self._formula(("and", TERMINAL[0], ("goal", engine.rulebook.roles[0], best)))
+        facts = [
+            self._formula(("true", fact))
+            for fact in sorted(engine.prover.initial(), key=format_term)
+        ]
+        derived = self._close(facts)
+        predicates = [
+            f"({' '.join([own, *(f'?x{n}' for n in range(kind[1]))])})"
+            for (_, kind), own in self._predicates.items()
+        ]
+        constants = [own for (kind, _), own in self._names.items() if kind == "object"]
+        title = self._name("domain", name.rpartition("/")[2].partition(".")[0])
+        self.domain = _section(
+            f"define (domain {title})",
+            [
+                "(:requirements :adl :derived-predicates)",
+                f"(:constants {' '.join(constants)})",
+                _section(":predicates", predicates, 4),
+                *derived,
+                *actions,
+            ],
+        )
+        self.problem = _section(
+            f"define (problem {title}-level)",
+            [f"(:domain {title})", _section(":init", facts, 4), f"(:goal {goal})"],
+        )
+
+    def move(self, step: str) -> str:
+        action, *values = step.strip().strip("()").lower().split()
+        symbols = {
+            own: str(symbol) for (kind, symbol), own in self._names.items() if kind == "object"
+        }
+        draft = self._actions[action]
+        return format_term(
+            substitute(
+                draft.move,
+                dict(zip(draft.parameters, map(symbols.__getitem__, values), strict=True)),
+            )
+        )
+
+    def _name(self, kind: str, key: object, text: str | None = None) -> str:
+        """A name that PDDL allows, and that no other thing has."""
+        if (kind, key) not in self._names:
+            word = re.sub("[^a-z0-9_-]", "_", (text or str(key)).lower())
+            word = word if word[:1].isalpha() else f"n{word}"
+            while (kind == "variable", word) in self._taken:
+                word += "_"
+            self._taken.add((kind == "variable", word))
+            self._names[kind, key] = word
+        return self._names[kind, key]
+
+    def _term(self, term: Term) -> str:
+        if not isinstance(term, str):
+            raise InputError(
+                f"PDDL cannot express the nested term {format_term(term)}",
+                "flatten it in the rules",
+            )
+        if is_variable(term):
+            return "?" + self._name("variable", term, term[1:])
+        return self._name("object", term)
+
+    def _terms(self, terms: Iterable[Term]) -> str:
+        return " ".join(map(self._term, terms))
+
+    def _formula(self, formula: Term) -> str:
+        name, parts = name_of(formula), arguments(formula)
+        if name in ("and", "or", "not"):
+            return f"({' '.join([name, *map(self._formula, parts)])})"
+        if name == "exists":
+            return f"(exists ({self._terms(variables(parts[0]))}) {self._formula(parts[1])})"
+        if name in ("=", "distinct"):
+            return f"(= {self._terms(parts)})" if name == "=" else f"(not (= {self._terms(parts)}))"
+        is_fact = signature(formula) == TRUE
+        atom = parts[0] if is_fact else formula
+        if is_variable(atom):
+            raise InputError("PDDL cannot express a variable that stands for a whole fact")
+        key = is_fact, signature(atom)
+        self._predicates[key] = self._name("predicate", key, name_of(atom))
+        return f"({f'{self._predicates[key]} {self._terms(arguments(atom))}'.strip()})"
+
+    def _effect(self, effect: Effect, parameters: Sequence[str]) -> str:
+        text = self._formula(
+            ("true", effect.fact) if effect.adds else ("not", ("true", effect.fact))
+        )
+        if effect.conditions:
+            text = f"(when {self._formula(join('and', effect.conditions))} {text})"
+        own = [
+            name
+            for name in free_variables(("fact", effect.fact), *effect.conditions)
+            if name not in parameters
+        ]
+        return f"(forall ({self._terms(own)}) {text})" if own else text
+
+    def _action(self, name: str, draft: Draft) -> str:
+        effects = [self._effect(effect, draft.parameters) for effect in draft.effects]
+        for event in self._events:
+            for fact, adds, conditions in event.effects:
+                effect = Effect(fact, adds, (*event.precondition, *conditions))
+                apart: dict[str, Term] = {
+                    own: f"?event-{own[1:]}" for own in variables(fact, *effect.conditions)
+                }
+                effects.append(self._effect(effect.bound(apart), ()))
+        precondition = self._formula(("and", ("not", TERMINAL[0]), *draft.precondition))
+        return _section(
+            f":action {name}",
+            [
+                f"; the move {format_term(draft.move)}",
+                f":parameters ({self._terms(draft.parameters)})",
+                f":precondition {precondition}",
+                f":effect {_section('and', effects, 6)}",
+            ],
+            4,
+        )
+
+    def _close(self, facts: list[str]) -> list[str]:
+        """Define each relation that was cited: a static one by more `facts`, a view by its
+        rules."""
+        dependencies = self._engine.rulebook.dependencies
+        changing, derived, done = dependencies.resting_on([TRUE, DOES]), [], set[Signature]()
+        while pending := [
+            kind for is_fact, kind in self._predicates if not is_fact and kind not in done
+        ]:
+            for name, arity in pending:
+                done.add((name, arity))
+                head = compound(name, *(f"?head-{position}" for position in range(arity)))
+                if (name, arity) not in changing:
+                    rows = sorted(self._engine.prover.solutions(frozenset(), head), key=str)
+                    facts += [self._formula(compound(name, *row)) for row in rows]
+                    continue
+                if (name, arity) == LEGAL:
+                    raise InputError(
+                        "PDDL cannot express an end or a score that depends on `legal`"
+                    )
+                cases = [_case(head, clause) for clause in dependencies.clauses[name, arity]]
+                derived += [
+                    f"(:derived {self._formula(head)} {self._formula(case)})" for case in cases
+                ]
+        return derived
+
+
+def _case(head: Term, clause: Clause) -> Term:
+    unifier = unify(clause.head, head) or {}
+    fits = [("=", name, unifier[name]) for name in variables(head) if name in unifier]
+    own = {name: value for name, value in unifier.items() if name not in variables(head)}
+    return existential(
+        [*fits, *(substitute(literal, own) for literal in clause.atoms + clause.tests)],
+        variables(head),
+    )
+
+
+def _section(title: str, lines: Sequence[str], indent: int = 2) -> str:
+    return f"\n{' ' * indent}".join([f"({title}", *lines]) + ")"

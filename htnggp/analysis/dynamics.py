@@ -1,0 +1,134 @@
+"""What the circuit shows of how facts change: counters, latches, subgames, and fatal facts."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from htnggp.logic.graphs import components
+from htnggp.machine.circuit import NOT_A_GATE, Circuit, Wire
+from htnggp.machine.ground_game import GroundGame, set_bits
+
+_SHORTEST_COUNTER = 3
+
+
+class StepCounter(NamedTuple):
+    """Facts of which one follows another, whatever is played. The game ends at `deadline`."""
+
+    facts: list[int]
+    deadline: int | None
+
+
+class Subgame(NamedTuple):
+    """Facts and moves that touch no others. It `matters` if the score or the end depends on it."""
+
+    facts: list[int]
+    moves: list[int]
+    matters: bool
+
+
+def fact_wire(fact: int) -> Wire:
+    return 2 * fact + 2
+
+
+def entailed(circuit: Circuit, known: dict[Wire, int], wires: Iterable[Wire]) -> list[int]:
+    """For each wire, the lanes where it must be true, given the lanes where some inputs are."""
+    wires = list(wires)
+    known = defaultdict(int, {1: -1, **known})
+    for node in circuit.cone(wires):
+        a, b = circuit.left[node], circuit.right[node]
+        if a != NOT_A_GATE:
+            known[2 * node] = known[a] & known[b]
+            known[2 * node + 1] = known[a ^ 1] | known[b ^ 1]
+    return [known[wire] for wire in wires]
+
+
+def forcing(game: GroundGame, facts: Sequence[int], wire: Wire) -> list[int]:
+    """Those of the facts that each make the wire true, whatever else holds."""
+    lanes = entailed(
+        game.circuit, {fact_wire(fact): 1 << lane for lane, fact in enumerate(facts)}, [wire]
+    )[0]
+    return [facts[lane] for lane in set_bits(lanes & (1 << len(facts)) - 1)]
+
+
+def step_counters(game: GroundGame, start: int) -> list[StepCounter]:
+    follower = {wire: fact for fact, wire in enumerate(game.next)}
+    counters = []
+    for first in set_bits(start):
+        facts = [first]
+        while not game.next[first] and fact_wire(facts[-1]) in follower:
+            facts.append(follower[fact_wire(facts[-1])])
+        if len(facts) >= _SHORTEST_COUNTER:
+            counters.append(
+                StepCounter(facts, next(iter(forcing(game, facts, game.terminal)), None))
+            )
+    return counters
+
+
+def latches(game: GroundGame) -> tuple[list[int], list[int]]:
+    """The facts that stay true once true, and those that stay false once false."""
+    found: tuple[list[int], list[int]] = [], []
+    for is_false, latched in enumerate(found):
+        facts = range(len(game.facts))
+        known = {fact_wire(fact) ^ is_false: 1 << fact for fact in facts}
+        lanes = entailed(game.circuit, known, [wire ^ is_false for wire in game.next])
+        latched += [fact for fact in facts if lanes[fact] >> fact & 1 and game.next[fact] > 1]
+    return found
+
+
+def relevant_inputs(game: GroundGame, wires: Iterable[Wire]) -> set[int]:
+    """The input nodes that can ever bear on the wires, through effects or through legality."""
+    circuit, seen = game.circuit, set[int]()
+    sources = [*game.next, *game.legal]
+    pending = [wire >> 1 for wire in wires]
+    while pending:
+        node = pending.pop()
+        if node and node not in seen:
+            seen.add(node)
+            if node <= circuit.inputs:
+                pending.append(sources[node - 1] >> 1)
+            elif node in circuit.loops:
+                pending.append(circuit.loops[node].feedback[node] >> 1)
+            else:
+                pending += (circuit.left[node] >> 1, circuit.right[node] >> 1)
+    return {node for node in seen if node <= circuit.inputs}
+
+
+def outcome_wires(game: GroundGame) -> list[Wire]:
+    return [game.terminal, *(wire for scores in game.scores for wire in scores.values())]
+
+
+def subgames(game: GroundGame, counters: Sequence[StepCounter]) -> list[Subgame]:
+    """Counters tick for every subgame alike, so they join none."""
+    circuit, sources = game.circuit, [*game.next, *game.legal]
+    neutral = {0, *(fact + 1 for counter in counters for fact in counter.facts)}
+    edges: defaultdict[int, list[int]] = defaultdict(list)
+
+    def connect(node: int, others: Iterable[int]) -> None:
+        for other in others:
+            if other not in neutral:
+                edges[node].append(other)
+                edges[other].append(node)
+
+    for node in circuit.cone(sources):
+        if circuit.left[node] != NOT_A_GATE:
+            connect(node, (circuit.left[node] >> 1, circuit.right[node] >> 1))
+            if node not in edges:
+                neutral.add(node)
+        elif node in circuit.loops:
+            connect(node, [circuit.loops[node].feedback[node] >> 1])
+    inputs = [node for node in range(1, circuit.inputs + 1) if node not in neutral]
+    for node in inputs:
+        connect(node, [sources[node - 1] >> 1])
+    relevant, found = relevant_inputs(game, outcome_wires(game)), []
+    for component in map(sorted, components(inputs, edges.__getitem__)):
+        facts = [node - 1 for node in component if node < game.first_move_node]
+        moves = [
+            node - game.first_move_node
+            for node in component
+            if game.first_move_node <= node <= circuit.inputs
+        ]
+        if facts and moves:
+            found.append(Subgame(facts, moves, not relevant.isdisjoint(component)))
+    return found

@@ -1,0 +1,305 @@
+"""Candidate conditions and effects, which the `legal` and `next` rules propose for experiments.
+
+For each kind of move, every view that depends on `does` is unfolded, until only the state, its
+views and static relations are left. A `next` rule that keeps a fact as it was is a frame axiom: it
+proposes no addition, but a deletion for where no such rule applies.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import count, islice
+from typing import NamedTuple
+
+from htnggp.gdl.keywords import DOES, LEGAL, NEXT, TRUE
+from htnggp.logic.clauses import Clause, join, negate, parts_of
+from htnggp.logic.terms import (
+    Signature,
+    Term,
+    arguments,
+    compound,
+    is_variable,
+    name_of,
+    signature,
+    substitute,
+    variables,
+)
+from htnggp.machine.engine import Engine
+from htnggp.machine.prover import Check
+
+ANY_MOVE = "any move"  # no symbol holds a space
+_PLACEHOLDER = "?argument"
+_MAX_STEPS = 60_000  # of unfolding one rule for one kind of move
+_MAX_DELETIONS = 24  # beyond so many cases, the frame axioms are negated whole
+
+Literals = tuple[Term, ...]
+
+
+class Proposal(NamedTuple):
+    """Where `conditions` hold, `move` is legal (if `fact` is None), or adds or deletes the fact.
+
+    A condition is an atom, `=`, `or`, `not` or `(exists (variable ...) formula)`.
+    """
+
+    move: Term
+    fact: Term | None
+    adds: bool
+    conditions: Literals
+
+
+class _TooComplexError(Exception):
+    pass
+
+
+def free_variables(*formulas: Term) -> list[str]:
+    """Quantified variables have names of their own, so none is also free."""
+    hidden: set[str] = set()
+    pending = list(formulas)
+    while pending:
+        formula = pending.pop()
+        if name_of(formula) == "exists":
+            hidden.update(variables(formula[1]))
+        if name_of(formula) in ("and", "or", "not", "exists"):
+            pending += formula[2:] if name_of(formula) == "exists" else arguments(formula)
+    return [name for name in variables(*formulas) if name not in hidden]
+
+
+def existential(literals: Sequence[Term], outer: Sequence[str]) -> Term:
+    own = tuple(name for name in free_variables(*literals) if name not in outer)
+    return ("exists", own, join("and", literals)) if own else join("and", literals)
+
+
+class Proposer:
+    """`obstacles` says why some rules proposed nothing."""
+
+    def __init__(self, engine: Engine, check: Check) -> None:
+        self.obstacles: set[str] = set()
+        self._rulebook = rulebook = engine.rulebook
+        self._prover = engine.prover
+        self._check = check
+        self._hidden = rulebook.dependencies.resting_on([DOES, LEGAL])
+        self._on_moves = rulebook.dependencies.resting_on([DOES])
+        self._changing = rulebook.dependencies.resting_on([TRUE, DOES])
+        self._numbers = count()
+        self._steps = 0
+
+    def proposals(self) -> Iterator[Proposal]:
+        clauses = self._rulebook.dependencies.clauses
+        kinds = sorted(self._rulebook.domains.values((True, TRUE, 0)))
+        by_move, events = [], []
+        for clause in clauses.get(NEXT, ()):
+            is_by_move = any(signature(atom) in self._on_moves for atom, _ in clause.mentions())
+            (by_move if is_by_move else events).append(clause)
+        heads = [clause.head[1] for clause in by_move]
+        moved = [
+            kind
+            for kind in kinds
+            if any(is_variable(head) or signature(head) == kind for head in heads)
+        ]
+        additions, frames = self._next_cases(ANY_MOVE, events)
+        yield from additions
+        for kind in kinds:
+            if kind not in moved:
+                yield from self._deletions(ANY_MOVE, kind, frames)
+        for kind in sorted(self._rulebook.domains.values((True, DOES, 1))):
+            move = self._blank(kind)
+            legal = ("legal", self._rulebook.roles[0], move)
+            for (_, own), conditions in self._all(("case", move), [legal]):
+                yield Proposal(own, None, True, conditions)
+            additions, own_frames = self._next_cases(move, by_move)
+            yield from additions
+            for fact in moved:
+                yield from self._deletions(move, fact, [*frames, *own_frames])
+
+    def _blank(self, kind: Signature) -> Term:
+        return compound(kind[0], *(f"{_PLACEHOLDER} {next(self._numbers)}" for _ in range(kind[1])))
+
+    def _renamed(self, clause: Clause) -> tuple[Term, ...]:
+        terms = (clause.head, *clause.atoms, *clause.tests)
+        renaming = {
+            name: f"{name.partition(' ')[0]} {next(self._numbers)}" for name in variables(*terms)
+        }
+        return tuple(substitute(term, renaming) for term in terms)
+
+    def _next_cases(
+        self, move: Term, clauses: Sequence[Clause]
+    ) -> tuple[list[Proposal], list[Proposal]]:
+        additions, frames = [], []
+        for clause in clauses:
+            head, *body = self._renamed(clause)
+            for (_, own, fact), conditions in self._all(("case", move, head[1]), body):
+                rest = tuple(literal for literal in conditions if literal != ("true", fact))
+                (frames if rest != conditions else additions).append(
+                    Proposal(own, fact, True, rest)
+                )
+        return additions, frames
+
+    def _deletions(
+        self, move: Term, kind: Signature, frames: Sequence[Proposal]
+    ) -> Iterator[Proposal]:
+        fact = self._blank(kind)
+        literals: list[Term] = [("true", fact)]
+        for frame in frames:
+            if frame.fact is not None and (
+                is_variable(frame.fact) or signature(frame.fact) == kind
+            ):
+                own_move, own_fact, *kept = self._renamed(
+                    Clause(frame.move, (frame.fact, *frame.conditions))
+                )
+                kept += [
+                    ("=", fact, own_fact),
+                    ("=", move, move if own_move == ANY_MOVE else own_move),
+                ]
+                literals.append(("not", existential(kept, variables(move, fact))))
+        cases = self._all(("case", move, fact), literals, splits=True, limit=_MAX_DELETIONS + 1)
+        if len(cases) > _MAX_DELETIONS or self._steps > _MAX_STEPS:
+            cases = self._all(("case", move, fact), literals)
+        for (_, own_move, own_fact), conditions in cases:
+            yield Proposal(own_move, own_fact, False, conditions)
+
+    def _all(
+        self,
+        carried: Term,
+        literals: Sequence[Term],
+        splits: bool = False,
+        limit: int | None = None,
+    ) -> list[tuple[tuple[Term, ...], Literals]]:
+        self._steps = 0
+        with suppress(_TooComplexError):
+            cases = islice(self._cases(carried, literals, frozenset(), splits), limit)
+            return [(tuple(case), conditions) for case, conditions in cases]
+        if not splits:
+            self.obstacles.add(
+                "a view that depends on the move is recursive, or has too many cases"
+            )
+        return []
+
+    def _cases(
+        self, carried: Term, literals: Sequence[Term], outer: frozenset[str], splits: bool
+    ) -> Iterator[tuple[Term, Literals]]:
+        """The disjuncts of the unfolded literals. `carried` holds the move, and takes each binding.
+
+        Variables are bound away where they can be, but an `outer` one keeps its equality.
+        """
+        stack: list[tuple[Term, list[Term], list[Term]]] = [(carried, list(literals), [])]
+        while stack:
+            self._steps += 1
+            if not self._steps % 256:
+                self._check()
+            if self._steps > _MAX_STEPS:
+                raise _TooComplexError
+            carried, pending, done = stack.pop()
+            if not pending:
+                truths = {literal: self._truth(literal) for literal in done}
+                if False not in truths.values():
+                    yield carried, tuple(literal for literal, truth in truths.items() if not truth)
+                continue
+            literal = pending.pop(min(range(len(pending)), key=lambda i: self._urgency(pending[i])))
+            if name_of(literal) == "=":
+                stack += self._equate(literal, carried, pending, done, outer)
+            else:
+                for more, settled in reversed(self._expand(literal, carried[1], splits)):
+                    stack.append((carried, [*more, *pending], [*done, *settled]))
+
+    def _urgency(self, literal: Term) -> int:
+        """What can fail or bind comes first; a negation needs all its variables in place."""
+        name = name_of(literal)
+        if name in ("=", "and", "exists", "does"):
+            return 0
+        return (
+            4
+            if name in ("not", "distinct")
+            else 3
+            if name == "or"
+            else 1 + (signature(literal) in self._hidden)
+        )
+
+    def _truth(self, literal: Term) -> bool | None:
+        """Its value, if that does not depend on the state or on a variable."""
+        name = name_of(literal)
+        if name == "not":
+            inner = self._truth(literal[1])
+            return None if inner is None else not inner
+        if name == "=" and literal[1] == literal[2]:
+            return True
+        if (
+            name in ("and", "or", "exists")
+            or variables(literal)
+            or signature(literal) in self._changing
+        ):
+            return None
+        return name != "=" and self._prover.holds(frozenset(), literal, self._check)
+
+    def _equate(
+        self,
+        literal: Term,
+        carried: Term,
+        pending: list[Term],
+        done: list[Term],
+        outer: frozenset[str],
+    ) -> list[tuple[Term, list[Term], list[Term]]]:
+        def keenness(term: Term) -> tuple[bool, bool, bool, int]:
+            if not is_variable(term):
+                return False, False, False, 0
+            name, _, number = name_of(term).partition(" ")
+            return True, term not in outer, name == _PLACEHOLDER, int(number)
+
+        value, name = sorted(arguments(literal), key=keenness)
+        if name == value:
+            return [(carried, pending, done)]
+        if not is_variable(name):
+            pairs = zip(arguments(name), arguments(value), strict=False)
+            is_alike = signature(name) == signature(value)
+            return (
+                [(carried, [*(("=", *pair) for pair in pairs), *pending], done)] if is_alike else []
+            )
+        if name in variables(value):
+            return []
+        binding = {name_of(name): value}
+        pending = [substitute(term, binding) for term in pending]
+        done = (
+            [*done, ("=", name, value)] if name in outer else [substitute(t, binding) for t in done]
+        )
+        return [(substitute(carried, binding), pending, done)]
+
+    def _expand(
+        self, literal: Term, move: Term, splits: bool
+    ) -> list[tuple[Sequence[Term], Sequence[Term]]]:
+        """Each way for the literal to hold: what is still to unfold, and what is settled."""
+        name, parts = name_of(literal), arguments(literal)
+        if name in ("and", "exists"):
+            return [(parts[name == "exists" :], ())]
+        if name == "or":
+            return [([part], ()) for part in parts]
+        if name == "distinct":
+            return [([("not", ("=", *parts))], ())]
+        if name == "not":
+            return self._deny(parts[0], move, splits)
+        if signature(literal) == DOES:
+            return [([("=", parts[0], self._rulebook.roles[0]), ("=", parts[1], move)], ())]
+        if signature(literal) not in self._hidden:
+            return [] if self._truth(literal) is False else [((), [literal])]
+        dependencies = self._rulebook.dependencies
+        if dependencies.is_recursive(signature(literal)):
+            raise _TooComplexError
+        bodies = map(self._renamed, dependencies.clauses.get(signature(literal), ()))
+        return [([("=", literal, head), *body], ()) for head, *body in bodies]
+
+    def _deny(
+        self, formula: Term, move: Term, splits: bool
+    ) -> list[tuple[Sequence[Term], Sequence[Term]]]:
+        outer = [*free_variables(formula), *variables(move)]
+        more: list[Term] = []
+        settled: list[Term] = []
+        for _, literals in self._cases(("case", move), [formula], frozenset(outer), False):
+            if not literals:
+                return []
+            denial = negate(existential(literals, outer))
+            if name_of(denial) != "not":
+                more.append(denial)
+            elif splits and name_of(denial[1]) == "and":
+                more.append(("or", *map(negate, parts_of("and", denial[1]))))
+            else:
+                settled.append(denial)
+        return [(more, settled)]

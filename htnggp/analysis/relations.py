@@ -1,0 +1,101 @@
+"""The algebra of static relations: which are functional, transitive, cyclic, or successor
+chains."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from htnggp.gdl.keywords import DOES, GAME_RELATIONS, GOAL, LEGAL, NEXT, TERMINAL, TRUE
+from htnggp.logic.graphs import components
+from htnggp.logic.terms import Signature, Term, compound
+from htnggp.machine.engine import Engine
+from htnggp.machine.prover import Check
+
+_MAX_ROWS = 20_000
+_SHORTEST_CHAIN = 3
+
+Rows = Sequence[tuple[Term, ...]]
+
+
+@dataclass(frozen=True)
+class StaticRelation:
+    """`chain` lists its values in order, if it (or it with one argument fixed) is a successor."""
+
+    signature: Signature
+    rows: Rows
+    properties: tuple[str, ...]
+    chain: tuple[Term, ...]
+
+
+def static_relations(engine: Engine, check: Check) -> list[StaticRelation]:
+    """Those that play depends on, and that are small enough to list."""
+    dependencies = engine.rulebook.dependencies
+    changing = dependencies.resting_on([TRUE, DOES])
+    tables = {}
+    for name, arity in sorted(
+        dependencies.needed_by([NEXT, LEGAL, GOAL, TERMINAL]) - changing - {*GAME_RELATIONS}
+    ):
+        if (
+            arity
+            and " " not in name
+            and engine.prover.sizes.of_relation((name, arity)) <= _MAX_ROWS
+        ):
+            atom = compound(name, *(f"?{position}" for position in range(arity)))
+            tables[name, arity] = engine.prover.solutions(frozenset(), atom, check)
+    chains = {
+        relation: max(_chains(rows), key=len, default=()) for relation, rows in tables.items()
+    }
+    numbers = {value for chain in chains.values() for value in chain}
+    return [
+        StaticRelation(
+            relation,
+            rows,
+            tuple(_properties(rows, chains[relation], numbers, check)),
+            chains[relation],
+        )
+        for relation, rows in tables.items()
+        if rows
+    ]
+
+
+def _chains(rows: Rows) -> Iterator[tuple[Term, ...]]:
+    slices: defaultdict[object, list[tuple[Term, ...]]] = defaultdict(list)
+    for row in rows:
+        if len(row) == 2:
+            slices[None].append(row)
+        for fixed in (1, 0) if len(row) == 3 else ():
+            slices[fixed, row[fixed]].append(row[:fixed] + row[fixed + 1 :])
+    for pairs in slices.values():
+        successor = {before: after for before, after in pairs}
+        firsts = successor.keys() - successor.values()
+        if len(firsts) == 1 and len(pairs) == len(successor) == len(set(successor.values())):
+            chain = list(firsts)
+            while chain[-1] in successor:
+                chain.append(successor[chain[-1]])
+            if len(chain) == len(pairs) + 1 >= _SHORTEST_CHAIN:
+                yield tuple(chain)
+
+
+def _properties(
+    rows: Rows, chain: Sequence[Term], numbers: Collection[Term], check: Check
+) -> Iterator[str]:
+    arity = len(rows[0])
+    if arity > 1 and len({row[:-1] for row in rows}) == len(rows) > 1:
+        yield "functional"
+    if all(value in numbers for row in rows for value in row):
+        yield "numeric"
+    if arity != 2:
+        return
+    if chain:
+        yield "successor"
+    after: defaultdict[Term, set[Term]] = defaultdict(set)
+    for before, value in rows:
+        after[before].add(value)
+    check()
+    paths = [(before, value) for before, value in rows if value in after]
+    if paths and all(after[value] <= after[before] for before, value in paths):
+        yield "transitive"
+    if any(len(cycle) > 1 for cycle in components(list(after), lambda value: after.get(value, ()))):
+        yield "cyclic"

@@ -1,0 +1,1 @@
+"""What play teaches: operators, and the parts that entities play."""

@@ -1,0 +1,140 @@
+"""Operators by experiment (Hinrichs and Forbus 2011): the rules propose, and play decides."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+from htnggp.analysis.proposals import ANY_MOVE, Proposal, Proposer
+from htnggp.budget import Budget
+from htnggp.errors import LimitError
+from htnggp.learning.agenda import Explorer
+from htnggp.learning.drafts import Simplifier, draft_of, event_of
+from htnggp.learning.hypotheses import Beliefs
+from htnggp.learning.laboratory import Laboratory
+from htnggp.learning.operators import LearnedOperator, operator_of
+from htnggp.learning.queries import Queries
+from htnggp.logic.terms import name_of, signature
+from htnggp.machine.engine import Engine
+from htnggp.machine.prover import Check
+
+MAX_EXPERIMENTS = 5000
+_MIN_QUIET = 1500  # experiments that teach nothing, after which a game with no open effect is known
+
+
+class Learner:
+    """`engine`'s rules propose the candidates. The laboratory may hold a game that differs from it.
+
+    `notes` says what kept it from learning more.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        laboratory: Laboratory,
+        check: Check,
+        seed: int = 0,
+        at_random: bool = False,
+    ) -> None:
+        self.laboratory = laboratory
+        self.check = check
+        self._engine = engine
+        self._queries = Queries(engine, lambda: self.check())
+        proposer, proposals = Proposer(engine, check), list[Proposal]()
+        try:
+            proposals.extend(proposer.proposals())
+        except LimitError:
+            proposer.obstacles.add("the rules propose more candidates than there was time to list")
+        self.notes = sorted(proposer.obstacles)
+        self.beliefs = Beliefs(self._queries, proposals)
+        self._experiments = Explorer(laboratory, self.beliefs, seed, at_random).experiments()
+
+    def unseen_effects(self) -> int:
+        return sum(not one.seen for own in self.beliefs.effects.values() for one in own)
+
+    def experiment(self, limit: int = MAX_EXPERIMENTS) -> None:
+        """Until the laboratory has seen `limit` transitions, little is left to learn, or time is
+        up."""
+        done, news, quiet = self.laboratory.transitions, self.beliefs.news, 0
+        with suppress(LimitError):
+            while len(done) < limit and next(self._experiments, False) is None:
+                self.check()
+                news, quiet = self.beliefs.news, quiet + 1 if news == self.beliefs.news else 0
+                if quiet >= _MIN_QUIET and not self.unseen_effects():
+                    break
+
+    def operators(self) -> list[LearnedOperator]:
+        """What is believed now: operators, then events. They are simplified while time lasts."""
+        return [*self._operators(), *self._events()]
+
+    def _operators(self) -> Iterator[LearnedOperator]:
+        beliefs, names = self.beliefs, Counter[str]()
+        for legality in beliefs.believed(beliefs.legality):
+            kind = signature(legality.claim.move)
+            draft = draft_of(
+                legality.claim, [one.claim for one in beliefs.believed(beliefs.effects[kind])]
+            )
+            examples = [pair for pair in self.laboratory.transitions if signature(pair[1]) == kind]
+            with suppress(LimitError):
+                self.check()
+                if sum(signature(one.claim.move) == kind for one in beliefs.legality) > 1:
+                    examples = [pair for pair in examples if pair[1] in legality.predicts(*pair)]
+                if examples:
+                    draft = Simplifier(self._queries, draft, examples).simplified()
+            needed = [
+                literal for literal in legality.claim.conditions if literal in legality.needed
+            ]
+            yield operator_of(
+                self._engine,
+                _numbered(names, kind[0]),
+                draft,
+                needed,
+                len(examples),
+                beliefs.counterexamples[kind],
+            )
+
+    def _events(self) -> Iterator[LearnedOperator]:
+        names = Counter[str]()
+        for one in self.beliefs.believed(self.beliefs.effects[signature(ANY_MOVE)]):
+            claim = one.claim
+            name = _numbered(
+                names, f"{'add' if claim.adds else 'delete'}-{name_of(claim.fact or '')}"
+            )
+            needed = [literal for literal in claim.conditions if literal in one.needed]
+            yield operator_of(self._engine, name, event_of(claim), needed, one.seen, 0)
+
+
+def _numbered(names: Counter[str], name: str) -> str:
+    names[name] += 1
+    return name if names[name] == 1 else f"{name}-{names[name]}"
+
+
+def until(budget: Budget, share: float) -> Check:
+    """A check that also stops after this share of the time that is left, unless states are
+    counted."""
+    deadline = (
+        float("inf") if budget.counts_states else budget.seconds + share * budget.seconds_left
+    )
+
+    def check() -> None:
+        budget.check_clock()
+        if budget.seconds > deadline:
+            raise LimitError("its share of the time ran out")
+
+    return check
+
+
+def learn_operators(
+    engine: Engine,
+    budget: Budget,
+    seed: int = 0,
+    laboratory: Laboratory | None = None,
+    limit: int = MAX_EXPERIMENTS,
+) -> tuple[list[LearnedOperator], Learner]:
+    budget.report("experimenting")
+    learner = Learner(engine, laboratory or Laboratory(engine, budget), until(budget, 0.3), seed)
+    learner.check = until(budget, 0.7)
+    learner.experiment(limit)
+    learner.check = until(budget, 0.7)
+    return learner.operators(), learner

@@ -1,0 +1,170 @@
+"""What analysis and experiments tell the searches. It only guides them, and never proves anything.
+
+- Facts that cannot bear on the outcome, and step counters, are left out of duplicate detection.
+- Of the moves that cannot bear on it, only one is tried, to let time pass.
+- Where experiments show that moves are only ever used up, each open subgoal is a landmark that one
+  of its achievers must meet. A subgoal with no achiever left is a dead end, and otherwise the
+  search branches on the subgoal with the fewest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from htnggp.analysis.dynamics import outcome_wires, relevant_inputs, step_counters
+from htnggp.errors import LimitError
+from htnggp.learning.laboratory import Laboratory
+from htnggp.learning.learner import Learner, until
+from htnggp.logic.terms import Term, signature, substitute, unify
+from htnggp.machine.circuit import FALSE, TRUE, Circuit, Wire
+from htnggp.machine.engine import Engine
+from htnggp.machine.prover import Facts
+from htnggp.search.space import CircuitSpace, Focus, Quest
+
+_MIN_LANDMARKS = 4
+_EXPERIMENTS = 40
+_SHARE_OF_TIME = 0.15
+_OPTIONS_COUNTED = 3
+
+
+class Guidance:
+    def __init__(self, space: CircuitSpace, whole: Quest) -> None:
+        assert isinstance(whole.start, int)
+        game = space.game
+        self._space = space
+        self._whole = whole
+        self._start = whole.start
+        relevant = relevant_inputs(game, [*outcome_wires(game), whole.target or FALSE])
+        idle = [
+            move for move in range(len(game.moves)) if game.first_move_node + move not in relevant
+        ]
+        self._irrelevant = sum(
+            1 << fact for fact in range(len(game.facts)) if fact + 1 not in relevant
+        )
+        self._moves: tuple[Wire, ...] | None = None
+        if len(idle) > 1:
+            allowed, taken = list(game.legal), FALSE
+            for move in idle:
+                allowed[move] = space.circuit.both(game.legal[move], taken ^ 1)
+                taken = space.circuit.either(taken, game.legal[move])
+            self._moves = tuple(allowed)
+        counters = step_counters(game, whole.start)
+        ticks = {fact for counter in counters for fact in counter.facts}
+        driven = [*game.legal, *(wire for fact, wire in enumerate(game.next) if fact not in ticks)]
+        timed = set(game.circuit.cone(driven))
+        # A counter that moves or effects depend on is part of the position.
+        self._clocks = [
+            {fact + 1 for fact in counter.facts}
+            for counter in counters
+            if timed.isdisjoint(fact + 1 for fact in counter.facts)
+        ]
+
+    def focus(self, target: Wire | None) -> Focus | None:
+        """For a search for `target`, or for a win. A clock that must be waited for is kept."""
+        circuit, game = self._space.circuit, self._space.game
+        awaited = {
+            wire >> 1 for wire in circuit.conjuncts(target or self._whole.lure) if not wire & 1
+        }
+        ending = {node for node in circuit.cone([game.terminal]) if 0 < node <= circuit.inputs}
+        ignored = self._irrelevant
+        for clock in self._clocks:
+            if clock.isdisjoint(awaited) and (target is not None or not ending <= clock):
+                ignored |= sum(1 << node - 1 for node in clock)
+        return Focus(ignored, self._moves) if ignored or self._moves else None
+
+    def foci(self, engine: Engine, seed: int) -> list[Focus]:
+        """For the whole game, the narrowest first."""
+        return [
+            focus
+            for focus in (self._landmark_focus(engine, seed), self.focus(self._whole.target))
+            if focus
+        ]
+
+    def _landmark_focus(self, engine: Engine, seed: int) -> Focus | None:
+        game, budget = self._space.game, self._space.budget
+        landmarks = [
+            wire
+            for wire in self._space.circuit.conjuncts(self._whole.lure)
+            if 0 < wire >> 1 < game.first_move_node
+            and (self._start >> wire // 2 - 1 & 1) == wire & 1
+        ]
+        if len(landmarks) < _MIN_LANDMARKS:
+            return None
+        with suppress(LimitError):
+            budget.report("experimenting")
+            laboratory = Laboratory(engine, budget, game.decode(self._start))
+            if _uses_up_moves(laboratory):
+                learner = Learner(engine, laboratory, until(budget, _SHARE_OF_TIME), seed)
+                learner.experiment(_EXPERIMENTS)
+                achievers = {wire: list(self._achievers(learner, wire)) for wire in landmarks}
+                if all(achievers.values()):
+                    return Focus(
+                        self._irrelevant, _fewest_first(self._space.circuit, game.legal, achievers)
+                    )
+        return None
+
+    def _achievers(self, learner: Learner, landmark: Wire) -> Iterator[int]:
+        game, beliefs = self._space.game, learner.beliefs
+        fact = game.facts[landmark // 2 - 1]
+        patterns: dict[Term, None] = {}
+        for hypotheses in beliefs.effects.values():
+            for claim in (one.claim for one in beliefs.believed(hypotheses)):
+                unifier = (
+                    unify(claim.fact or "", fact) if claim.adds != bool(landmark & 1) else None
+                )
+                if unifier is not None:
+                    patterns[substitute(claim.move, unifier)] = None
+        learner.check()
+        for number, move in enumerate(game.moves):
+            if any(_fits(pattern, move) for pattern in patterns):
+                yield number
+
+
+def _fits(pattern: Term, move: Term) -> bool:
+    is_possible = signature(pattern) == signature(move) and all(
+        wanted == given or wanted[0][0] == "?" or isinstance(wanted, tuple)
+        for wanted, given in zip(pattern, move, strict=True)
+    )
+    return is_possible and unify(pattern, move) is not None
+
+
+def _uses_up_moves(laboratory: Laboratory) -> bool:
+    """Whether, along a short walk, a move once made or illegal is never legal again."""
+    state: Facts = laboratory.start
+    for _ in range(_MIN_LANDMARKS):
+        legal = laboratory.legal(state)
+        if not legal:
+            break
+        state = laboratory.play(state, legal[0])
+        if not set(legal[1:]).issuperset(laboratory.legal(state) or ()):
+            return False
+    return True
+
+
+def _fewest_first(
+    circuit: Circuit, legal: Sequence[Wire], achievers: dict[Wire, list[int]]
+) -> tuple[Wire, ...]:
+    """For each move, whether it is a legal achiever of the first open landmark with the fewest."""
+    at_least: dict[Wire, list[Wire]] = {}
+    for landmark, moves in achievers.items():
+        counts = [TRUE] + [FALSE] * _OPTIONS_COUNTED
+        for move in moves:
+            counts[1:] = [
+                circuit.either(more, circuit.both(fewer, legal[move]))
+                for fewer, more in zip(counts, counts[1:], strict=False)
+            ]
+        at_least[landmark] = [*counts, FALSE]
+    chosen, is_taken = dict.fromkeys(achievers, FALSE), FALSE
+    for options in range(_OPTIONS_COUNTED + 1):
+        for landmark, counts in at_least.items():
+            qualifies = circuit.both(landmark ^ 1, counts[options + 1] ^ 1)
+            chosen[landmark] = circuit.either(
+                chosen[landmark], circuit.both(qualifies, is_taken ^ 1)
+            )
+            is_taken = circuit.either(is_taken, qualifies)
+    wanted = [is_taken ^ 1] * len(legal)  # with every landmark met, any move may end the game
+    for landmark, moves in achievers.items():
+        for move in moves:
+            wanted[move] = circuit.either(wanted[move], chosen[landmark])
+    return tuple(map(circuit.both, wanted, legal))
