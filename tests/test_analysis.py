@@ -80,7 +80,7 @@ def test_a_small_game_is_exhausted_for_its_winnability(game, verdict):
 
 
 def test_a_report_says_what_it_could_not_do():
-    assert "incomplete" in analyzed("maze", states=20).notes[-1]
+    assert "incomplete" in analyzed("maze", states=3).notes[-1]
     assert "do not ground" in htnggp.analyze(htnggp.Game(UNGROUNDABLE), time=3).notes[0]
 
 
@@ -92,7 +92,7 @@ def test_the_wargames_are_understood_whatever_their_symbols(corpus, name, is_dis
     found = analyzed(htnggp.Game(disguise(text, names=names) if is_disguised else text), states=700)
     report = re.sub(
         "w[0-9a-f]{6,}",
-        lambda word: next(old for old, new in names.items() if new == word[0]),
+        lambda word: next(old for old, new in names.items() if new.lstrip("?") == word[0]),
         found.to_json(),
     )
     report = json.loads(report)

@@ -27,7 +27,8 @@ TEXTBOOK = {
             "(at ?c ?d) (not (at ?a ?b))",
         ),
         "(push ?w)": (
-            "(at ?a ?b) (neighbour ?a ?b ?w ?c ?d) (box ?c ?d) (neighbour ?c ?d ?w ?e ?f) (not (box ?e ?f))",
+            "(at ?a ?b) (neighbour ?a ?b ?w ?c ?d) (box ?c ?d) "
+            "(neighbour ?c ?d ?w ?e ?f) (not (box ?e ?f))",
             "(at ?c ?d) (not (at ?a ?b)) (box ?e ?f) (not (box ?c ?d))",
         ),
     },
@@ -129,7 +130,7 @@ def test_operators_predict_unseen_play_whatever_the_symbols(name):
         ("hanoi", "    (true (clear ?disc))\n"),
         ("hanoi", "(<= (next (clear ?from)) (does monk (move ?disc ?from ?to)))"),
         ("hanoi", " (not (covered ?top))"),
-        ("blocks-world", " (true (clear ?y))"),
+        ("blocks-world", " (true (on-table ?x))"),
         ("blocks-world", "(<= (next (on-table ?x)) (does robot (put-down ?x)))"),
         ("blocks-world", "(<= (next (on ?x ?y)) (true (on ?x ?y)) (not (lifts ?x)))"),
         ("blocks-world", " (not (covers ?x))"),

@@ -196,3 +196,22 @@ def test_repair_refuses_what_it_cannot_use():
         htn.repair(ERRANDS, plan, executed=7)
     with pytest.raises(htnggp.InputError, match="not a plan for a domain"):
         htn.repair(ERRANDS, htnggp.solve(htnggp.load("3-puzzle")))
+
+
+def test_repair_binds_a_variable_that_only_a_later_subtask_uses():
+    domain = Domain(
+        operators=[
+            Operator(name="wake"),
+            Operator(name="use", parameters="?x", precondition="(free ?x)"),
+        ],
+        methods=[Method(name="work", task="work", parameters="?x", subtasks="wake (use ?x)")],
+    )
+    plan = htn.plan(domain, Problem(state="(free b)", tasks="work"))
+    assert mended(domain, plan, state=["(free c)"]).moves == ["wake", "(use c)"]
+
+
+def test_an_actor_hands_out_again_an_action_that_did_nothing():
+    problem = Problem(state=TOWN, tasks="(visit farm)")
+    actor = htn.Actor(ERRANDS, problem)
+    assert [actor.act(TOWN), actor.act(TOWN)] == ["(walk farm)"] * 2
+    assert actor.act(htn.next_state(ERRANDS, problem, TOWN, ("walk", "farm"))) is None

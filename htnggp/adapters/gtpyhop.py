@@ -20,7 +20,7 @@ from htnggp.errors import InputError, LimitError
 from htnggp.htn.decomposition import Decomposition
 from htnggp.htn.domain import ROOT
 from htnggp.htn.failures import describe
-from htnggp.htn.networks import Derivation, Obstacle, Refinement, Shape, Span
+from htnggp.htn.networks import Derivation, Obstacle, Refinement, Shape, Span, World
 from htnggp.htn.planning import Entrant, race
 from htnggp.htn.results import Failure, Plan, Stats
 from htnggp.htn.tree import grow_tree
@@ -113,7 +113,7 @@ def _unmet(state: Any, goal: Any) -> Iterator[tuple[str, Any, Any]]:
             yield name, argument, value
 
 
-class _PyhopWorld:
+class _PyhopWorld(World):
     """States and to-do items are snapshots.
 
     A goal is also the literal that its method must achieve.

@@ -115,6 +115,14 @@ class Interference:
         self._work += len(sources)
         return not any(game.first_move_node <= node <= self._circuit.inputs for node in sources)
 
+    def _groundwork(self, goal: Wire, holds: Callable[[Wire], bool]) -> int:
+        """Facts that must be true at some time before the goal: two steps of landmarks."""
+        needs = max(0, self._precondition(goal)) & self._facts
+        for need in set_bits(needs):
+            if need != goal ^ 1 and not holds(need):
+                needs |= max(0, self._precondition(need)) & self._facts & ~(1 << (need ^ 1))
+        return needs
+
     def is_irrecoverable(self, goal: Wire) -> bool:
         """Whether no step can make it true again, so that it must be protected from the start."""
         return self._precondition(goal) == _IMPOSSIBLE
@@ -122,7 +130,7 @@ class Interference:
     def order(self, subgoals: Sequence[Subgoal], holds: Callable[[Wire], bool]) -> list[Subgoal]:
         goals = [subgoal.wire for subgoal in subgoals]
         contents = [max(0, facts) for facts in self._necessary(goals, lambda wire: 1 << wire)]
-        needs = [max(0, self._precondition(goal)) & self._facts for goal in goals]
+        needs = [self._groundwork(goal, holds) for goal in goals]
         watched = 0
         for wires in (*contents, *needs):
             watched |= self._opposites(wires)
@@ -135,9 +143,9 @@ class Interference:
         def weight(first: int, second: int) -> int:
             """How strong the case is for achieving `first` before `second`."""
             undoes = bool(ruled_out[first] & contents[second])
-            is_blocked = bool(ruled_out[second] & needs[first])
+            blocked = (ruled_out[second] & needs[first]).bit_count()
             enables = bool(contents[first] & needs[second])
-            return 2 * undoes + is_blocked + enables if first != second else 0
+            return 2 * undoes + blocked + enables if first != second else 0
 
         def stage(goal: Wire) -> int:
             if self.is_irrecoverable(goal):

@@ -87,7 +87,7 @@ class Proposer:
     def proposals(self) -> Iterator[Proposal]:
         clauses = self._rulebook.dependencies.clauses
         kinds = sorted(self._rulebook.domains.values((True, TRUE, 0)))
-        by_move, events = [], []
+        by_move, events = list[Clause](), list[Clause]()
         for clause in clauses.get(NEXT, ()):
             is_by_move = any(signature(atom) in self._on_moves for atom, _ in clause.mentions())
             (by_move if is_by_move else events).append(clause)
@@ -125,7 +125,7 @@ class Proposer:
     def _next_cases(
         self, move: Term, clauses: Sequence[Clause]
     ) -> tuple[list[Proposal], list[Proposal]]:
-        additions, frames = [], []
+        additions, frames = list[Proposal](), list[Proposal]()
         for clause in clauses:
             head, *body = self._renamed(clause)
             for (_, own, fact), conditions in self._all(("case", move, head[1]), body):

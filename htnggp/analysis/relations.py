@@ -68,7 +68,7 @@ def _chains(rows: Rows) -> Iterator[tuple[Term, ...]]:
         for fixed in (1, 0) if len(row) == 3 else ():
             slices[fixed, row[fixed]].append(row[:fixed] + row[fixed + 1 :])
     for pairs in slices.values():
-        successor = {before: after for before, after in pairs}
+        successor = {pair[0]: pair[1] for pair in pairs}
         firsts = successor.keys() - successor.values()
         if len(firsts) == 1 and len(pairs) == len(successor) == len(set(successor.values())):
             chain = list(firsts)

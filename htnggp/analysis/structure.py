@@ -164,7 +164,7 @@ class Structure:
             and not relation.chain
             and "transitive" not in relation.properties
         }
-        domains, found = self._rulebook.domains, {}
+        domains, found = self._rulebook.domains, dict[tuple[Signature, Signature], None]()
         for clause in () if self.boards else self._linking_clauses():
             values = domains.of_variables(clause.atoms)
             for fact in (atom[1] for atom in clause.atoms if signature(atom) == TRUE):

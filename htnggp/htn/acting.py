@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from htnggp.budget import Signal
-from htnggp.errors import NoPlanError
+from htnggp.errors import InputError, NoPlanError
 from htnggp.htn.domain import Domain, Problem
+from htnggp.htn.models import TaskNetwork
 from htnggp.htn.planning import plan
 from htnggp.htn.repairing import repair
 from htnggp.htn.results import Plan
@@ -18,7 +19,10 @@ def next_state(
     domain: Domain, problem: Problem, state: Iterable[str], action: str
 ) -> frozenset[str]:
     """The facts after an action, by the domain's own operators. It can stand in for a world."""
-    return Situation(domain, Problem(**{**dict(problem), "state": state})).after([action])
+    if not isinstance(action, str | tuple):
+        raise InputError(f"an action must be KIF text or a tuple, not {action!r}")
+    now = problem.starting_from(state)
+    return Situation(domain, now).after(TaskNetwork(subtasks=(action,)).subtasks)
 
 
 class Actor:
@@ -41,6 +45,7 @@ class Actor:
         self._domain = domain
         self._situation = Situation(domain, problem)
         self._expected: set[Term] = set()
+        self._before: set[Term] | None = None
         self._time = time
         self._cancel = cancel
 
@@ -49,9 +54,11 @@ class Actor:
 
         Raises `NoPlanError` if there is no way on. The old plan stays, so a later call may succeed.
         """
-        observed = Problem(**{**dict(self._situation.problem), "state": state})
+        observed = self._situation.problem.starting_from(state)
         facts = set(map(parse_term, observed.state))
-        if self.plan is None or facts != self._expected:
+        if facts == self._before != self._expected:  # the last action did nothing: try it again
+            self.executed, self._expected = self.executed - 1, facts
+        elif self.plan is None or facts != self._expected:
             domain, time, cancel = self._domain, self._time, self._cancel
             if self.plan is None:
                 found = plan(domain, observed, time=time, cancel=cancel)
@@ -69,8 +76,10 @@ class Actor:
             self.repairs += self.plan is not None
             self.plan, self.executed, self._expected = found, 0, facts
             self._situation = Situation(domain, found.problem)
-        if self.executed == len(self.plan.moves):
+        self._before = None
+        if self.plan is None or self.executed == len(self.plan.moves):
             return None
+        self._before = set(facts)
         action = self.plan.moves[self.executed]
         self._situation.apply(self._expected, parse_term(action))
         self.executed += 1

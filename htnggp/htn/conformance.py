@@ -12,7 +12,7 @@ from htnggp.htn.models import After, Before, Between, Method, Precedence
 from htnggp.htn.results import Plan
 from htnggp.htn.situation import Situation
 from htnggp.htn.tree import Node, Tree
-from htnggp.htn.validation import bound_variables
+from htnggp.htn.validation import DomainError, bound_variables
 from htnggp.htn.verification import verify_tree
 from htnggp.logic.terms import Term, format_term, parse_term
 
@@ -28,7 +28,12 @@ def verify(domain: Domain, plan: Plan, problem: Problem | None = None) -> None:
 
     `problem` defaults to the plan's own. Raises `InvalidPlanError` at the first fault.
     """
-    situation = Situation(domain, problem or problem_of(plan))
+    try:
+        situation = Situation(domain, problem or problem_of(plan))
+    except DomainError as error:
+        raise InvalidPlanError(
+            f"the plan is for another domain: {error.faults[0].cause}"
+        ) from error
     tree = plan.tree
     if tree is None:
         raise InvalidPlanError(f"the plan is empty: its status is {plan.status}")

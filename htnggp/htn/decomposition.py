@@ -163,7 +163,7 @@ class Decomposition:
             return
         refinement = point.refinement
         if refinement.shape.is_total:
-            fuller = refinement.extensions(point.state)
+            fuller = self._world.extensions(point.state, refinement)
             self._choices.append(point._replace(refinement=extension) for extension in fuller)
         else:
             steps = refinement.shape.steps(point.progress)

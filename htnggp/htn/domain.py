@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from htnggp.errors import InputError
 from htnggp.htn.models import (
     After,
     Condition,
@@ -74,6 +76,15 @@ class Problem(Stored):
     def _check(self) -> Self:
         refuse(check_network(("problem", 0), "the problem", self.as_method()))
         return self
+
+    def starting_from(self, state: Iterable[str]) -> Problem:
+        """The same problem, where just these facts hold."""
+        try:
+            return Problem(**{**dict(self), "state": state})
+        except InputError as error:
+            raise InputError(
+                str(error).removeprefix("Problem: "), "a state is a collection of facts"
+            ) from None
 
     def as_method(self) -> Method:
         """The one method of the root task. The goal is its last constraint."""

@@ -17,7 +17,7 @@ from htnggp.htn.domain import ROOT
 from htnggp.htn.formulas import changes, instantiate, of_type, read_formula
 from htnggp.htn.instances import CompiledMethod, Condition, Conditions, Values
 from htnggp.htn.lookahead import Lookahead, fewest_leaves
-from htnggp.htn.networks import Refinement
+from htnggp.htn.networks import Refinement, World
 from htnggp.htn.schemas import Schema
 from htnggp.htn.situation import Situation
 from htnggp.logic.clauses import join, parts_of
@@ -115,7 +115,7 @@ class LiftedProblem:
         return condition, tuple(self.compiler.numbers.get(name, -1) for name in names)
 
 
-class LiftedWorld:
+class LiftedWorld(World):
     """If tasks may `interleave`, every variable is bound when its method is chosen.
 
     Without `foresight`, each attempt runs until it meets its own obstacle, which explains it best.

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Never, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
 
@@ -30,7 +30,12 @@ class Frozen(BaseModel):
     # Schemas are built on first use, so that importing costs little.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    def __init__(self, /, **fields: Any) -> None:
+    def __init__(self, /, *unnamed: Never, **fields: Any) -> None:
+        if unnamed:
+            raise InputError(
+                f"{type(self).__name__} takes its fields by name",
+                f"they are: {', '.join(type(self).model_fields)}",
+            )
         try:
             super().__init__(**fields)
         except ValidationError as error:
@@ -67,6 +72,7 @@ def describe_faults(subject: str, error: ValidationError) -> InputError:
             f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]
         )
         cause = fault["msg"].removeprefix("Value error, ")
+        cause = "there is no such field" if fault["type"] == "extra_forbidden" else cause
         faults.append(
             Diagnostic(
                 f"{subject}: {place.lstrip('.')}: {cause}" if place else f"{subject}: {cause}"

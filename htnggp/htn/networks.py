@@ -146,6 +146,9 @@ class World(Protocol):
     ) -> Iterable[Refinement]:
         """The methods that apply, best first. `protected` must hold throughout the task."""
 
+    def extensions(self, state: Any, refinement: Refinement) -> Iterable[Refinement]:
+        return refinement.extensions(state)
+
 
 @dataclass(slots=True)
 class Obstacle:

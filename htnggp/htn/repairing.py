@@ -10,7 +10,7 @@ from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import InputError, LimitError
 from htnggp.htn.conformance import problem_of
 from htnggp.htn.decomposition import Decomposition
-from htnggp.htn.domain import Domain, Problem
+from htnggp.htn.domain import Domain
 from htnggp.htn.interleaving import Interleaving
 from htnggp.htn.lifted import ROOT_TASK, START
 from htnggp.htn.networks import Refinement, World
@@ -52,7 +52,7 @@ def repair(
     before = Situation(domain, problem)
     observed = before.after(plan.moves[:executed]) if state is None else state
     objects = {name: kind for name, kind in before.objects.items() if name not in domain.constants}
-    now = Problem(**{**dict(problem), "state": observed, "objects": objects})
+    now = problem.model_copy(update={"objects": objects}).starting_from(observed)
     return _Repair(Planner(domain, now, budget), tree, executed).run()
 
 
@@ -64,6 +64,7 @@ class _Afresh:
 
     def __init__(self, world: World, root: OldTask, may_start_over: bool) -> None:
         self.is_primitive, self.apply, self.holds = world.is_primitive, world.apply, world.holds
+        self.extensions = world.extensions
         self._world = world
         self._root = root
         self._may_start_over = may_start_over

@@ -1,9 +1,8 @@
 """An old plan tree as a world, so that the engine keeps whatever still holds.
 
-Each task is first offered the network that it had. Only if that fails, within the task itself, is
-it
-offered the refinements of the underlying world. So the smallest subtree around a fault is replanned
-first, and the repair climbs only when that fails too.
+Each task is first offered the network that it had. Only if that fails, within the task itself,
+is it offered the refinements of the underlying world. So the smallest subtree around a fault is
+replanned first, and the repair climbs only when that fails too.
 """
 
 from __future__ import annotations
@@ -115,7 +114,7 @@ def _still_to_hold(
     )
 
 
-class ReplayWorld:
+class ReplayWorld(World):
     """Its states are the underlying world's, paired with the step of the latest old move.
 
     Where tasks `interleave`, that keeps old moves in their old order, and both the old network and
@@ -172,6 +171,9 @@ class ReplayWorld:
         for refinement in others:
             refinement.penalty = _PENALTY * self._interleave * task.work
             yield refinement
+
+    def extensions(self, state: tuple[Any, int], refinement: Refinement) -> Iterable[Refinement]:
+        return self._world.extensions(state[0], refinement)
 
     def _holds_on_entry(self, state: tuple[Any, int], network: Refinement) -> bool:
         return all(self.holds(state, literal) for literal in network.literals)

@@ -92,7 +92,7 @@ class Situation:
 
     def _binding(self, action: Term) -> dict[str, str]:
         if self.vocabulary.actions.get(name_of(action)) != len(arguments(action)):
-            raise IllegalMoveError(f"{format_term(action)} is not an action of the domain")
+            raise IllegalMoveError(f"{format_term(action)} matches no operator's name and arity")
         parameters = self._operators[name_of(action)][0]
         return dict(zip(parameters, map(format_term, arguments(action)), strict=True))
 

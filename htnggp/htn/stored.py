@@ -27,6 +27,11 @@ class Stored(Frozen):
     def from_source(cls, source: Source) -> Self:
         data = read_json(source)
         wanted, newest = (cls.model_fields[name].default for name in ("format", "version"))
+        if isinstance(data, dict) and data.get("format") not in (None, wanted):
+            raise InputError(
+                f"{source.name} is an {data['format']} file, where an {wanted} file is needed",
+                "check the order of the arguments",
+            )
         if not isinstance(data, dict) or data.get("format") != wanted:
             raise InputError(
                 f'{source.name} is not an {wanted} file: it lacks "format": "{wanted}"'

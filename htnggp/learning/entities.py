@@ -20,6 +20,7 @@ Transitions = Mapping[tuple[Facts, Term], Facts]
 
 _VISITS_PER_ENTITY = 3
 _MOVES_TRIED_ON_ARRIVAL = 5
+_SQUARES_TO_TEMPT_FROM = 8
 _MIN_AGREEMENT = 0.9  # how often a move must take the player's piece the same way
 
 
@@ -102,7 +103,7 @@ def influences(
 ) -> tuple[list[str], list[str]]:
     """The kinds of move after which the quantity was seen higher, and those after which lower."""
     scale = structure.scale(quantity.kind, quantity.position) or {}
-    raising, lowering = set(), set()
+    raising, lowering = set[str](), set[str]()
     for (state, move), after in transitions.items():
         old = {fact[:-1]: fact[-1] for fact in state - after if signature(fact) == quantity.kind}
         for fact in after - state:
@@ -167,8 +168,8 @@ class Visits:
                 sites[relation.signature[0]] += [((x, y), None) for x, y in relation.rows]
         found: dict[tuple[Term, Role], Entity] = {}
         for name, own in sites.items():
-            for square, fact in own[:_VISITS_PER_ENTITY]:
-                for entity in self._visit(name, square, fact):
+            for site in own[:_VISITS_PER_ENTITY]:
+                for entity in self._visit(name, *site):
                     found[name, entity.role] = max(
                         found.get((name, entity.role), entity),
                         entity,
@@ -222,7 +223,7 @@ class Visits:
                 if (score := laboratory.score(after)) == self._best:
                     yield Entity(name, "exit")
                 elif not score:
-                    yield Entity(name, "threat" if name in self._mobile else "hazard")
+                    yield Entity(name, "threat" if self._is_mobile(name, fact) else "hazard")
             return
         others = [other for other in legal if other not in self._avatar.directions]
         for end in [
@@ -243,6 +244,17 @@ class Visits:
                 if gained:
                     yield Entity(name, "resource", self._affordances(gained))
                     return
+
+    def _is_mobile(self, name: Term, fact: Term | None) -> bool:
+        """If it was not seen to move, it is tempted from a few squares around the board."""
+        squares = sorted(self._squares, key=str)
+        for square in squares[:: len(squares) // _SQUARES_TO_TEMPT_FROM + 1] if fact else ():
+            if name not in self._mobile:
+                state = self._stage(fact, square)
+                moves = (self._laboratory.legal(state) or [])[:1]
+                tried = {(state, move): self._laboratory.play(state, move) for move in moves}
+                self._mobile |= mobile_pieces(self._structure, tried)
+        return name in self._mobile
 
     def _affordances(self, gained: set[Term]) -> tuple[str, ...]:
         """The kinds of move that the gained facts make legal, in some state that play has met."""

@@ -135,7 +135,7 @@ def read_operator(engine: Engine, operator: LearnedOperator) -> Draft:
     effects = []
     for change in parts_of("and", read_formula(operator.effect)):
         change = change[2] if name_of(change) == "forall" else change
-        condition, change = change[1:] if name_of(change) == "when" else ("and", change)
+        condition, change = arguments(change) if name_of(change) == "when" else ("and", change)
         adds = name_of(change) != "not"
         fact = _read(engine, change if adds else change[1])[1]
         effects.append(Effect(fact, adds, parts_of("and", _read(engine, condition))))

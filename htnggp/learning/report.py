@@ -112,10 +112,11 @@ class Analysis(Stored):
         """The same findings, each with a type from `HIERARCHY`, for matching one game with
         another."""
         return [
-            Statement(type=kind, about=tuple(map(str, about))) for kind, *about in self._findings()
+            Statement(type=str(kind), about=tuple(map(str, about)))
+            for kind, *about in self._findings()
         ]
 
-    def _findings(self) -> Iterator[tuple[str, *tuple[object, ...]]]:
+    def _findings(self) -> Iterator[tuple[object, ...]]:
         yield from ((kind, name) for name, kinds in self.relations.items() for kind in kinds)
         for counter in self.counters:
             yield "counter", counter.relation

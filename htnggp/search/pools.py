@@ -47,7 +47,9 @@ class PlainPool:
         self.capacity = memory // stepper.bytes_per_state
         self._stepper = stepper
         self._chance = random.Random(seed)
-        self._key: Callable[[Any], Hashable] = ignored.__or__ if ignored else lambda state: state
+        self._key: Callable[[Any], Hashable] = (
+            (lambda state: state | ignored) if ignored else lambda state: state
+        )
         self._seen = {self._key(start)}
         # A node is its distance plus a random fraction, its state, its parent and the move.
         self._nodes: list[tuple[float, Any, int, Any]] = [(0.0, start, 0, None)]

@@ -16,7 +16,7 @@ from math import inf
 from htnggp.analysis.interference import Interference
 from htnggp.analysis.subgoals import Regression, Subgoal
 from htnggp.htn.decomposition import Decomposition
-from htnggp.htn.networks import Derivation, Refinement
+from htnggp.htn.networks import Derivation, Refinement, World
 from htnggp.machine.circuit import Wire
 from htnggp.machine.tape import Tape, assemble, transpose
 from htnggp.search.portfolio import PAUSE_COST, widening_beams
@@ -40,7 +40,7 @@ class Position:
     moves: Path = field(compare=False, default=())
 
 
-class GameWorld:
+class GameWorld(World):
     """`whole` is the quest for the whole game, and `goals` are ground atoms that each win it."""
 
     def __init__(

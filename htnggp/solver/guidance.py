@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from htnggp.analysis.dynamics import outcome_wires, relevant_inputs, step_counters
 from htnggp.errors import LimitError
@@ -152,7 +153,7 @@ def _fewest_first(
         for move in moves:
             counts[1:] = [
                 circuit.either(more, circuit.both(fewer, legal[move]))
-                for fewer, more in zip(counts, counts[1:], strict=False)
+                for fewer, more in pairwise(counts)
             ]
         at_least[landmark] = [*counts, FALSE]
     chosen, is_taken = dict.fromkeys(achievers, FALSE), FALSE

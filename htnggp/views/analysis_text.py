@@ -51,7 +51,8 @@ def _sections(found: Analysis) -> Iterator[tuple[str, Sequence[str]]]:
     yield (
         "Coordinates",
         [
-            f"{one.relation}: arguments {one.arguments[0]} and {one.arguments[1]}, {one.size[0]} by {one.size[1]}"
+            f"{one.relation}: arguments {one.arguments[0]} and {one.arguments[1]}, "
+            f"{one.size[0]} by {one.size[1]}"
             for one in found.coordinates
         ],
     )
@@ -107,7 +108,8 @@ def _operator_lines(operator: LearnedOperator) -> Iterator[str]:
         if evidence.counterexamples
         else ""
     )
-    yield f"{operator.move or operator.name}  [{counted(evidence.experiments, 'experiment')}{wrong}]"
+    tried = counted(evidence.experiments, "experiment")
+    yield f"{operator.move or operator.name}  [{tried}{wrong}]"
     for label, formula in (("if  ", operator.precondition), ("then", operator.effect)):
         for index, part in enumerate(parts_of("and", read_formula(formula))):
             yield f"  {'    ' if index else label} {format_term(part)}"
