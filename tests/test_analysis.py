@@ -159,3 +159,9 @@ def test_guidance_proves_nothing(pools):
     (late 300) (late 301) (<= terminal (true over))
     (<= (goal me 100) (true (step ?n)) (late ?n))"""
     assert htnggp.solve(htnggp.Game(rules), states=1_000_000).score == 100
+
+
+def test_toggled_lights_do_not_move_and_a_board_that_only_limits_moves_matters(corpus):
+    assert analyzed(htnggp.load(corpus / "gdl" / "lightsOut.kif"), states=300).style == "marking"
+    queens = analyzed(htnggp.load(corpus / "gdl" / "queens08lg.kif"), states=300)
+    assert all(part.matters for part in queens.subgames)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from htnggp.logic.graphs import components
-from htnggp.machine.circuit import NOT_A_GATE, Circuit, Wire
+from htnggp.machine.circuit import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
 from htnggp.machine.ground_game import GroundGame, set_bits
 
 _SHORTEST_COUNTER = 3
@@ -32,10 +32,14 @@ def fact_wire(fact: int) -> Wire:
     return 2 * fact + 2
 
 
+def fact_of(wire: Wire) -> int:
+    return wire // 2 - 1
+
+
 def entailed(circuit: Circuit, known: dict[Wire, int], wires: Iterable[Wire]) -> list[int]:
     """For each wire, the lanes where it must be true, given the lanes where some inputs are."""
     wires = list(wires)
-    known = defaultdict(int, {1: -1, **known})
+    known = defaultdict(int, {TRUE: -1, **known})
     for node in circuit.cone(wires):
         a, b = circuit.left[node], circuit.right[node]
         if a != NOT_A_GATE:
@@ -77,7 +81,7 @@ def latches(game: GroundGame) -> tuple[list[int], list[int]]:
     return found
 
 
-def relevant_inputs(game: GroundGame, wires: Iterable[Wire]) -> set[int]:
+def _influences(game: GroundGame, wires: Iterable[Wire]) -> set[int]:
     """The input nodes that can ever bear on the wires, through effects or through legality."""
     circuit, seen = game.circuit, set[int]()
     sources = [*game.next, *game.legal]
@@ -95,8 +99,16 @@ def relevant_inputs(game: GroundGame, wires: Iterable[Wire]) -> set[int]:
     return {node for node in seen if node <= circuit.inputs}
 
 
-def outcome_wires(game: GroundGame) -> list[Wire]:
-    return [game.terminal, *(wire for scores in game.scores for wire in scores.values())]
+def relevant_inputs(game: GroundGame, target: Wire = FALSE) -> set[int]:
+    """The input nodes that can bear on the end, a score or the target.
+
+    Legality matters too, unless an irrelevant move is always there to let time pass.
+    """
+    wires = [target, game.terminal, *(wire for own in game.scores for wire in own.values())]
+    relevant = _influences(game, wires)
+    nodes = enumerate(game.legal, game.first_move_node)
+    can_pass = any(legal == TRUE and node not in relevant for node, legal in nodes)
+    return relevant if can_pass else relevant | _influences(game, game.legal)
 
 
 def subgames(game: GroundGame, counters: Sequence[StepCounter]) -> list[Subgame]:
@@ -121,7 +133,7 @@ def subgames(game: GroundGame, counters: Sequence[StepCounter]) -> list[Subgame]
     inputs = [node for node in range(1, circuit.inputs + 1) if node not in neutral]
     for node in inputs:
         connect(node, [sources[node - 1] >> 1])
-    relevant, found = relevant_inputs(game, outcome_wires(game)), []
+    relevant, found = relevant_inputs(game), []
     for component in map(sorted, components(inputs, edges.__getitem__)):
         facts = [node - 1 for node in component if node < game.first_move_node]
         moves = [

@@ -162,7 +162,7 @@ class Structure:
             for relation in self.relations
             if relation.signature[1] > 1
             and not relation.chain
-            and "transitive" not in relation.properties
+            and {"transitive", "numeric"}.isdisjoint(relation.properties)
         }
         domains, found = self._rulebook.domains, dict[tuple[Signature, Signature], None]()
         for clause in () if self.boards else self._linking_clauses():

@@ -131,11 +131,8 @@ class Regression:
         """For a goal with no `ways`: the one condition that it rests on, if there is just one."""
         bodies = self._bodies(atom)
         with suppress(_TooLongError):
-            return (
-                [self.subgoal(bodies[0][0] if len(bodies) == len(bodies[0]) == 1 else atom)]
-                if bodies
-                else []
-            )
+            if [len(body) for body in bodies] == [1]:
+                return [self.subgoal(bodies[0][0])]
         return []
 
     def reasons(self, literal: int, holds: Callable[[Wire], bool]) -> list[Subgoal]:

@@ -12,7 +12,8 @@ from typer import Argument, Option
 
 import htnggp
 from htnggp.cli import options
-from htnggp.cli.terminal import deliver, emit, running
+from htnggp.cli.terminal import deliver, emit, running, warn
+from htnggp.errors import Diagnostic
 
 DomainName = Annotated[
     str, Argument(metavar="DOMAIN", help="A domain in HDDL or JSON, or a bundled name.")
@@ -79,6 +80,7 @@ def convert(
         Option("--output", "-o", metavar="FILE", help="A problem goes beside it, as NAME-problem."),
     ] = None,
     level: options.Level = None,
+    time: options.Seconds = None,
 ) -> None:
     """Write a game in another syntax, or a domain and its problem in another format."""
     from htnggp.adapters.gtpyhop_export import export
@@ -93,7 +95,7 @@ def convert(
         )
     second: str | None = None
     if to == Target.pddl:
-        first, second = _pddl(htnggp.load(inputs[0], level))
+        first, second = _pddl(htnggp.load(inputs[0], level), time)
     elif is_game:
         sheet = engine_of(htnggp.load(inputs[0], level)).rulebook.sheet
         first = kif_text(sheet) if to == Target.kif else infix_text(sheet)
@@ -112,14 +114,15 @@ def convert(
         emit(second, str(path.with_stem(f"{path.stem}-problem")) if path else None)
 
 
-def _pddl(game: "htnggp.Game") -> tuple[str, str]:
+def _pddl(game: "htnggp.Game", time: float | None) -> tuple[str, str]:
     from htnggp.adapters.pddl import PddlExport
     from htnggp.learning.learner import learn_operators
     from htnggp.solver.replay import puzzle_engine
 
     engine = puzzle_engine(game)
-    with running(None, None, None) as run:
-        operators, _ = learn_operators(engine, run.budget)
+    with running(time, None, None) as run:
+        operators, learner = learn_operators(engine, run.budget)
         run.budget.check_clock()
+    warn(Diagnostic(note, is_warning=True) for note in learner.notes)
     export = PddlExport(engine, game.name, operators)
     return export.domain, export.problem

@@ -64,6 +64,17 @@ def mobile_pieces(structure: Structure, transitions: Transitions) -> set[Term]:
     }
 
 
+def is_piece_moving(structure: Structure, transitions: Transitions) -> bool:
+    """Whether some piece moves and never multiplies, unlike a light that is toggled."""
+    multiplying = {
+        piece
+        for (state, _), after in transitions.items()
+        for _, piece, left, entered in _changes(structure, state, after)
+        if len(entered) > len(left)
+    }
+    return bool(mobile_pieces(structure, transitions) - multiplying)
+
+
 def find_avatar(structure: Structure, transitions: Transitions) -> Avatar | None:
     scales = {
         board: (

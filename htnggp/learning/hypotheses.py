@@ -69,6 +69,11 @@ class Beliefs:
     def _home(self, claim: Proposal) -> list[Hypothesis]:
         return self.legality if claim.fact is None else self.effects[signature(claim.move)]
 
+    @property
+    def has_given_up(self) -> bool:
+        """Whether counterexamples came faster than beliefs could be mended."""
+        return self._revisions >= _MAX_REVISIONS
+
     def about(self, move: Term) -> list[Hypothesis]:
         return [*self.effects[signature(move)], *self.effects[signature(ANY_MOVE)]]
 

@@ -46,9 +46,14 @@ class Learner:
             proposals.extend(proposer.proposals())
         except LimitError:
             proposer.obstacles.add("the rules propose more candidates than there was time to list")
-        self.notes = sorted(proposer.obstacles)
+        self._obstacles = sorted(proposer.obstacles)
         self.beliefs = Beliefs(self._queries, proposals)
         self._experiments = Explorer(laboratory, self.beliefs, seed, at_random).experiments()
+
+    @property
+    def notes(self) -> list[str]:
+        unsettled = "the operators do not fit every experiment, so some of their effects are wrong"
+        return [*self._obstacles, *[unsettled] * self.beliefs.has_given_up]
 
     def unseen_effects(self) -> int:
         return sum(not one.seen for own in self.beliefs.effects.values() for one in own)

@@ -13,7 +13,7 @@ from htnggp.analysis.winnability import winnability
 from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import LimitError
 from htnggp.htn.results import Stats
-from htnggp.learning.entities import Visits, find_avatar, influences, mobile_pieces
+from htnggp.learning.entities import Visits, find_avatar, influences, is_piece_moving, mobile_pieces
 from htnggp.learning.laboratory import Laboratory
 from htnggp.learning.learner import MAX_EXPERIMENTS, learn_operators
 from htnggp.learning.report import Analysis
@@ -93,7 +93,7 @@ def _findings(engine: Engine, budget: Budget, seed: int, notes: list[str]) -> It
             yield from _on_the_board(structure, laboratory, notes)
     verdict = winnability(game, game.encode(start), budget) if game else None
     if verdict is None:
-        notes.append("the game is too large to exhaust, so its winnability is unknown")
+        notes.append("the game was not exhausted, so its winnability is unknown")
     yield {"winnability": verdict}
 
 
@@ -159,7 +159,7 @@ def _from_circuit(engine: Engine, game: GroundGame, structure: Structure, budget
     kinds = {signature(fact) for fact in facts}.intersection(structure.boards)
     if kinds:  # marks are never taken back; the blank that they replace never returns
         on_board = {index for index, fact in enumerate(facts) if signature(fact) in kinds}
-        fields["style"] = "marking" if on_board <= rising | falling else "piece-moving"
+        fields["style"] = "marking" if on_board <= rising | falling else None
     return fields
 
 
@@ -178,7 +178,9 @@ def _on_the_board(
     structure: Structure, laboratory: Laboratory, notes: list[str]
 ) -> Iterator[Fields]:
     mobile = mobile_pieces(structure, laboratory.transitions)
-    yield {"style": "piece-moving" if mobile else "marking"}
+    yield {
+        "style": "piece-moving" if is_piece_moving(structure, laboratory.transitions) else "marking"
+    }
     avatar = find_avatar(structure, laboratory.transitions)
     if avatar is None:
         notes.append("no one piece is the player's, so no entities were classified")

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from htnggp.analysis.dynamics import outcome_wires, relevant_inputs, step_counters
+from htnggp.analysis.dynamics import fact_of, relevant_inputs, step_counters
 from htnggp.errors import LimitError
 from htnggp.learning.laboratory import Laboratory
 from htnggp.learning.learner import Learner, until
@@ -24,6 +24,7 @@ from htnggp.machine.prover import Facts
 from htnggp.search.space import CircuitSpace, Focus, Quest
 
 _MIN_LANDMARKS = 4
+_SHORT_WALK = 4  # moves
 _EXPERIMENTS = 40
 _SHARE_OF_TIME = 0.15
 _OPTIONS_COUNTED = 3
@@ -36,7 +37,7 @@ class Guidance:
         self._space = space
         self._whole = whole
         self._start = whole.start
-        relevant = relevant_inputs(game, [*outcome_wires(game), whole.target or FALSE])
+        relevant = relevant_inputs(game, whole.target or FALSE)
         idle = [
             move for move in range(len(game.moves)) if game.first_move_node + move not in relevant
         ]
@@ -84,11 +85,11 @@ class Guidance:
 
     def _landmark_focus(self, engine: Engine, seed: int) -> Focus | None:
         game, budget = self._space.game, self._space.budget
+        holds = self._space.circuit.truth(game.slices([self._start]))
         landmarks = [
             wire
             for wire in self._space.circuit.conjuncts(self._whole.lure)
-            if 0 < wire >> 1 < game.first_move_node
-            and (self._start >> wire // 2 - 1 & 1) == wire & 1
+            if 0 <= fact_of(wire) < len(game.facts) and not holds(wire)
         ]
         if len(landmarks) < _MIN_LANDMARKS:
             return None
@@ -107,7 +108,7 @@ class Guidance:
 
     def _achievers(self, learner: Learner, landmark: Wire) -> Iterator[int]:
         game, beliefs = self._space.game, learner.beliefs
-        fact = game.facts[landmark // 2 - 1]
+        fact = game.facts[fact_of(landmark)]
         patterns: dict[Term, None] = {}
         for hypotheses in beliefs.effects.values():
             for claim in (one.claim for one in beliefs.believed(hypotheses)):
@@ -133,7 +134,7 @@ def _fits(pattern: Term, move: Term) -> bool:
 def _uses_up_moves(laboratory: Laboratory) -> bool:
     """Whether, along a short walk, a move once made or illegal is never legal again."""
     state: Facts = laboratory.start
-    for _ in range(_MIN_LANDMARKS):
+    for _ in range(_SHORT_WALK):
         legal = laboratory.legal(state)
         if not legal:
             break
