@@ -168,8 +168,7 @@ class _Module:
         return f"{self._atom(condition)} in state.facts"
 
     def _loops(self, conditions: Iterable[Term], bound: set[str]) -> list[str]:
-        """Comprehension clauses: facts bind variables in the order written, and types bind the
-        rest."""
+        """Comprehension clauses. Facts bind variables as written, and types bind the rest."""
         waiting, clauses = list(conditions), []
         while True:
             ready = [part for part in waiting if bound.issuperset(free_variables(part))]

@@ -169,8 +169,7 @@ class PddlExport:
         )
 
     def _close(self, facts: list[str]) -> list[str]:
-        """Define each relation that was cited: a static one by more `facts`, a view by its
-        rules."""
+        """Define each cited relation: a static one by more `facts`, a view by its rules."""
         dependencies = self._engine.rulebook.dependencies
         changing, derived, done = dependencies.resting_on([TRUE, DOES]), [], set[Signature]()
         while pending := [

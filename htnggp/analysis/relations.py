@@ -1,5 +1,4 @@
-"""The algebra of static relations: which are functional, transitive, cyclic, or successor
-chains."""
+"""Which static relations are functional, transitive, cyclic, or successor chains."""
 
 from __future__ import annotations
 

@@ -60,8 +60,7 @@ class Decomposition:
         self._choices: list[Iterator[_Point]] = []
 
     def run(self, task: Any, state: Any) -> Iterator[Derivation | None]:
-        """Yields a derivation for each state that the task can end in, and None after other
-        steps."""
+        """Yields a derivation for each state that the task can end in; else None, each step."""
         root = _Call(task, frozenset(), 0, 0)
         choices = self._choices
         choices.append(self._attempts(root, state))

@@ -90,8 +90,7 @@ class Lookahead:
         return self.fluents.isdisjoint(name_of(leaf) for leaf, _ in leaves(formula))
 
     def needs(self, schema: Schema, done: int) -> list[Term]:
-        """Literals that must hold once the first `done` subtasks are done, for the rest to
-        succeed."""
+        """What must hold after the first `done` subtasks, for the rest to succeed."""
         found: list[Term] = []
         window = range(done, min(len(schema.subtasks), done + _WINDOW))
         earlier: dict[int, set[int]] = {}

@@ -97,8 +97,7 @@ def _still_to_hold(
     left: Collection[int],
     executed: int,
 ) -> Constraint | None:
-    """The constraint on what is left of a network that began at `start`, unless its time is
-    past."""
+    """The constraint on the rest of a network that began at `start`, unless it is past."""
     if isinstance(constraint, Precedence):
         return constraint if constraint.before in left and constraint.after in left else None
     if isinstance(constraint, After):

@@ -16,8 +16,7 @@ from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_o
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """`conditions` are the conjuncts that must hold at its start, types included, in normal
-    form."""
+    """`conditions` must hold at its start. They are in normal form, and include types."""
 
     name: str
     head: Term
@@ -77,8 +76,7 @@ class Schema:
 def spans_of(
     constraints: Sequence[Constraint], rank: Mapping[int, int]
 ) -> Iterator[tuple[Span, str]]:
-    """The constraints on states, with each node replaced by its rank, or left out if it has
-    none."""
+    """The constraints on states, over the ranks of their nodes. Unranked nodes are dropped."""
 
     def ranks(nodes: Sequence[int]) -> tuple[int, ...]:
         return tuple(rank[node] for node in nodes if node in rank)

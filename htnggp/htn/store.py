@@ -1,9 +1,9 @@
 """All the states of one search, as one indexed set of facts and the differences between them.
 
 Visiting a state undoes and redoes changes until the set holds it (Baker's rerooting, 1978). So a
-step
-costs what it changes, however large the state is. A state is named by a 128-bit Zobrist hash of its
-facts; a collision is too unlikely to matter. A fact is a tuple: its predicate, then object numbers.
+step costs what it changes, however large the state is. A state is named by a 128-bit Zobrist hash
+of its facts; a collision is too unlikely to matter. A fact is a tuple: its predicate, then object
+numbers.
 """
 
 from __future__ import annotations

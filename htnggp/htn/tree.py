@@ -106,8 +106,7 @@ def grow_tree(
 ) -> tuple[Tree, list[str]]:
     """The tree of a derivation, and its actions in order. `write` gives tasks and literals.
 
-    `change` marks each node. A kept one is repaired if anything below
-    is.
+    `change` marks each node. A kept one is repaired if anything below is.
     """
     nodes: list[Node] = []
     moves: dict[int, str] = {}

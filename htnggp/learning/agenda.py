@@ -25,8 +25,7 @@ _CHANCE_OF_RETURNING = 0.4  # to a state where a fact was first seen, and not to
 
 
 class _Question(NamedTuple):
-    """Does this effect happen at all? Or, given a `doubt`: does it happen without that
-    condition?"""
+    """Does this effect happen at all? Or, does it happen without the condition in `doubt`?"""
 
     hypothesis: Hypothesis
     doubt: Term | None

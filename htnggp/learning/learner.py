@@ -59,8 +59,7 @@ class Learner:
         return sum(not one.seen for own in self.beliefs.effects.values() for one in own)
 
     def experiment(self, limit: int = MAX_EXPERIMENTS) -> None:
-        """Until the laboratory has seen `limit` transitions, little is left to learn, or time is
-        up."""
+        """Until there are `limit` experiments in all, little is left to learn, or time is up."""
         done, news, quiet = self.laboratory.transitions, self.beliefs.news, 0
         with suppress(LimitError):
             while len(done) < limit and next(self._experiments, False) is None:
@@ -116,8 +115,7 @@ def _numbered(names: Counter[str], name: str) -> str:
 
 
 def until(budget: Budget, share: float) -> Check:
-    """A check that also stops after this share of the time that is left, unless states are
-    counted."""
+    """A check that stops after this share of the time left, unless states are counted."""
     deadline = (
         float("inf") if budget.counts_states else budget.seconds + share * budget.seconds_left
     )

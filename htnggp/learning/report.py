@@ -109,8 +109,7 @@ class Analysis(Stored):
     stats: Stats
 
     def statements(self) -> list[Statement]:
-        """The same findings, each with a type from `HIERARCHY`, for matching one game with
-        another."""
+        """The findings, each with a type from `HIERARCHY`, for matching games with each other."""
         return [
             Statement(type=str(kind), about=tuple(map(str, about)))
             for kind, *about in self._findings()

@@ -21,6 +21,7 @@ from htnggp.machine.prover import Check, Facts, Prover, never
 from htnggp.machine.state import State
 
 _SHARE_OF_TIME_FOR_GROUNDING = 0.5
+_SECONDS_PER_GATE = 2e-5
 _MOVES_SHOWN = 12
 
 
@@ -154,6 +155,9 @@ class Engine:
             game = GroundGame(rules, self.rulebook.roles, check)
         except (LimitError, RecursionError):
             budget.check_clock()
+            return None
+        # Tapes and analyses take time for each gate too, in steps that cannot be interrupted.
+        if len(game.circuit.left) * _SECONDS_PER_GATE > budget.seconds_left:
             return None
         if goal is None:
             self._ground = game
