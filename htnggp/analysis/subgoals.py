@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from htnggp.logic.clauses import join, negate
-from htnggp.logic.terms import Term
+from htnggp.logic.clauses import CONNECTIVES, join, negate
+from htnggp.logic.terms import Signature, Term, arguments, name_of, signature
 from htnggp.machine.circuit import FALSE, TRUE, Circuit, Wire
 from htnggp.machine.ground_game import GroundGame
 from htnggp.machine.grounding import Body
@@ -44,6 +44,7 @@ class Regression:
     def __init__(self, game: GroundGame, circuit: Circuit) -> None:
         self._game = game
         self._circuit = circuit
+        self._atoms: dict[Signature, dict[Term, int]] = {}
 
     def _bodies(self, atom: int) -> list[Body]:
         """The ways for an atom to hold, without the literals that always do."""
@@ -71,6 +72,36 @@ class Regression:
         return Subgoal(
             self._game.wire(literal), self._formula(literal, [_MAX_FORMULA_ATOMS]), literal
         )
+
+    def of_formula(self, formula: Term) -> Subgoal | None:
+        """None if the ground formula cites a view that the circuit lacks."""
+        try:
+            return Subgoal(self._wire(formula), formula)
+        except KeyError:
+            return None
+
+    def _wire(self, formula: Term) -> Wire:
+        name, game, circuit = name_of(formula), self._game, self._circuit
+        if name in CONNECTIVES:
+            wires = list(map(self._wire, arguments(formula)))
+            return (
+                circuit.any_of(wires) if name == "or" else circuit.all_of(wires) ^ (name == "not")
+            )
+        if name == "distinct":
+            return TRUE if formula[1] != formula[2] else FALSE
+        relation = signature(formula)
+        if relation not in self._atoms:
+            self._atoms[relation] = {term: atom for atom, term in game.rules.instances(*relation)}
+        if formula not in self._atoms[relation]:
+            if self._atoms[relation] or name == "true":
+                return FALSE
+            raise KeyError(formula)
+        atom = self._atoms[relation][formula]
+        if () in game.rules.bodies.get(atom, ()):
+            return TRUE
+        if not game.is_wired(atom):
+            raise KeyError(formula)
+        return game.wire(atom)
 
     def _denial(self, body: Body) -> Subgoal:
         if len(body) == 1:

@@ -57,7 +57,8 @@ class Failure(Frozen):
 class Plan(Stored):
     """The result of planning. With no plan to show, `moves` is empty and `tree` is None.
 
-    A plan for a game also has its `score` and `game`; one for a domain has its `problem`.
+    A plan for a game also has its `score` and `game`; one for a domain has its `problem`. One for
+    a Sokoban level also has its moves as `lurd`.
     """
 
     format: Literal["htnggp-plan"] = "htnggp-plan"
@@ -67,6 +68,7 @@ class Plan(Stored):
     failure: Failure | None = None
     score: int | None = None
     moves: list[Sentence] = Field(default_factory=list)
+    lurd: str | None = None
     root: NonNegativeInt | None = None
     nodes: tuple[Node, ...] = ()
     stats: Stats = Stats.model_construct()

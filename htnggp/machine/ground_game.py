@@ -74,6 +74,9 @@ class GroundGame:
         """The wire of a ground atom, inverted if the number is negative."""
         return self._wires.get(abs(literal), FALSE) ^ (literal < 0)
 
+    def is_wired(self, atom: int) -> bool:
+        return atom in self._wires
+
     def may_hold(self, atom: int) -> bool:
         """An atom that no output depends on has no wire, so nothing is known against it."""
         return self._wires.get(atom) != FALSE

@@ -49,11 +49,11 @@ class Quest:
     """From `start`, which `prefix` leads to, reach `target` while `guard` holds.
 
     The game may end only with the best score. With no target, that end is the aim. `lure` is what
-    distances are measured to.
+    distances are measured to. With no `prefix`, the whole games that it meets are not recorded.
     """
 
     start: Hashable
-    prefix: Path = ()
+    prefix: Path | None = ()
     target: Any = None
     guard: Wire = TRUE
     lure: Wire = TRUE
@@ -121,7 +121,7 @@ class Space(ABC):
     ) -> Iterator[Path | None]:
         """Play the options, which lie at most `depth` moves deep. It yields as a search does."""
         budget = self.budget
-        budget.hold_back(2 * (len(quest.prefix) + depth + 1))
+        budget.hold_back(2 * (len(quest.prefix or ()) + depth + 1))
         done = 0
         while done < len(options):
             budget.check()
@@ -133,9 +133,10 @@ class Space(ABC):
             budget.spend("expanded", len(chunk))
             for node, move, reading in pool.play(chunk):
                 is_found = self.fulfils(quest, reading)
-                if is_found or self.is_record(reading):
+                if is_found or (quest.prefix is not None and self.is_record(reading)):
                     path = _path(pool, node, move)
-                    self.record(reading, quest.prefix + path)
+                    if quest.prefix is not None:
+                        self.record(reading, quest.prefix + path)
                     if is_found:
                         yield path
             yield None

@@ -17,6 +17,7 @@ from htnggp.analysis.interference import Interference
 from htnggp.analysis.subgoals import Regression, Subgoal
 from htnggp.htn.decomposition import Decomposition
 from htnggp.htn.networks import Derivation, Refinement, World
+from htnggp.logic.terms import Term
 from htnggp.machine.circuit import Wire
 from htnggp.machine.tape import Tape, assemble, transpose
 from htnggp.search.portfolio import PAUSE_COST, widening_beams
@@ -34,10 +35,10 @@ _SHARE_OF_TIME = 0.2  # of what is left, for one round of decomposition
 
 @dataclass(frozen=True)
 class Position:
-    """A state, with the moves that first led to it."""
+    """A state, with the moves that first led to it from the start, if they are known."""
 
     state: int
-    moves: Path = field(compare=False, default=())
+    moves: Path | None = field(compare=False, default=())
 
 
 class GameWorld(World):
@@ -80,6 +81,24 @@ class GameWorld(World):
             budget.check()
         return None
 
+    def subgoal(self, formula: Term) -> Subgoal | None:
+        return self._regression.of_formula(formula)
+
+    def subgoals(self, position: Position) -> list[Subgoal]:
+        """Those of the nearest way to win, in a promising order."""
+        holds = self._space.circuit.truth(self._inputs(position))
+        for goal in self._goals:
+            way = next(self._regression.ways(goal, holds), None)
+            return self._interference.order(way or self._regression.sole_subgoal(goal), holds)
+        return []
+
+    def solutions(
+        self, position: Position, task: GameTask, protected: Collection[Subgoal], allowance: int
+    ) -> Iterator[Derivation]:
+        """Ways to do one task by a search of its own, within about so many states."""
+        for found in self._paths(position, task, protected, allowance, lambda: True):
+            yield Derivation(task, found, list(enumerate(map(Derivation, found.subtasks))))
+
     def _can_spend(self, floor: int = 0) -> bool:
         return self._left > floor and self._space.budget.seconds < self._deadline
 
@@ -97,7 +116,8 @@ class GameWorld(World):
         self._space.budget.spend("replay")
         inputs = self._inputs(position)[:]
         inputs[len(game.facts) + move] = 1
-        return Position(transpose(game.next_tape.run(inputs, 1), 1)[0], (*position.moves, move))
+        moves = None if position.moves is None else (*position.moves, move)
+        return Position(transpose(game.next_tape.run(inputs, 1), 1)[0], moves)
 
     def holds(self, position: Position, subgoal: Subgoal) -> bool:
         if subgoal.wire not in self._tapes:
@@ -163,6 +183,20 @@ class GameWorld(World):
     ) -> Iterator[Refinement]:
         if task == WIN:
             return
+        for found in self._paths(position, task, protected, self._per_search, self._can_spend):
+            yield found
+            self._retries -= bool(found.subtasks)
+            if self._retries < 0:
+                return
+
+    def _paths(
+        self,
+        position: Position,
+        task: GameTask,
+        protected: Collection[Subgoal],
+        allowance: int,
+        can_spend: Callable[[], bool],
+    ) -> Iterator[Refinement]:
         space, circuit = self._space, self._space.circuit
         if task.subgoals and all(self.holds(position, subgoal) for subgoal in task.subgoals):
             yield sequence((), "searched", 0)
@@ -185,7 +219,7 @@ class GameWorld(World):
                 yield sequence((), "searched", 0)
             return
         search, spent = widening_beams(space, quest, _TASK_BEAM_WIDTH), 0
-        while self._can_spend() and spent < self._per_search:
+        while can_spend() and spent < allowance:
             before = space.budget.states
             try:
                 path = next(search)
@@ -196,7 +230,4 @@ class GameWorld(World):
                 self._left -= space.budget.states - before + PAUSE_COST
             if path:
                 yield sequence(path, "searched", spent)
-                self._retries -= 1
-                if self._retries < 0:
-                    return
         self.was_cut_short = True

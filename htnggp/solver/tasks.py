@@ -11,12 +11,14 @@ from htnggp.analysis.subgoals import Subgoal
 from htnggp.htn.networks import Derivation, Origin, Refinement, Shape, Span
 from htnggp.htn.tree import Node, Tree, grow_tree
 from htnggp.logic.clauses import join
-from htnggp.logic.terms import Term, format_term, parse_term, signature
+from htnggp.logic.terms import Term, format_term, name_of, parse_term, signature
+
+_AIMS = (("achieve", 1), ("finish", 1), ("go-to", 1))
 
 
 @dataclass(frozen=True)
 class GameTask:
-    """`win`, `finish` (end the game once the subgoals hold), or `achieve` some subgoals."""
+    """`win`, `finish` (end the game once the subgoals hold), `achieve` subgoals, or `go-to` one."""
 
     name: str
     subgoals: tuple[Subgoal, ...] = ()
@@ -79,31 +81,46 @@ def tidy(derivation: Derivation) -> Derivation:
     return Derivation(task, refinement, list(enumerate(kept)))
 
 
-def game_tree(
+def in_terms(
     derivation: Derivation, move_term: Callable[[Any], Term], plain: Callable[[Term], Term]
-) -> tuple[Tree, list[str]]:
-    """The tree and the moves. Methods are numbered after their tasks: `win-1`, `achieve-2`."""
+) -> Derivation:
+    """The same derivation, with terms for its tasks, moves and literals."""
+    task, refinement, children, _ = derivation
+    if refinement is None:
+        return Derivation(move_term(task))
+    aim = plain(join("and", (goal.formula for goal in task.subgoals)))
+    children = [(index, in_terms(child, move_term, plain)) for index, child in children]
+    refinement = replace(
+        refinement,
+        subtasks=[child.task for _, child in children],
+        literals=[subgoal.formula for subgoal in refinement.literals],
+    )
+    return Derivation((task.name, aim) if task.subgoals else task.name, refinement, children)
+
+
+def game_tree(derivation: Derivation) -> tuple[Tree, list[str]]:
+    """The tree and the moves of a derivation in terms."""
+    tree, moves = grow_tree(derivation, format_term)
+    return name_methods(tree), moves
+
+
+def name_methods(tree: Tree) -> Tree:
+    """Methods that have no name are numbered after their tasks: `win-1`, `achieve-2`."""
+    taken = {node.method for node in tree.nodes}
     numbers: Counter[str] = Counter()
 
-    def named(derivation: Derivation) -> Derivation:
-        task, refinement, children, _ = derivation
-        if refinement is None:
-            return derivation
-        numbers[task.name] += 1
-        refinement = replace(refinement, method=f"{task.name}-{numbers[task.name]}")
-        return Derivation(task, refinement, [(index, named(child)) for index, child in children])
+    def named(node: Node) -> Node:
+        name, method = name_of(parse_term(node.task)), node.method
+        while node.method == "" and method in taken:
+            numbers[name] += 1
+            method = f"{name}-{numbers[name]}"
+        return node.model_copy(update={"method": method})
 
-    def write(value: Any) -> str:
-        if isinstance(value, GameTask):
-            aim = plain(join("and", (goal.formula for goal in value.subgoals)))
-            return format_term((value.name, aim)) if value.subgoals else value.name
-        return format_term(value.formula if isinstance(value, Subgoal) else move_term(value))
-
-    return grow_tree(named(derivation), write)
+    nodes = tuple(named(node) if node.method == "" else node for node in tree.nodes)
+    return Tree.trusted(root=tree.root, nodes=nodes)
 
 
 def promise(node: Node) -> str | None:
     """The condition that a task's own name says is true after it."""
     task = parse_term(node.task)
-    is_aim = node.step is None and signature(task) in (("achieve", 1), ("finish", 1))
-    return format_term(task[1]) if is_aim else None
+    return format_term(task[1]) if node.step is None and signature(task) in _AIMS else None

@@ -21,6 +21,8 @@ def plan_text(plan: Plan, depth: int | None = None, constraints: bool = False) -
     lines = [summary(plan)]
     if plan.reason and plan.tree:
         lines.append(plan.reason)
+    if plan.lurd:
+        lines.append(plan.lurd)
     if plan.tree:
         lines += ["", *_tree_lines(plan.tree, depth, constraints)]
     return "\n".join(lines)

@@ -1,0 +1,223 @@
+"""A one-role game, opened for planning under one budget.
+
+It wins the whole game, by decomposition with a whole-game search beside it, or solves one task
+from any state. What it returns is in the game's own terms.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial, reduce
+from itertools import accumulate
+from math import inf
+
+from htnggp.budget import Budget
+from htnggp.htn.networks import Derivation
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.terms import Term, format_term
+from htnggp.machine.engine import Engine
+from htnggp.machine.prover import Facts
+from htnggp.search.portfolio import Portfolio
+from htnggp.search.readings import FINAL
+from htnggp.search.space import CircuitSpace, Path, ProverSpace, Quest, Space
+from htnggp.solver.explanation import explain
+from htnggp.solver.game_world import GameWorld, Position
+from htnggp.solver.guidance import Guidance
+from htnggp.solver.impossibility import score_bound, why_no_score
+from htnggp.solver.replay import Replay
+from htnggp.solver.tasks import FINISH, WIN, achieve, in_terms, of_moves, tidy
+
+_HEAD_START = 200_000  # states
+_GROWTH = 8
+_SECONDS_OF_GRACE = 0.5
+_WHOLE_GAME_SHARE = 6  # its states for each one that decomposition gets
+
+
+class UnsolvableError(Exception):
+    """A proof that no play scores, or reaches the caller's goal. Its text is the reason."""
+
+
+class Puzzle:
+    """The game is ground when first needed, so any method may raise `UnsolvableError`.
+
+    `goal` stands in for a win. `replay` remembers each step that the prover has played.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        budget: Budget,
+        start: Facts,
+        goal: Term | None = None,
+        seed: int = 0,
+        learning: bool = True,
+    ) -> None:
+        self.engine = engine
+        self.budget = budget
+        self.start = start
+        self.goal = goal
+        self.replay = Replay(engine, budget)
+        self._seed = seed
+        self._learning = learning
+        self._seconds_per_step: float | None = None
+        self._opened: tuple[Space, Quest] | None = None
+
+    @property
+    def bound(self) -> int:
+        """A score that no play can beat; 0 with a `goal`."""
+        return self._open()[0].bound
+
+    def _open(self) -> tuple[Space, Quest]:
+        if self._opened is None:
+            self._opened = self._ground()
+            self._opened[0].on_record = self._leave_time_to_replay
+        return self._opened
+
+    def _ground(self) -> tuple[Space, Quest]:
+        engine, budget, start, goal = self.engine, self.budget, self.start, self.goal
+        rulebook = engine.rulebook
+        domains = rulebook.domains_from(start)
+        bound = score_bound(domains) if goal is None else 0
+        game = engine.ground(start, budget, goal) if bound or goal is not None else None
+        if game is not None and goal is None:
+            bound = max(game.scores[0], default=0)
+        if goal is None and not bound:
+            raise UnsolvableError(why_no_score(rulebook, domains, game))
+        if game is None:
+            return ProverSpace(engine.prover, budget, bound, self._seed), Quest(start, target=goal)
+        space = CircuitSpace(game, budget, bound, self._seed)
+        if goal is None:
+            return space, Quest(game.encode(start), lure=game.scores[0][bound])
+        wish = game.wire(game.wish_atom)
+        if not wish:
+            raise UnsolvableError(f"{format_term(goal)} can never hold")
+        return space, Quest(game.encode(start), target=wish, lure=wish)
+
+    def _leave_time_to_replay(self, moves: Path) -> None:
+        """In a very large game, verification takes seconds, which the time limit must cover."""
+        space, budget, replay = self._open()[0], self.budget, self.replay
+        if budget.counts_states:
+            return
+        if isinstance(space, ProverSpace):  # replaying now costs no more than searching did
+            step = partial(replay.step, check=budget.check_clock)
+            replay.score(reduce(step, moves, self.start), budget.check_clock)
+        elif self._seconds_per_step is None and len(moves) > 1:
+            facts = replay.step(self.start, space.move_term(moves[0]))  # this one compiles rules
+            before = budget.seconds
+            replay.step(facts, space.move_term(moves[1]))
+            self._seconds_per_step = budget.seconds - before
+        needed = 2 * len(moves) * (self._seconds_per_step or 0)
+        budget.hold_back_time(max(0, needed - _SECONDS_OF_GRACE))
+
+    def _goal_atoms(self, space: CircuitSpace, score: int | None) -> list[int]:
+        if self.goal is not None:
+            return [space.game.wish_atom]
+        return [atom for value, atom in space.game.goal_atoms[0] if value == score]
+
+    @cached_property
+    def _guidance(self) -> Guidance | None:
+        space, quest = self._open()
+        return (
+            Guidance(space, quest) if self._learning and isinstance(space, CircuitSpace) else None
+        )
+
+    @cached_property
+    def _world(self) -> GameWorld | None:
+        space, quest = self._open()
+        if not isinstance(space, CircuitSpace):
+            return None
+        focus = self._guidance.focus if self._guidance else lambda target: None
+        return GameWorld(space, quest, self._goal_atoms(space, space.bound), focus)
+
+    def win(self, flat: bool = False, jobs: int = 1) -> Derivation:
+        """A tree that does as well as any can. After a `LimitError`, see `best_so_far`."""
+        found = self._search(flat, jobs)
+        return self._spoken(found if isinstance(found, Derivation) else self._explain(found, flat))
+
+    def best_so_far(self, flat: bool = False) -> tuple[int, Derivation] | None:
+        """The best whole game that any search has met, with its score."""
+        best = self._opened[0].best if self._opened and self.goal is None else None
+        return (best.score, self._spoken(self._explain(best.moves, flat))) if best else None
+
+    def subgoals(self, state: Facts) -> list[Term]:
+        """The parts of the nearest way to win, in a promising order. Some may hold already."""
+        world, position = self._world, self._position(state)
+        return [goal.formula for goal in world.subgoals(position)] if world and position else []
+
+    def solutions(
+        self, state: Facts, aim: Term | None, protected: Sequence[Term], allowance: int
+    ) -> Iterator[Derivation]:
+        """Ways to make a ground condition true, or with no `aim` to win, by a search of its own.
+
+        Each of `protected` holds throughout. All of them together cost about `allowance` states.
+        There are none in a game that does not ground.
+        """
+        world, position = self._world, self._position(state)
+        if world is None or position is None:
+            return
+        wanted = [world.subgoal(part) for part in (() if aim is None else parts_of("and", aim))]
+        kept = [world.subgoal(condition) for condition in protected]
+        if all(wanted):
+            task = FINISH if aim is None else achieve(*filter(None, wanted))
+            for found in world.solutions(position, task, list(filter(None, kept)), allowance):
+                yield self._spoken(found)
+
+    def _position(self, state: Facts) -> Position | None:
+        space = self._open()[0]
+        if not isinstance(space, CircuitSpace) or not space.game.covers(state):
+            return None
+        return Position(space.game.encode(state), None)
+
+    def _spoken(self, derivation: Derivation) -> Derivation:
+        return in_terms(derivation, self._open()[0].move_term, self.engine.plain)
+
+    def _search(self, flat: bool, jobs: int) -> Derivation | Path:
+        space, quest = self._open()
+        reading = space.read(quest)
+        space.record(reading, ())
+        if space.fulfils(quest, reading):
+            return ()
+        if not reading & FINAL:
+            guidance, portfolio = self._guidance, None
+            world = None if flat else self._world
+            allowance = _HEAD_START
+            while not (portfolio and portfolio.is_done):
+                if world is not None:
+                    self.budget.report("solving the subgoals")
+                    if derivation := world.decompose(allowance):
+                        return _most_telling(tidy(derivation))
+                    world = world if world.was_cut_short else None
+                if self.goal is None and space.best and space.best.score == space.bound:
+                    break
+                portfolio = portfolio or Portfolio(
+                    space, quest, guidance.foci(self.engine, self._seed) if guidance else ()
+                )
+                self.budget.report("searching the whole game")
+                portfolio.run(allowance * _WHOLE_GAME_SHARE if world else inf, jobs)
+                allowance *= _GROWTH
+            if portfolio and portfolio.path is not None:
+                return portfolio.path
+        if self.goal is not None:
+            raise UnsolvableError(f"every play was searched: none reaches {format_term(self.goal)}")
+        if space.best is None:
+            raise UnsolvableError("every play was searched: none ends the game")
+        if not space.best.score:
+            raise UnsolvableError("every play was searched: none scores above 0")
+        return space.best.moves
+
+    def _explain(self, path: Path, flat: bool) -> Derivation:
+        space, cost = self._open()[0], self.budget.states
+        if flat or not path or not isinstance(space, CircuitSpace):
+            return of_moves(WIN, path, "searched", cost)
+        states = accumulate(map(space.move_term, path), self.replay.step, initial=self.start)
+        goals = self._goal_atoms(space, space.best.score if space.best else None)
+        return tidy(explain(space.game, goals, list(map(space.game.encode, states)), path, cost))
+
+
+def _most_telling(root: Derivation) -> Derivation | Path:
+    """A root with one child says nothing. Moves with no subtasks are better explained."""
+    while len(root.children) == 1 and root.children[0][1].refinement is not None:
+        root = root.children[0][1]._replace(task=WIN)
+    if all(child.refinement is None for _, child in root.children):
+        return tuple(child.task for _, child in root.children)
+    return root
