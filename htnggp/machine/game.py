@@ -8,6 +8,8 @@ from functools import cached_property
 from htnggp.budget import Budget
 from htnggp.errors import Diagnostic, InputError
 from htnggp.files import Source
+from htnggp.formats.level_files import Drawing, find_drawings, level_name
+from htnggp.formats.sokoban import board_rules, read_board
 from htnggp.gdl.warnings import find_warnings
 from htnggp.logic.terms import format_term
 from htnggp.machine.engine import Engine
@@ -21,11 +23,22 @@ class Game:
     """
 
     def __init__(self, rules: str, name: str = "<rules>") -> None:
-        """Read a rule sheet from text. `name` is what error messages call it."""
+        """Read a rule sheet, or the first Sokoban level, from text. Errors call it `name`."""
         if not isinstance(rules, str):
             raise InputError(f"rules must be text, not {rules!r}", "`htnggp.load` reads a file")
-        self.name = name
-        self._engine = Engine(Source.of(name, rules))
+        source = Source.of(name, rules)
+        drawings = find_drawings(source)
+        if drawings:
+            self._read_level(drawings, 1)
+        else:
+            self.name = name
+            self._engine = Engine(source)
+            self._is_level = False
+
+    def _read_level(self, drawings: Sequence[Drawing], number: int) -> None:
+        self.name = level_name(drawings, number)
+        self._engine = Engine(Source(self.name, board_rules(read_board(drawings[number - 1]))))
+        self._is_level = True
 
     def __repr__(self) -> str:
         return f"Game({self.name!r})"
@@ -79,6 +92,18 @@ class Game:
         engine = self._engine
         facts = engine.prover.initial() if state is None else engine.facts(state)
         return engine.answers(facts, engine.condition(goal), Budget.unlimited())
+
+
+def level_game(drawings: Sequence[Drawing], number: int) -> Game:
+    """The game of one level of a Sokoban file, counting from 1."""
+    game = Game.__new__(Game)
+    game._read_level(drawings, number)
+    return game
+
+
+def is_level(game: Game) -> bool:
+    """Whether the game was read from a Sokoban file, so that its moves can be written as LURD."""
+    return game._is_level
 
 
 def engine_of(game: Game) -> Engine:

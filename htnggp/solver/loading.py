@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 
 from htnggp.errors import InputError
 from htnggp.files import FilePath, bundled_folder, read_source
-from htnggp.machine.game import Game
+from htnggp.formats.level_files import find_drawings
+from htnggp.machine.game import Game, level_game
 
 _LEVEL = re.compile(r"\.level-(\d+)$")
 
@@ -26,15 +28,52 @@ def bundled_games() -> dict[str, list[Path]]:
 
 
 def load(game: FilePath, level: int | None = None) -> Game:
-    """Read a rule sheet from a path, from `-` (standard input), or by a bundled name.
+    """Read a rule sheet or a Sokoban file: by path, from `-` (standard input), or by bundled name.
 
-    `level` counts from 1. A file of that name comes before a bundled game.
+    `level` counts from 1, and is 1 if left out. A file of that name comes before a bundled game.
     """
+    name, levels = _levels(game)
+    return levels[_level_number(name, len(levels), 1 if level is None else level) - 1]()
+
+
+def load_levels(
+    game: FilePath, first: int | None = None, last: int | None = None
+) -> Iterator[tuple[int, Game | InputError]]:
+    """Each level from `first` to `last`, with its number. A bad level gives its error instead.
+
+    The file is read once, by this call, which raises `InputError` if it cannot be read or has no
+    level `first`. A `last` beyond the end means the end. A rule sheet is one level.
+    """
+    name, levels = _levels(game)
+    start = _level_number(name, len(levels), 1 if first is None else first)
+    if last is not None and (not isinstance(last, int) or last < start):
+        raise InputError(f"the last level must be a whole number from {start} up, not {last!r}")
+    return enumerate(map(_game_or_error, levels[start - 1 : last]), start)
+
+
+def _game_or_error(level: Callable[[], Game]) -> Game | InputError:
+    try:
+        return level()
+    except InputError as error:
+        return error
+
+
+def _level_number(name: str, count: int, level: int) -> int:
+    if level not in range(1, count + 1):
+        levels = f"levels 1 to {count}" if count > 1 else "only one level"
+        raise InputError(f"{name} has {levels}, so there is no level {level!r}")
+    return int(level)
+
+
+def _levels(game: FilePath) -> tuple[str, list[Callable[[], Game]]]:
+    """What errors call the game, and a call that makes each of its levels."""
     if not isinstance(game, str | os.PathLike):
         raise InputError(f"expected a path or the name of a game, not {game!r}")
     name = os.fspath(game)
     bundled = {} if name == "-" or os.path.isfile(name) else bundled_games()
-    if bundled and name not in bundled and not os.path.exists(name):
+    if name in bundled:
+        return name, [partial(Game, read_source(path).text, name) for path in bundled[name]]
+    if bundled and not os.path.exists(name):
         similar = get_close_matches(name, bundled, n=1)
         raise InputError(
             f"`{name[:200]}` is neither a file nor a bundled game",
@@ -42,9 +81,9 @@ def load(game: FilePath, level: int | None = None) -> Game:
             if similar
             else f"the bundled games are: {', '.join(bundled)}",
         )
-    levels: Sequence[FilePath] = bundled.get(name, [name])
-    if level is not None and level not in range(1, len(levels) + 1):
-        count = f"levels 1 to {len(levels)}" if len(levels) > 1 else "only one level"
-        raise InputError(f"{name} has {count}, so there is no level {level!r}")
-    source = read_source(levels[int(level or 1) - 1])
-    return Game(source.text, name if name in bundled else source.name)
+    source = read_source(name)
+    drawings = find_drawings(source)
+    levels: list[Callable[[], Game]] = [
+        partial(level_game, drawings, number) for number in range(1, len(drawings) + 1)
+    ]
+    return source.name, levels or [partial(Game, source.text, source.name)]

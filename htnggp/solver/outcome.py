@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from htnggp.budget import Budget
+from htnggp.formats.lurd import lurd_text
 from htnggp.gdl.writer import kif_text
 from htnggp.htn.results import Plan, Setting, Stats, Status
 from htnggp.htn.tree import Tree
 from htnggp.logic.terms import Term, format_term
-from htnggp.machine.game import Game, engine_of
+from htnggp.machine.game import Game, engine_of, is_level
 from htnggp.machine.prover import Facts
 from htnggp.solver.puzzle import Puzzle
 
@@ -36,6 +37,7 @@ def verified_plan(
         reason=reason,
         score=verdict.score,
         moves=moves,
+        lurd=lurd_text(moves) if is_level(game) else None,
         root=tree.root,
         nodes=tree.nodes,
         stats=Stats.of(puzzle.budget),

@@ -9,6 +9,7 @@ from functools import cache
 from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.files import Source
+from htnggp.formats.lurd import is_lurd, lurd_text, read_lurd
 from htnggp.gdl.reader import read_terms
 from htnggp.htn.results import Plan
 from htnggp.htn.stored import read_json
@@ -16,7 +17,7 @@ from htnggp.htn.tree import Tree
 from htnggp.htn.verification import verify_tree
 from htnggp.logic.terms import Term, format_term
 from htnggp.machine.engine import Engine
-from htnggp.machine.game import Game, engine_of
+from htnggp.machine.game import Game, engine_of, is_level
 from htnggp.machine.prover import Check, Facts, never
 from htnggp.solver.tasks import promise
 
@@ -90,10 +91,12 @@ def puzzle_engine(game: Game) -> Engine:
 def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
     """Replay a plan, or a list of moves, and check every constraint and the score that it claims.
 
-    Raises `InvalidPlanError` at the first fault.
+    A Sokoban level also takes a LURD text. Raises `InvalidPlanError` at the first fault.
     """
     engine = puzzle_engine(game)
     replay = Replay(engine, Budget.unlimited())
+    if isinstance(plan, str) and is_level(game) and is_lurd(plan):
+        plan = read_lurd(Source.of("<moves>", plan))
     if not isinstance(plan, Plan):
         moves = [format_term(move) for move in engine.terms(plan, "move")]
         return replay.verify(engine.prover.initial(), moves, None, None)
@@ -112,13 +115,19 @@ def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
         raise InvalidPlanError(
             f"the plan claims a score of {plan.score}, but scores {verdict.score}"
         )
+    if plan.lurd is not None and is_level(game):
+        played = lurd_text(format_term(move) for move in engine.terms(plan.moves, "move"))
+        if plan.lurd != played:
+            raise InvalidPlanError("the plan's `lurd` does not spell its moves")
     if plan.status == "solved" and goal is None and not verdict.score:
         raise InvalidPlanError("the plan claims to be solved, but scores 0")
     return replace(verdict, has_own_start=start is not None, own_goal=goal)
 
 
 def read_moves(game: Game, source: Source) -> list[str]:
-    """A JSON list of moves, or terms with spaces or line ends between them."""
+    """A JSON list of moves, terms with spaces or line ends between them, or a level's LURD."""
+    if is_level(game) and is_lurd(source.text):
+        return read_lurd(source)
     if source.text.lstrip().startswith("["):
         return read_json(source)  # type: ignore[no-any-return]
     return list(map(format_term, read_terms(source, engine_of(game).rulebook.sheet.spelling)))
