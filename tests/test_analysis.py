@@ -165,3 +165,15 @@ def test_toggled_lights_do_not_move_and_a_board_that_only_limits_moves_matters(c
     assert analyzed(htnggp.load(corpus / "gdl" / "lightsOut.kif"), states=300).style == "marking"
     queens = analyzed(htnggp.load(corpus / "gdl" / "queens08lg.kif"), states=300)
     assert all(part.matters for part in queens.subgames)
+
+
+def test_a_board_is_found_when_one_relation_orders_both_axes():
+    rules = """(role me) (init (on a p))
+    (leap 1 across a b) (leap 1 across b c) (leap 1 down p q) (leap 1 down q r) (leap 2 down p r)
+    (<= (legal me (go ?u ?y)) (true (on ?x ?y)) (leap 1 across ?x ?u))
+    (<= (legal me (go ?x ?v)) (true (on ?x ?y)) (leap 1 down ?y ?v))
+    (<= (next (on ?x ?y)) (does me (go ?x ?y)))
+    (<= terminal (true (on c r))) (goal me 100)"""
+    for text in (rules, disguise(rules)):
+        (board,) = analyzed(htnggp.Game(text)).coordinates
+        assert (board.arguments, board.size) == ((1, 2), (3, 3))

@@ -3,6 +3,7 @@ from itertools import permutations
 import pytest
 from disguise import disguise
 from operators import accuracy, held_out
+from sheets import successors
 
 import htnggp
 from htnggp.budget import Budget
@@ -148,3 +149,66 @@ def test_experiments_have_the_last_word_over_the_rules_that_propose(name, taken_
     transitions = held_out(engine_of(htnggp.Game(changed)), 400)
     assert accuracy(*learned(original), transitions) < 1
     assert accuracy(*learned(original, changed), transitions) == 1
+
+
+CORRIDOR = f"""(role me) (init (at hero 0)) (init (at guard 3)) {successors(6)}
+(<= (link ?a ?b) (succ ?a ?b)) (link 6 0) (legal me wait)
+(<= (legal me (go ?b)) (true (at hero ?a)) (or (succ ?a ?b) (succ ?b ?a)))
+(<= terminal (true (at hero 6))) (<= (goal me 100) (true (at hero 6)))
+(<= (goal me 0) (not (true (at hero 6))))"""
+PATROL = f"""{CORRIDOR.replace("at guard", "guard")}
+(<= (next (at hero ?b)) (does me (go ?b)))
+(<= (next (at hero ?a)) (does me wait) (true (at hero ?a)))
+(<= (next (guard ?b)) (does me ?move) (true (guard ?a)) (link ?a ?b))"""
+
+
+def test_a_patrol_is_an_event_though_its_rule_mentions_the_move():
+    engine, operators = learned(PATROL)
+    assert [(one.name, one.move) for one in operators if "guard" in (one.effect or "")] == [
+        ("add-guard", None),
+        ("delete-guard", None),
+    ]
+    assert accuracy(engine, operators, held_out(engine, 300)) == 1
+
+
+def test_a_patrol_that_experiments_show_to_depend_on_the_move_is_no_event():
+    changed = PATROL.replace("(does me ?move)", "(does me (go ?to))")
+    changed += "(<= (next (guard ?a)) (does me wait) (true (guard ?a)))"
+    engine, operators = learned(PATROL, changed)
+    assert all(operator.move for operator in operators)
+    assert accuracy(engine, operators, held_out(engine_of(htnggp.Game(changed)), 300)) == 1
+
+
+def test_a_chaser_is_learned_through_a_view_that_calls_itself():
+    engine, operators = learned(f"""{CORRIDOR}
+    (<= (next (at ?who ?x)) (heads ?who ?x))
+    (<= (heads hero ?b) (does me (go ?b)))
+    (<= (heads hero ?a) (does me wait) (true (at hero ?a)))
+    (<= (heads guard ?b) (heads hero ?a) (link ?a ?b))""")
+    assert accuracy(engine, operators, held_out(engine, 300)) == 1
+
+
+@pytest.mark.parametrize("length, is_exact", [(5, True), (14, False)])
+def test_a_recursion_over_the_state_is_unfolded_to_a_bound(length, is_exact):
+    engine = engine_of(
+        htnggp.Game(f"""(role me) {successors(length)} (<= (init (up ?a)) (succ ?a ?b))
+        (<= (legal me (tip ?a)) (true (up ?a))) (<= (falls ?a) (does me (tip ?a)))
+        (<= (falls ?b) (falls ?a) (succ ?a ?b) (true (up ?b)))
+        (<= (next (down ?a)) (falls ?a)) (<= (next (up ?a)) (true (up ?a)) (not (falls ?a)))
+        (<= terminal (not (true (up 0)))) (goal me 100)""")
+    )
+    operators, learner = learn_operators(engine, Budget(states=2000))
+    assert (accuracy(engine, operators, held_out(engine, 200)) == 1) == is_exact
+    assert any("unfolded only in part" in note for note in learner.notes)
+
+
+def test_conditions_that_always_hold_are_left_out():
+    operators = learned(f"""{CORRIDOR} (<= (spot ?a) (link ?a ?b))
+    (<= (next (at hero ?b)) (does me (go ?b)))
+    (<= (next (at hero ?a)) (does me wait) (true (at hero ?a)))
+    (<= (next (at guard ?b)) (does me wait) (true (at guard ?a)) (link ?a ?b)
+        (spot ?b) (distinct ?a ?b))
+    (<= (next (at guard ?a)) (does me (go ?b)) (true (at guard ?a)))""")[1]
+    (wait,) = [operator for operator in operators if operator.move == "wait"]
+    assert "link" in f"{wait.precondition} {wait.effect}"
+    assert not any(word in f"{wait.precondition} {wait.effect}" for word in ("spot", "(= ?a ?b)"))

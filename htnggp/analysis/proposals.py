@@ -3,17 +3,19 @@
 For each kind of move, every view that depends on `does` is unfolded, until only the state, its
 views and static relations are left. A `next` rule that keeps a fact as it was is a frame axiom: it
 proposes no addition, but a deletion for where no such rule applies.
+
+A recursive view is unfolded one level deeper at a time, until constants and static relations have
+ended every branch, or the cases grow too many.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import count, islice
 from typing import NamedTuple
 
 from htnggp.gdl.keywords import DOES, LEGAL, NEXT, TRUE
-from htnggp.logic.clauses import Clause, join, negate, parts_of
+from htnggp.logic.clauses import CONNECTIVES, Clause, join, negate, parts_of
 from htnggp.logic.terms import (
     Signature,
     Term,
@@ -29,9 +31,13 @@ from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Check
 
 ANY_MOVE = "any move"  # no symbol holds a space
+MAX_STATIC_ROWS = 20_000  # a larger relation is not listed just to simplify a condition
 _PLACEHOLDER = "?argument"
 _MAX_STEPS = 60_000  # of unfolding one rule for one kind of move
 _MAX_DELETIONS = 24  # beyond so many cases, the frame axioms are negated whole
+_MAX_DEPTH = 8  # of a view within itself
+_MAX_DEEPENED_STEPS = 3000  # beyond which no deeper level is tried
+_NESTED = "nested call"  # (_NESTED depth atom) is an atom in the body of its own recursion
 
 Literals = tuple[Term, ...]
 
@@ -65,6 +71,11 @@ def free_variables(*formulas: Term) -> list[str]:
     return [name for name in variables(*formulas) if name not in hidden]
 
 
+def canonical(term: Term) -> Term:
+    """The same for all terms that differ only in the names of their variables."""
+    return substitute(term, {name: f"?{number}" for number, name in enumerate(variables(term))})
+
+
 def existential(literals: Sequence[Term], outer: Sequence[str]) -> Term:
     own = tuple(name for name in free_variables(*literals) if name not in outer)
     return ("exists", own, join("and", literals)) if own else join("and", literals)
@@ -81,8 +92,11 @@ class Proposer:
         self._hidden = rulebook.dependencies.resting_on([DOES, LEGAL])
         self._on_moves = rulebook.dependencies.resting_on([DOES])
         self._changing = rulebook.dependencies.resting_on([TRUE, DOES])
+        self._unsolvable: dict[Term, bool] = {}
         self._numbers = count()
         self._steps = 0
+        self._depth = 0
+        self._is_cut_short = False
 
     def proposals(self) -> Iterator[Proposal]:
         clauses = self._rulebook.dependencies.clauses
@@ -165,15 +179,25 @@ class Proposer:
         splits: bool = False,
         limit: int | None = None,
     ) -> list[tuple[tuple[Term, ...], Literals]]:
-        self._steps = 0
-        with suppress(_TooComplexError):
-            cases = islice(self._cases(carried, literals, frozenset(), splits), limit)
-            return [(tuple(case), conditions) for case, conditions in cases]
-        if not splits:
+        found = []
+        for depth in range(1, _MAX_DEPTH + 1):
+            self._steps, self._depth, self._is_cut_short = 0, depth, False
+            try:
+                cases = islice(self._cases(carried, literals, frozenset(), splits), limit)
+                found = [(tuple(case), conditions) for case, conditions in cases]
+            except _TooComplexError:
+                break
+            if not self._is_cut_short:
+                return found
+            if self._steps > _MAX_DEEPENED_STEPS:
+                break
+        if self._is_cut_short:
             self.obstacles.add(
-                "a view that depends on the move is recursive, or has too many cases"
+                "a recursive view that depends on the move was unfolded only in part"
             )
-        return []
+        elif not splits:
+            self.obstacles.add("a view that depends on the move has too many cases")
+        return found
 
     def _cases(
         self, carried: Term, literals: Sequence[Term], outer: frozenset[str], splits: bool
@@ -192,7 +216,7 @@ class Proposer:
             carried, pending, done = stack.pop()
             if not pending:
                 truths = {literal: self._truth(literal) for literal in done}
-                if False not in truths.values():
+                if False not in truths.values() and not self._excludes_all(carried[1], done):
                     yield carried, tuple(literal for literal, truth in truths.items() if not truth)
                 continue
             literal = pending.pop(min(range(len(pending)), key=lambda i: self._urgency(pending[i])))
@@ -207,13 +231,9 @@ class Proposer:
         name = name_of(literal)
         if name in ("=", "and", "exists", "does"):
             return 0
-        return (
-            4
-            if name in ("not", "distinct")
-            else 3
-            if name == "or"
-            else 1 + (signature(literal) in self._hidden)
-        )
+        if name in ("not", "distinct"):
+            return 4
+        return 3 if name == "or" else 1 + (name == _NESTED or signature(literal) in self._hidden)
 
     def _truth(self, literal: Term) -> bool | None:
         """Its value, if that does not depend on the state or on a variable."""
@@ -223,13 +243,32 @@ class Proposer:
             return None if inner is None else not inner
         if name == "=" and literal[1] == literal[2]:
             return True
-        if (
-            name in ("and", "or", "exists")
-            or variables(literal)
-            or signature(literal) in self._changing
-        ):
+        if name in ("and", "or", "exists") or signature(literal) in self._changing:
             return None
+        if variables(literal):
+            return False if name != "=" and self._has_no_solution(literal) else None
         return name != "=" and self._prover.holds(frozenset(), literal, self._check)
+
+    def _has_no_solution(self, atom: Term) -> bool:
+        atom = canonical(atom)
+        if atom not in self._unsolvable:
+            is_small = self._prover.sizes.of_relation(signature(atom)) <= MAX_STATIC_ROWS
+            self._unsolvable[atom] = is_small and not self._prover.holds(
+                frozenset(), atom, self._check
+            )
+        return self._unsolvable[atom]
+
+    def _excludes_all(self, move: Term, literals: Sequence[Term]) -> bool:
+        """Whether an argument of the move must differ from every value that it can have."""
+        denied = {literal[1] for literal in literals if name_of(literal) == "not"}
+        return any(
+            all(
+                not arity and not denied.isdisjoint([("=", name, value), ("=", value, name)])
+                for value, arity in self._rulebook.domains.values((False, signature(move), index))
+            )
+            for index, name in enumerate(arguments(move))
+            if denied and is_variable(name)
+        )
 
     def _equate(
         self,
@@ -258,9 +297,12 @@ class Proposer:
             return []
         binding = {name_of(name): value}
         pending = [substitute(term, binding) for term in pending]
-        done = (
-            [*done, ("=", name, value)] if name in outer else [substitute(t, binding) for t in done]
-        )
+        bound = [substitute(term, binding) for term in done]
+        if any(
+            new != old and self._truth(new) is False for old, new in zip(done, bound, strict=True)
+        ):
+            return []
+        done = [*done, ("=", name, value)] if name in outer else bound
         return [(substitute(carried, binding), pending, done)]
 
     def _expand(
@@ -278,13 +320,26 @@ class Proposer:
             return self._deny(parts[0], move, splits)
         if signature(literal) == DOES:
             return [([("=", parts[0], self._rulebook.roles[0]), ("=", parts[1], move)], ())]
+        depth, literal = (int(name_of(parts[0])), parts[1]) if name == _NESTED else (0, literal)
         if signature(literal) not in self._hidden:
             return [] if self._truth(literal) is False else [((), [literal])]
-        dependencies = self._rulebook.dependencies
-        if dependencies.is_recursive(signature(literal)):
-            raise _TooComplexError
-        bodies = map(self._renamed, dependencies.clauses.get(signature(literal), ()))
-        return [([("=", literal, head), *body], ()) for head, *body in bodies]
+        if depth > self._depth:
+            self._is_cut_short = True
+            return []
+        relation = signature(literal)
+        bodies = map(self._renamed, self._rulebook.dependencies.clauses.get(relation, ()))
+        return [
+            ([("=", literal, head), *(self._nested(one, relation, depth + 1) for one in body)], ())
+            for head, *body in bodies
+        ]
+
+    def _nested(self, formula: Term, relation: Signature, depth: int) -> Term:
+        """With the depth marked on each atom that leads back to `relation`."""
+        if name_of(formula) in CONNECTIVES:
+            parts = (self._nested(part, relation, depth) for part in arguments(formula))
+            return compound(name_of(formula), *parts)
+        is_recursive = self._rulebook.dependencies.in_cycle(relation, signature(formula))
+        return (_NESTED, str(depth), formula) if is_recursive else formula
 
     def _deny(
         self, formula: Term, move: Term, splits: bool

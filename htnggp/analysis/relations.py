@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from htnggp.gdl.keywords import DOES, GAME_RELATIONS, GOAL, LEGAL, NEXT, TERMINAL, TRUE
 from htnggp.logic.graphs import components
-from htnggp.logic.terms import Signature, Term, compound
+from htnggp.logic.terms import Signature, Term, arguments, compound, signature, variables
 from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Check
 
@@ -20,12 +20,16 @@ Rows = Sequence[tuple[Term, ...]]
 
 @dataclass(frozen=True)
 class StaticRelation:
-    """`chain` lists its values in order, if it (or it with one argument fixed) is a successor."""
+    """`chain` lists its values in order, if it (or it with one argument fixed) is a successor.
+
+    `slices` are the chains that it holds where a rule fixes all but two of its arguments.
+    """
 
     signature: Signature
     rows: Rows
     properties: tuple[str, ...]
     chain: tuple[Term, ...]
+    slices: tuple[tuple[Term, ...], ...]
 
 
 def static_relations(engine: Engine, check: Check) -> list[StaticRelation]:
@@ -46,6 +50,10 @@ def static_relations(engine: Engine, check: Check) -> list[StaticRelation]:
     chains = {
         relation: max(_chains(rows), key=len, default=()) for relation, rows in tables.items()
     }
+    calls: defaultdict[Signature, dict[Term, None]] = defaultdict(dict)
+    for clause in engine.rulebook.clauses:
+        for atom, _ in clause.mentions():
+            calls[signature(atom)][atom] = None
     numbers = {value for chain in chains.values() for value in chain}
     return [
         StaticRelation(
@@ -53,6 +61,7 @@ def static_relations(engine: Engine, check: Check) -> list[StaticRelation]:
             rows,
             tuple(_properties(rows, chains[relation], numbers, check)),
             chains[relation],
+            tuple(dict.fromkeys(_slices(rows, calls[relation], check))),
         )
         for relation, rows in tables.items()
         if rows
@@ -75,6 +84,22 @@ def _chains(rows: Rows) -> Iterator[tuple[Term, ...]]:
                 chain.append(successor[chain[-1]])
             if len(chain) == len(pairs) + 1 >= _SHORTEST_CHAIN:
                 yield tuple(chain)
+
+
+def _slices(rows: Rows, calls: Iterable[Term], check: Check) -> Iterator[tuple[Term, ...]]:
+    shapes = dict.fromkeys(
+        tuple(None if variables(part) else part for part in arguments(call)) for call in calls
+    )
+    for shape in shapes:
+        if len(shape) > 2 and shape.count(None) == 2:
+            check()
+            yield from _chains(
+                [
+                    tuple(value for value, fixed in zip(row, shape, strict=True) if fixed is None)
+                    for row in rows
+                    if all(fixed in (None, value) for value, fixed in zip(row, shape, strict=True))
+                ]
+            )
 
 
 def _properties(

@@ -108,9 +108,14 @@ class Structure:
 
         # A chain that only the goal reads, such as a wanted tower, orders nothing.
         used = self._rulebook.dependencies.needed_by([NEXT, LEGAL])
-        chains = [one for one in self.relations if one.chain and one.signature in used]
-        chained = sorted(chains, key=preference)
-        return [{value: rank for rank, value in enumerate(relation.chain)} for relation in chained]
+        relations = sorted((one for one in self.relations if one.signature in used), key=preference)
+        chains = [
+            *(relation.chain for relation in relations if relation.chain),
+            *sorted(
+                (one for relation in relations for one in relation.slices), key=len, reverse=True
+            ),
+        ]
+        return [{value: rank for rank, value in enumerate(chain)} for chain in chains]
 
     def values(self, kind: Signature, position: int) -> set[Term]:
         return {fact[position + 1] for fact in self.families[kind]}

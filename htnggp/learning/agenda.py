@@ -8,6 +8,7 @@ which move would settle most, and otherwise moves at random.
 from __future__ import annotations
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from htnggp.machine.prover import Facts
 
 _MOVES_WEIGHED = 4
 _QUESTIONS_WEIGHED = 6
+_PATIENCE = 10  # draws of one doubt, after each run of which it waits a turn longer
 _LONGEST_WALK = 300
 _MAX_IDLE_STEPS = 5000  # through known transitions, after which the game is taken to be exhausted
 _CHANCE_OF_RETURNING = 0.4  # to a state where a fact was first seen, and not to the start
@@ -46,6 +48,7 @@ class Explorer:
         self._landmarks = [laboratory.start]
         self._tried_kinds: set[object] = set()
         self._questions: dict[object, list[_Question]] = {}
+        self._draws = Counter[_Question]()
         self._news = -1
 
     def experiments(self) -> Iterator[None]:
@@ -101,7 +104,14 @@ class Explorer:
                 if doubt not in hypothesis.needed
             ]
         questions = self._questions[kind]
-        return self._chance.sample(questions, min(len(questions), _QUESTIONS_WEIGHED))
+        drawn = self._chance.sample(questions, min(len(questions), _QUESTIONS_WEIGHED))
+        return [one for one in drawn if one.doubt is None or self._is_due(one)]
+
+    def _is_due(self, question: _Question) -> bool:
+        """A doubt that stays open is raised ever more seldom: most have no near miss at all."""
+        self._draws[question] += 1
+        draws = self._draws[question]
+        return draws % (draws // _PATIENCE + 1) == 0
 
     def _at_stake(self, question: _Question, state: Facts, move: Term) -> set[Term]:
         """What the move would show: the facts or moves on which the two answers differ."""

@@ -8,6 +8,7 @@ join the precondition, and the operator is plain STRIPS.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from htnggp.analysis.proposals import ANY_MOVE, Literals, Proposal, free_variables
@@ -18,6 +19,7 @@ from htnggp.machine.prover import Facts
 Example = tuple[Facts, Term]  # a state, and the move made in it
 
 _QUICK_CHECK = 12  # examples that a guess must fit before all are tried
+_BODIES_REMEMBERED = 1024
 
 
 class Effect(NamedTuple):
@@ -48,10 +50,16 @@ class Draft(NamedTuple):
         self, queries: Queries, effect: Effect, state: Facts, move: Term
     ) -> set[Term] | None:
         """The facts that the effect is about, taking the move to be legal. None if it is unsafe."""
-        shared = set(variables(effect.fact, *effect.conditions)).intersection(self.parameters)
-        binding = self.precondition if shared.difference(variables(self.move)) else ()
-        query = queries.compile(self.move, effect.fact, [*binding, *effect.conditions])
+        query = queries.compile(self.move, effect.fact, _body(self.move, self.precondition, effect))
         return set(query(state, move)) if query else None
+
+
+@lru_cache(_BODIES_REMEMBERED)
+def _body(move: Term, precondition: Literals, effect: Effect) -> Literals:
+    """The effect's conditions, after the precondition if that binds any of its variables."""
+    shared = set(variables(effect.fact, *effect.conditions)).difference(variables(move))
+    binding = () if shared.isdisjoint(free_variables(*precondition)) else precondition
+    return *binding, *effect.conditions
 
 
 def draft_of(legality: Proposal, claims: Sequence[Proposal]) -> Draft:

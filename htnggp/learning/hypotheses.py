@@ -13,9 +13,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, islice
 
-from htnggp.analysis.proposals import ANY_MOVE, Proposal
+from htnggp.analysis.proposals import ANY_MOVE, Proposal, canonical
 from htnggp.learning.queries import Queries, Query
-from htnggp.logic.terms import Signature, Term, arguments, compound, signature, substitute, unify
+from htnggp.logic.terms import (
+    Signature,
+    Term,
+    arguments,
+    compound,
+    signature,
+    substitute,
+    unify,
+    variables,
+)
 from htnggp.machine.prover import Facts
 
 _MAX_REVISIONS = 400  # beliefs tried on counterexamples, after which more would be churn
@@ -189,6 +198,37 @@ class Beliefs:
             if wrong:
                 return False
         return True
+
+
+def common_effects(by_kind: Sequence[Sequence[Hypothesis]]) -> list[list[Hypothesis]]:
+    """Effects that every kind of move has, whatever its arguments: each as its copies.
+
+    A deletion stays with the moves if they add such facts, as when a piece leaves its square.
+    """
+    copies: defaultdict[tuple[bool, Term], dict[int, Hypothesis]] = defaultdict(dict)
+    for number, hypotheses in enumerate(by_kind):
+        for one in hypotheses:
+            move, fact, adds, conditions = one.claim
+            change = ("change", fact or "", *conditions)
+            is_blank = list(arguments(move)) == variables(move)
+            # A game's only move has nothing to be compared with.
+            has_rivals = len(by_kind) > 1 or bool(arguments(move))
+            if is_blank and has_rivals and set(variables(move)).isdisjoint(variables(change)):
+                copies[adds, canonical(change)].setdefault(number, one)
+    common = [list(alike.values()) for alike in copies.values() if len(alike) == len(by_kind)]
+    shared = {one for alike in common for one in alike}
+    placed = [
+        canonical(one.claim.fact or "")
+        for hypotheses in by_kind
+        for one in hypotheses
+        if one.claim.adds and one not in shared
+    ]
+    return [
+        alike
+        for alike in common
+        if alike[0].claim.adds
+        or all(unify(alike[0].claim.fact or "", fact) is None for fact in placed)
+    ]
 
 
 def without(claim: Proposal, dropped: Iterable[Term]) -> Proposal:

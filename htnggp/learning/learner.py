@@ -11,10 +11,11 @@ from htnggp.budget import Budget
 from htnggp.errors import LimitError
 from htnggp.learning.agenda import Explorer
 from htnggp.learning.drafts import Simplifier, draft_of, event_of
-from htnggp.learning.hypotheses import Beliefs
+from htnggp.learning.hypotheses import Beliefs, Hypothesis, common_effects
 from htnggp.learning.laboratory import Laboratory
 from htnggp.learning.operators import LearnedOperator, operator_of
 from htnggp.learning.queries import Queries
+from htnggp.learning.tidying import Tidier
 from htnggp.logic.terms import name_of, signature
 from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Check
@@ -70,22 +71,36 @@ class Learner:
 
     def operators(self) -> list[LearnedOperator]:
         """What is believed now: operators, then events. They are simplified while time lasts."""
-        return [*self._operators(), *self._events()]
+        beliefs = self.beliefs
+        kinds = dict.fromkeys(
+            signature(one.claim.move) for one in beliefs.believed(beliefs.legality)
+        )
+        common = common_effects([beliefs.believed(beliefs.effects[kind]) for kind in kinds])
+        events = [[one] for one in beliefs.believed(beliefs.effects[signature(ANY_MOVE)])]
+        return [
+            *self._operators({one for alike in common for one in alike}),
+            *self._events([*events, *common]),
+        ]
 
-    def _operators(self) -> Iterator[LearnedOperator]:
-        beliefs, names = self.beliefs, Counter[str]()
+    def _operators(self, events: set[Hypothesis]) -> Iterator[LearnedOperator]:
+        beliefs, names, done = self.beliefs, Counter[str](), self.laboratory.transitions
+        tidier = Tidier(self._engine, {self.laboratory.start, *done.values()}, self.check)
+        # Tidying is quick, so every draft gets it before time is spent on simplifying any.
+        drafts = {}
         for legality in beliefs.believed(beliefs.legality):
+            effects = beliefs.believed(beliefs.effects[signature(legality.claim.move)])
+            claims = [one.claim for one in effects if one not in events]
+            drafts[legality] = tidier.tidied(draft_of(legality.claim, claims))
+        for legality, draft in drafts.items():
             kind = signature(legality.claim.move)
-            draft = draft_of(
-                legality.claim, [one.claim for one in beliefs.believed(beliefs.effects[kind])]
-            )
-            examples = [pair for pair in self.laboratory.transitions if signature(pair[1]) == kind]
+            examples = [pair for pair in done if signature(pair[1]) == kind]
             with suppress(LimitError):
                 self.check()
                 if sum(signature(one.claim.move) == kind for one in beliefs.legality) > 1:
                     examples = [pair for pair in examples if pair[1] in legality.predicts(*pair)]
                 if examples:
                     draft = Simplifier(self._queries, draft, examples).simplified()
+                    draft = tidier.tidied(draft)
             needed = [
                 literal for literal in legality.claim.conditions if literal in legality.needed
             ]
@@ -98,15 +113,20 @@ class Learner:
                 beliefs.counterexamples[kind],
             )
 
-    def _events(self) -> Iterator[LearnedOperator]:
+    def _events(self, events: list[list[Hypothesis]]) -> Iterator[LearnedOperator]:
         names = Counter[str]()
-        for one in self.beliefs.believed(self.beliefs.effects[signature(ANY_MOVE)]):
-            claim = one.claim
+        for alike in events:
+            claim = alike[0].claim
             name = _numbered(
                 names, f"{'add' if claim.adds else 'delete'}-{name_of(claim.fact or '')}"
             )
-            needed = [literal for literal in claim.conditions if literal in one.needed]
-            yield operator_of(self._engine, name, event_of(claim), needed, one.seen, 0)
+            needed = [
+                literal
+                for index, literal in enumerate(claim.conditions)
+                if any(one.claim.conditions[index] in one.needed for one in alike)
+            ]
+            seen = sum(one.seen for one in alike)
+            yield operator_of(self._engine, name, event_of(claim), needed, seen, 0)
 
 
 def _numbered(names: Counter[str], name: str) -> str:
