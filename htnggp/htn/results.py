@@ -54,6 +54,22 @@ class Failure(Frozen):
     moves: int
 
 
+class Pruned(Frozen):
+    """A subtree of the old plan, with so many moves, that a repair left out. `was` is its id."""
+
+    was: NonNegativeInt
+    task: Sentence
+    moves: NonNegativeInt
+    reason: str
+
+
+class Repair(Frozen):
+    """What a repair left out. `afresh` says why, if the game had to be solved from nothing."""
+
+    pruned: tuple[Pruned, ...] = ()
+    afresh: str | None = None
+
+
 class Plan(Stored):
     """The result of planning. With no plan to show, `moves` is empty and `tree` is None.
 
@@ -71,6 +87,7 @@ class Plan(Stored):
     lurd: str | None = None
     root: NonNegativeInt | None = None
     nodes: tuple[Node, ...] = ()
+    repair: Repair | None = None
     stats: Stats = Stats.model_construct()
     game: Setting | None = None
     problem: Problem | None = None

@@ -30,7 +30,8 @@ class Node(Frozen):
     `subtask` is its index in the parent's method, if that is a stored one.
     A compound task with no children sits `at` the state that follows that many moves. `states` is
     what its own search cost. After a repair, `change` is set, and a task is `begun` if some of its
-    subtasks were executed and so have left the tree.
+    subtasks were executed and so have left the tree. In a game's repaired plan, `was` is the id
+    that the node had in the old plan, and `fault` says why it failed there.
     """
 
     id: NonNegativeInt
@@ -46,6 +47,8 @@ class Node(Frozen):
     states: NonNegativeInt | None = None
     change: Change | None = None
     begun: bool | None = None
+    was: NonNegativeInt | None = None
+    fault: str | None = None
 
 
 class Tree(Frozen):

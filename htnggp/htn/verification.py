@@ -87,7 +87,7 @@ def demands(tree: Tree, promise: Callable[[Node], str | None] = lambda node: Non
         for constraint in node.constraints or ():
             if not children.issuperset(nodes_of(constraint)):
                 raise InvalidPlanError(f"a constraint of node {node.id} names another's child")
-            first, last = _stretch(constraint, extents, extents[node.id])
+            first, last = stretch(constraint, extents, extents[node.id])
             if first > last:
                 raise InvalidPlanError(
                     f"the {constraint.kind}-constraint of node {node.id}, {node.task}, fails: "
@@ -101,9 +101,11 @@ def demands(tree: Tree, promise: Callable[[Node], str | None] = lambda node: Non
     return found
 
 
-def _stretch(
+def stretch(
     constraint: Constraint, extents: dict[int, tuple[int, int]], whole: tuple[int, int]
 ) -> tuple[int, int]:
+    """The first and last state that a constraint covers, in a network that spans `whole`."""
+
     def first(nodes: Sequence[int], otherwise: int) -> int:
         return min((extents[node][0] for node in nodes), default=otherwise)
 
