@@ -23,7 +23,9 @@ from htnggp.machine.tape import Tape, assemble, transpose
 from htnggp.search.portfolio import PAUSE_COST, widening_beams
 from htnggp.search.readings import FINAL
 from htnggp.search.space import CircuitSpace, Focus, Path, PoolFullError, Quest
-from htnggp.solver.tasks import WIN, GameTask, achieve, agenda, sequence
+from htnggp.solver.compounds import Compounds
+from htnggp.solver.packing import by_zone
+from htnggp.solver.tasks import WIN, GameTask, Routed, achieve, agenda, sequence
 
 _WAYS_TRIED = 3
 _SEARCHES_PER_ALLOWANCE = 8  # one task may take this fraction of the allowance
@@ -50,12 +52,14 @@ class GameWorld(World):
         whole: Quest,
         goals: Sequence[int],
         focus: Callable[[Wire], Focus | None],
+        compounds: Compounds | None,
     ) -> None:
         self.was_cut_short = False
         self._space = space
         self._whole = whole
         self._goals = goals
         self._focus = focus
+        self._compounds = compounds
         self._regression = Regression(space.game, space.circuit)
         self._tapes: dict[Wire, Tape] = {}
         self._latest: tuple[int, list[int]] = -1, []
@@ -89,8 +93,15 @@ class GameWorld(World):
         holds = self._space.circuit.truth(self._inputs(position))
         for goal in self._goals:
             way = next(self._regression.ways(goal, holds), None)
-            return self._interference.order(way or self._regression.sole_subgoal(goal), holds)
+            groups = self._grouped(position, way or self._regression.sole_subgoal(goal), holds)
+            return [subgoal for group in groups for subgoal in group]
         return []
+
+    def _grouped(
+        self, position: Position, subgoals: Sequence[Subgoal], holds: Callable[[Wire], bool]
+    ) -> list[list[Subgoal]]:
+        ordered = self._interference.order(subgoals, holds)
+        return by_zone(self._compounds, position.state, ordered) if self._compounds else [ordered]
 
     def solutions(
         self, position: Position, task: GameTask, protected: Collection[Subgoal], allowance: int
@@ -141,18 +152,22 @@ class GameWorld(World):
             done = [subgoal for subgoal in way if holds(subgoal.wire)]
             unlisted = set(done if len(done) > _MAX_LISTED_DONE else ())
             listed = [subgoal for subgoal in way if subgoal not in unlisted]
-            tasks = [achieve(subgoal) for subgoal in self._interference.order(listed, holds)]
+            groups = self._grouped(position, listed, holds)
+            group_of = {goal: number for number, group in enumerate(groups) for goal in group}
+            tasks = list(map(achieve, group_of))
             kept = [
                 goal
                 for goal in done
                 if goal in unlisted and self._interference.is_irrecoverable(goal.wire)
             ]
             ending = [GameTask("finish", task.subgoals)] if task == WIN or unlisted else []
-            yield from self._agendas([achieve(*kept), *tasks] if kept else tasks, ending, floor)
+            tasks = [achieve(*kept), *tasks] if kept else tasks
+            yield from self._agendas(tasks, ending, group_of, floor)
 
     def _agendas(
-        self, tasks: list[GameTask], ending: list[GameTask], floor: int
+        self, tasks: list[GameTask], ending: list[GameTask], groups: dict[Subgoal, int], floor: int
     ) -> Iterator[Refinement]:
+        """A task changes places only within its group, so that other groups need no new search."""
         promoted: set[GameTask] = set()
         best, best_progress = tasks, -1
         while len(tasks) > 1:
@@ -166,13 +181,16 @@ class GameWorld(World):
             progress = sum(len(task.subgoals) for task in tasks[: network.furthest])
             if progress >= best_progress:
                 best, best_progress, stuck = tasks, progress, min(network.furthest, len(tasks) - 1)
+            numbers = [groups.get(task.subgoals[0], 0) for task in best]
+            own = [index for index, number in enumerate(numbers) if number == numbers[stuck]]
+            low, high = (own[0], own[-1]) if len(own) > 1 else (0, len(best) - 1)
             if best[stuck] not in promoted:
                 # Stuck on the first task, the only other order is to put it off.
                 promoted.add(best[stuck])
-                others = best[:stuck] + best[stuck + 1 :]
-                tasks = [best[stuck], *others] if stuck else [*others, best[stuck]]
+                tasks = best[:stuck] + best[stuck + 1 :]
+                tasks.insert(low if stuck > low else high, best[stuck])
             else:
-                first = max(stuck - 1, 0)
+                first = max(stuck - 1, low)
                 merged = achieve(*best[first].subgoals, *best[first + 1].subgoals)
                 tasks = [*best[:first], merged, *best[first + 2 :]]
                 promoted.add(merged)
@@ -218,16 +236,31 @@ class GameWorld(World):
             if space.fulfils(quest, reading):
                 yield sequence((), "searched", 0)
             return
-        search, spent = widening_beams(space, quest, _TASK_BEAM_WIDTH), 0
+        search, spent = self._searches(quest), 0
         while can_spend() and spent < allowance:
-            before = space.budget.states
+            before, pause = space.budget.states, 0
             try:
-                path = next(search)
+                path, is_compound = next(search)
+                pause = 0 if is_compound else PAUSE_COST
             except (StopIteration, PoolFullError):
                 return
             finally:
                 spent += space.budget.states - before
-                self._left -= space.budget.states - before + PAUSE_COST
+                self._left -= space.budget.states - before + pause
             if path:
-                yield sequence(path, "searched", spent)
+                found = sequence(path, "searched", spent)
+                yield Routed.of(found) if is_compound else found
         self.was_cut_short = True
+
+    def _searches(self, quest: Quest) -> Iterator[tuple[Path | None, bool]]:
+        """Over compound moves; then, unless that tried everything, over single moves."""
+        paths = self._compounds.paths(quest) if self._compounds else None
+        while paths:
+            try:
+                yield next(paths), True
+            except StopIteration as end:
+                if end.value:
+                    return
+                break
+        for path in widening_beams(self._space, quest, _TASK_BEAM_WIDTH):
+            yield path, False

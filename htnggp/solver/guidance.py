@@ -14,6 +14,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from htnggp.analysis.dynamics import fact_of, relevant_inputs, step_counters
+from htnggp.analysis.repositioning import find_layout
 from htnggp.errors import LimitError
 from htnggp.learning.laboratory import Laboratory
 from htnggp.learning.learner import Learner, until
@@ -22,6 +23,8 @@ from htnggp.machine.circuit import FALSE, TRUE, Circuit, Wire
 from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Facts
 from htnggp.search.space import CircuitSpace, Focus, Quest
+from htnggp.solver.compounds import Compounds
+from htnggp.solver.replay import Replay
 
 _MIN_LANDMARKS = 4
 _SHORT_WALK = 4  # moves
@@ -61,6 +64,14 @@ class Guidance:
             for counter in counters
             if timed.isdisjoint(fact + 1 for fact in counter.facts)
         ]
+
+    def compounds(self, replay: Replay) -> Compounds | None:
+        """None unless some moves only reposition the player."""
+        space, ticks = self._space, (node for clock in self._clocks for node in clock)
+        ignored = self._irrelevant | sum(1 << node - 1 for node in ticks)
+        layout = find_layout(space.game, self._start, ignored, space.budget)
+        goal = layout.aim(space.circuit, self._whole.lure) if layout else None
+        return Compounds(space, self._whole, replay, layout, goal) if layout and goal else None
 
     def focus(self, target: Wire | None) -> Focus | None:
         """For a search for `target`, or for a win. A clock that must be waited for is kept."""

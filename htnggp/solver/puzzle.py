@@ -8,8 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial, reduce
-from itertools import accumulate
-from math import inf
+from itertools import accumulate, pairwise, starmap
 
 from htnggp.budget import Budget
 from htnggp.htn.networks import Derivation
@@ -17,20 +16,18 @@ from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import Term, format_term
 from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Facts
-from htnggp.search.portfolio import Portfolio
 from htnggp.search.readings import FINAL
 from htnggp.search.space import CircuitSpace, Path, ProverSpace, Quest, Space
+from htnggp.solver.compounds import Compounds
 from htnggp.solver.explanation import explain
 from htnggp.solver.game_world import GameWorld, Position
 from htnggp.solver.guidance import Guidance
 from htnggp.solver.impossibility import score_bound, why_no_score
+from htnggp.solver.racing import race
 from htnggp.solver.replay import Replay
-from htnggp.solver.tasks import FINISH, WIN, achieve, in_terms, of_moves, tidy
+from htnggp.solver.tasks import FINISH, WIN, achieve, fold_walks, in_terms, moves_of, of_moves, tidy
 
-_HEAD_START = 200_000  # states
-_GROWTH = 8
 _SECONDS_OF_GRACE = 0.5
-_WHOLE_GAME_SHARE = 6  # its states for each one that decomposition gets
 
 
 class UnsolvableError(Exception):
@@ -122,17 +119,22 @@ class Puzzle:
         )
 
     @cached_property
+    def _compounds(self) -> Compounds | None:
+        return self._guidance.compounds(self.replay) if self._guidance else None
+
+    @cached_property
     def _world(self) -> GameWorld | None:
         space, quest = self._open()
         if not isinstance(space, CircuitSpace):
             return None
         focus = self._guidance.focus if self._guidance else lambda target: None
-        return GameWorld(space, quest, self._goal_atoms(space, space.bound), focus)
+        return GameWorld(space, quest, self._goal_atoms(space, space.bound), focus, self._compounds)
 
     def win(self, flat: bool = False, jobs: int = 1) -> Derivation:
         """A tree that does as well as any can. After a `LimitError`, see `best_so_far`."""
         found = self._search(flat, jobs)
-        return self._spoken(found if isinstance(found, Derivation) else self._explain(found, flat))
+        found = found if isinstance(found, Derivation) else self._explain(found, flat)
+        return self._spoken(found if flat else self._folded(found, self.start))
 
     def best_so_far(self, flat: bool = False) -> tuple[int, Derivation] | None:
         """The best whole game that any search has met, with its score."""
@@ -160,13 +162,21 @@ class Puzzle:
         if all(wanted):
             task = FINISH if aim is None else achieve(*filter(None, wanted))
             for found in world.solutions(position, task, list(filter(None, kept)), allowance):
-                yield self._spoken(found)
+                yield self._spoken(self._folded(found, state))
 
     def _position(self, state: Facts) -> Position | None:
         space = self._open()[0]
         if not isinstance(space, CircuitSpace) or not space.game.covers(state):
             return None
         return Position(space.game.encode(state), None)
+
+    def _folded(self, derivation: Derivation, state: Facts) -> Derivation:
+        space, compounds = self._open()[0], vars(self).get("_compounds")
+        if compounds is None or not isinstance(space, CircuitSpace):
+            return derivation
+        moves = map(space.move_term, moves_of(derivation))
+        states = map(space.game.encode, accumulate(moves, self.replay.step, initial=state))
+        return fold_walks(derivation, starmap(compounds.arrival, pairwise(states)))
 
     def _spoken(self, derivation: Derivation) -> Derivation:
         return in_terms(derivation, self._open()[0].move_term, self.engine.plain)
@@ -178,25 +188,11 @@ class Puzzle:
         if space.fulfils(quest, reading):
             return ()
         if not reading & FINAL:
-            guidance, portfolio = self._guidance, None
-            world = None if flat else self._world
-            allowance = _HEAD_START
-            while not (portfolio and portfolio.is_done):
-                if world is not None:
-                    self.budget.report("solving the subgoals")
-                    if derivation := world.decompose(allowance):
-                        return _most_telling(tidy(derivation))
-                    world = world if world.was_cut_short else None
-                if self.goal is None and space.best and space.best.score == space.bound:
-                    break
-                portfolio = portfolio or Portfolio(
-                    space, quest, guidance.foci(self.engine, self._seed) if guidance else ()
-                )
-                self.budget.report("searching the whole game")
-                portfolio.run(allowance * _WHOLE_GAME_SHARE if world else inf, jobs)
-                allowance *= _GROWTH
-            if portfolio and portfolio.path is not None:
-                return portfolio.path
+            guidance = self._guidance
+            foci = partial(guidance.foci, self.engine, self._seed) if guidance else list
+            rivals = (None, None) if flat else (self._world, self._compounds)
+            if (found := race(space, quest, *rivals, foci, jobs)) is not None:
+                return _most_telling(tidy(found)) if isinstance(found, Derivation) else found
         if self.goal is not None:
             raise UnsolvableError(f"every play was searched: none reaches {format_term(self.goal)}")
         if space.best is None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 from htnggp.analysis.subgoals import Subgoal
@@ -33,6 +34,41 @@ def achieve(*subgoals: Subgoal) -> GameTask:
 
 def sequence(moves: Sequence[Any], origin: Origin, states: int | None = None) -> Refinement:
     return Refinement("", Shape.chain(len(moves)), moves, origin=origin, states=states)
+
+
+class Routed(Refinement):
+    """Moves whose walks were each found by a search of their own."""
+
+    @classmethod
+    def of(cls, moves: Refinement) -> Routed:
+        return cls("", moves.shape, moves.subtasks, origin=moves.origin, states=moves.states)
+
+
+def fold_walks(derivation: Derivation, arrivals: Iterator[Subgoal | None]) -> Derivation:
+    """Each run of walks becomes a `go-to`. `arrivals` has, for each move, where it walks to."""
+    task, refinement, children, _ = derivation
+    assert refinement is not None
+    if any(child.refinement for _, child in children):
+        return derivation._replace(children=[(i, fold_walks(c, arrivals)) for i, c in children])
+    origin: Origin = "searched" if isinstance(refinement, Routed) else "explained"
+    steps = [(child, next(arrivals)) for _, child in children]
+    parts: list[Derivation] = []
+    for _, run in groupby(steps, key=lambda step: step[1] is None):
+        moves, places = zip(*run, strict=True)
+        # A task that only walks, or whose search went move by move, stays as it was found.
+        if places[-1] and len(moves) < len(steps) and origin == refinement.origin:
+            parts.append(of_moves(GameTask("go-to", places[-1:]), [m.task for m in moves], origin))
+        else:
+            parts += moves
+    folded = replace(refinement, shape=Shape.chain(len(parts)), subtasks=[p.task for p in parts])
+    return Derivation(task, folded, list(enumerate(parts)))
+
+
+def moves_of(derivation: Derivation) -> Iterator[Any]:
+    if derivation.refinement is None:
+        yield derivation.task
+    for _, child in derivation.children:
+        yield from moves_of(child)
 
 
 def of_moves(

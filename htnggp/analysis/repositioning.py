@@ -1,0 +1,204 @@
+"""Which facts say where the player is, and which moves change nothing else.
+
+Some sheets also state which squares are empty. Such a *vacancy* follows from the other facts, so it
+is taken off the board, and an operator that needs it forbids what could fill it.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import combinations, islice, product
+from typing import TypeAlias
+
+from htnggp.analysis.cofactors import Case, Cofactors, NotLocalError
+from htnggp.analysis.dynamics import fact_of
+from htnggp.budget import Budget
+from htnggp.logic.terms import Term, arguments, signature
+from htnggp.machine.circuit import TRUE, Circuit, Wire
+from htnggp.machine.ground_game import GroundGame, set_bits
+from htnggp.machine.tape import transpose
+from htnggp.search.terrain import Aim, Step, Terrain, bits
+
+_MOVES_TRIED = 8
+_MAX_VANISHED = 4  # facts that one move of the player may take away
+_CANDIDATES = 3
+_MIN_PLACES = 4
+_MAX_STEPS = 40_000
+_MAX_CLAUSES = 4000
+_MAX_DEPTH = 12
+
+_Cases: TypeAlias = dict[int, list[tuple[int, Case]]]  # by place, each with its move
+
+
+class Layout:
+    """A terrain, and the translation of the circuit's states and wires into its terms."""
+
+    def __init__(self, cases: _Cases, ignored: int) -> None:
+        self.places = list(cases)  # as facts
+        self._number = {fact: number for number, fact in enumerate(self.places)}
+        self._anywhere = sum(1 << fact for fact in self.places)
+        self._ignored = ignored
+        shadows = _shadows(cases)
+        steps = [
+            Step(
+                move,
+                self._number[place],
+                self._number[case.place],
+                case.mask & ~shadows[place],
+                case.value,
+                case.flips ^ shadows[place] ^ shadows[case.place],
+            )
+            for place, own in cases.items()
+            for move, case in own
+            if not case.value & shadows[place]
+        ]
+        self._fillers = _fillers(steps, [fact for own in shadows.values() for fact in bits(own)])
+        self._vacancies = sum(self._fillers)
+        self.terrain = Terrain(len(cases), dict.fromkeys(filter(None, map(self._plain, steps))))
+
+    def _plain(self, step: Step) -> Step | None:
+        """The step without vacancies, unless it needs a square to be both empty and filled."""
+        forbidden = 0
+        for vacancy in bits(step.mask & self._vacancies):
+            if step.value & vacancy:
+                forbidden |= self._fillers[vacancy]
+            elif not step.value & self._fillers[vacancy]:
+                return None
+        board = ~self._vacancies
+        if step.value & forbidden:
+            return None
+        mask = (step.mask | forbidden) & board
+        return step._replace(mask=mask, value=step.value & board, flips=step.flips & board)
+
+    def split(self, state: int) -> tuple[int, int] | None:
+        """The board and the place, if the player is at one that is known."""
+        here = state & self._anywhere
+        if here.bit_count() != 1:
+            return None
+        board = state & ~(self._anywhere | self._vacancies | self._ignored)
+        return board, self._number[here.bit_length() - 1]
+
+    def aim(self, circuit: Circuit, wire: Wire) -> Aim | None:
+        """What the wire asks, with every ignored fact in its favour. None if it is too involved."""
+        try:
+            clauses = self._clauses(circuit, wire, 0)
+        except NotLocalError:
+            return None
+        mask = value = 0
+        wide, places = [], self._anywhere
+        for some, others in dict.fromkeys(clauses):
+            if (some | others) & self._anywhere:
+                if not (some | others) & ~self._anywhere and others.bit_count() < 2:
+                    places &= ~others if others else some
+            elif (some | others).bit_count() == 1:
+                mask, value = mask | some | others, value | some
+            else:
+                wide.append((some, others))
+        allowed = frozenset(self._number[fact] for fact in set_bits(places))
+        return Aim(mask, value, wide, None if places == self._anywhere else allowed)
+
+    def _clauses(self, circuit: Circuit, wire: Wire, depth: int) -> list[tuple[int, int]]:
+        if wire <= TRUE:
+            return [] if wire else [(0, 0)]
+        if wire >> 1 <= circuit.inputs:
+            fact = 1 << fact_of(wire)
+            if fact & self._vacancies:
+                fillers = self._fillers[fact]
+                return [(fillers, 0)] if wire & 1 else [(0, filler) for filler in bits(fillers)]
+            return [] if fact & self._ignored else [(0, fact) if wire & 1 else (fact, 0)]
+        if depth > _MAX_DEPTH or not circuit.is_gate(wire):
+            raise NotLocalError
+        inputs = circuit.conjuncts(wire & ~1)
+        parts = [self._clauses(circuit, part ^ wire & 1, depth + 1) for part in inputs]
+        if not wire & 1:
+            return [clause for part in parts for clause in part]
+        clauses = [(0, 0)]
+        for part in sorted(parts, key=len):
+            if len(clauses) * len(part) > _MAX_CLAUSES:
+                raise NotLocalError
+            clauses = [(a | c, b | d) for (a, b), (c, d) in product(clauses, part)]
+        return [(some, others) for some, others in clauses if not some & others]
+
+
+def find_layout(game: GroundGame, start: int, ignored: int, budget: Budget) -> Layout | None:
+    """None unless the game has a player, and about as many walks as places for it."""
+    for places in islice(_candidates(game, start, ignored, budget), _CANDIDATES):
+        with suppress(NotLocalError):
+            layout = Layout(_explore(game, places, start, ignored, budget), ignored)
+            walks = sum(not step.flips for step in layout.terrain.steps)
+            if walks >= len(layout.places) >= _MIN_PLACES:
+                return layout
+    return None
+
+
+def _candidates(game: GroundGame, start: int, ignored: int, budget: Budget) -> Iterator[list[int]]:
+    """Sets of like facts, of which one holds, and another holds after some move."""
+    moves = set_bits(transpose(game.legal_tape.run(game.slices([start]), 1), 1)[0])[:_MOVES_TRIED]
+    if not moves or budget.states_left <= len(moves):
+        return
+    budget.spend("experiments", len(moves))
+    inputs = game.slices([start] * len(moves), zip(moves))
+    successors = transpose(game.next_tape.run(inputs, len(moves)), len(moves))
+    tried: set[tuple[int, ...]] = set()
+    for after in sorted(successors, key=lambda after: (start ^ after).bit_count()):
+        vanished = set_bits(start & ~after & ~ignored)
+        for fact in vanished if len(vanished) <= _MAX_VANISHED else ():
+            for like in _likenesses(game.facts, game.facts[fact]):
+                group = sum(1 << other for other in like)
+                if all((state & group).bit_count() == 1 for state in (start, *successors)):
+                    if tuple(like) not in tried and len(like) >= _MIN_PLACES:
+                        tried.add(tuple(like))
+                        yield like
+                    break
+
+
+def _likenesses(facts: Sequence[Term], model: Term) -> Iterator[list[int]]:
+    """The facts of the model's kind; then those that also share one of its arguments, or two."""
+    kind = [number for number, fact in enumerate(facts) if signature(fact) == signature(model)]
+    for size in range(min(3, len(arguments(model)))):
+        for shared in combinations(range(1, len(model)), size):
+            yield [other for other in kind if all(facts[other][i] == model[i] for i in shared)]
+
+
+def _explore(
+    game: GroundGame, places: Sequence[int], start: int, ignored: int, budget: Budget
+) -> _Cases:
+    cofactors, count = Cofactors(game, places, ignored), 0
+    order = [place for place in places if start >> place & 1]
+    cases: _Cases = {order[0]: []}
+    for place in order:
+        budget.check_clock()
+        for move in cofactors.moves_at(place):
+            for case in cofactors.cases(place, move):
+                cases[place].append((move, case))
+                if case.place not in cases:
+                    cases[case.place] = []
+                    order.append(case.place)
+        if (count := count + len(cases[place])) > _MAX_STEPS:
+            raise NotLocalError
+    return cases
+
+
+def _shadows(cases: _Cases) -> dict[int, int]:
+    """For each place, the facts that are true after every move away, and that arriving can end."""
+    left, entered = dict.fromkeys(cases, -1), dict.fromkeys(cases, 0)
+    for place, own in cases.items():
+        for _, case in own:
+            if case.place != place:
+                left[place] &= case.value ^ case.flips
+                entered[case.place] |= case.value & case.flips
+    return {place: max(0, left[place]) & entered[place] for place in cases}
+
+
+def _fillers(steps: Sequence[Step], vacancies: Sequence[int]) -> dict[int, int]:
+    """For each vacancy, the facts that come as it goes, or go as it comes."""
+    every = sum(set(vacancies))
+    pairs: defaultdict[int, int] = defaultdict(int)
+    for step in steps:
+        for gained in (step.flips & step.value, step.flips & ~step.value):
+            lost = step.flips ^ gained
+            if (gained & ~every).bit_count() == (lost & every).bit_count() == 1:
+                pairs[lost & every] |= gained & ~every
+    return {vacancy: pairs[vacancy] for vacancy in vacancies}
