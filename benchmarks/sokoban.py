@@ -30,7 +30,7 @@ from htnggp.formats.sokoban import Board
 
 COLLECTIONS = {"microban": ("Microban.txt", 155), "boxoban": ("boxoban_hard_000.txt", 200)}
 COLUMNS = ("ours", "flat", "linked", "one-action", "downward")
-SECONDS_TO_WIND_UP = 30  # ours stops itself, and then reports what it expanded
+SECONDS_TO_WIND_UP = 60  # ours stops itself, and then reports what it expanded
 
 DOMAIN = """(define (domain sokoban)
   (:requirements :strips :typing)

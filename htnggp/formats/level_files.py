@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from htnggp.files import Source
 
@@ -17,13 +17,14 @@ Line = tuple[str, int]  # a text, and its offset in the source
 _ROLE = re.compile(r"^[^;%\n]*?(?:\(\s*role\s+[^\s()]+\s*\)|\brole\()", re.I | re.M)
 _XML_LEVELS = re.compile(r"<(?:SokobanLevels|LevelCollection|Level)[\s>]", re.I)
 _COMMENT = re.compile(r";|::")
-_ROW = re.compile(r"[-_ \t#@+$*.pPbB0-9()|]*[-_#@+$*.pPbB)|]")
+_ROW = re.compile(r"[-_ \t\xa0#@+$*.pPbB0-9()|]*[-_#@+$*.pPbB)|]")
 _ROW_WITHOUT_WALL = re.compile(r"(?!\s*\d+\.$)[-_ \t@+$*.0-9]*[-_@+$*.]")
-_DAMAGED_ROW = re.compile(r"[-_\s\d]*#")
-_RUN_LENGTH_BOARD = re.compile(r"[-_\s\d(]*#\S*\|\S*#\S*\|\S*#\S*")
-_PIECE = re.compile(r"[@+$pP|]")
+_WALL_FIRST = re.compile(r"[-_\s\d(]*#")
+_STRANGER = re.compile(r"[^-_\s#@+$*.]")
+_PIECE = re.compile(r"[@+$|]")
+_WORD = re.compile(r"[^\W\d_]{3}")
 _TITLE = re.compile(r"title\s*:(.*)", re.I)
-_PROPERTY = re.compile(r"[\w -]+:(?:\s|$)|[lurdLURD]+$")
+_PROPERTY = re.compile(r"(?:author|collection|comment|copyright|date|description|solution)\b", re.I)
 _FEWEST_ROWS = 3
 _LONGEST_TITLE = 200
 
@@ -53,14 +54,18 @@ def find_drawings(source: Source) -> list[Drawing]:
     boards = list(_boards(rows))
     starts = [*(board.start for board in boards), len(lines)]
     stops = [0, *(board.stop for board in boards)]
+    gaps = [
+        _notes_and_heading(lines[stop:start], follows_board=stop > 0, is_last=start == len(lines))
+        for stop, start in zip(stops, starts, strict=True)
+    ]
     return [
         Drawing(
             source,
             offsets[board.start],
-            tuple((rows[index], offsets[index]) for index in board if rows[index]),
-            _title(lines[stops[number] : board.start], lines[board.stop : starts[number + 1]]),
+            tuple((rows[index], offsets[index]) for index in board),
+            _title(heading, notes),
         )
-        for number, board in enumerate(boards)
+        for board, ((_, heading), (notes, _)) in zip(boards, pairwise(gaps), strict=True)
     ]
 
 
@@ -73,33 +78,29 @@ def level_name(drawings: Sequence[Drawing], number: int) -> str:
 
 
 def _boards(rows: Sequence[str]) -> Iterator[range]:
-    """The lines of each board. A ruler of `#`, or a heading between two of them, is not one."""
+    """The lines of each board."""
     start = 0
     while start < len(rows):
         stop = _board_stop(rows, start)
-        sound = [row for row in rows[start:stop] if _is_row(row)]
-        if (
-            len(sound) >= _FEWEST_ROWS
-            or any(map(_PIECE.search, sound))
-            or any(_has_typo_among_pieces(row) for row in rows[start:stop] if sound)
-            or _RUN_LENGTH_BOARD.fullmatch(rows[start])
-        ):
+        if _is_board(rows[start:stop]):
             yield range(start, stop)
         start = max(stop, start + 1)
 
 
+def _is_board(block: Sequence[str]) -> bool:
+    """A ruler of `#` is no board, nor are words in a frame."""
+    wordless = [row for row in block if _is_row(row) or not _WORD.search(row)]
+    return any(map(_PIECE.search, wordless)) or len(wordless) == len(block) >= _FEWEST_ROWS
+
+
 def _board_stop(rows: Sequence[str], start: int) -> int:
-    """Rows with no wall, or with a wrong character, belong to the board that goes on below them."""
-    if not (_is_row(rows[start]) or _is_edge(rows[start])):
-        return start + bool(_RUN_LENGTH_BOARD.fullmatch(rows[start]))
-    stop = start + 1
-    for index in range(stop, len(rows)):
+    """A row with no wall, or with wrong characters, belongs to a board that goes on below it."""
+    stop = start
+    for index in range(start, len(rows)):
         row = rows[index]
-        if _is_row(row) or _is_edge(row):
+        if _is_row(row) or _is_mistyped_row(row):
             stop = index + 1
-        elif not (
-            _ROW_WITHOUT_WALL.fullmatch(row) or (_DAMAGED_ROW.match(row) and row.count("#") > 1)
-        ):
+        elif stop == start or not (_ROW_WITHOUT_WALL.fullmatch(row) or _is_damaged_row(row)):
             break
     return stop
 
@@ -108,36 +109,37 @@ def _is_row(text: str) -> bool:
     return "#" in text and bool(_ROW.fullmatch(text))
 
 
-def _is_edge(text: str) -> bool:
-    """Whether the text is a row of wall, with one wrong character in it."""
-    return text.count("#") > 2 and text.endswith("#") and len(re.findall(r"[^-_ \t#]", text)) == 1
+def _is_mistyped_row(text: str) -> bool:
+    """Whether the text is surely meant as a row, or as a whole board with `|` between rows."""
+    if text.count("|") > 1 and text.count("#") > 2:
+        return bool(_WALL_FIRST.match(text))
+    return text.count("#") > 2 and " " not in text.strip() and len(_STRANGER.findall(text)) == 1
 
 
-def _has_typo_among_pieces(text: str) -> bool:
-    return "$" in text and bool(re.search("[@+]", text))
+def _is_damaged_row(text: str) -> bool:
+    if text.count("#") > 1 and _WALL_FIRST.match(text):
+        return True
+    return "#" in text and len(_STRANGER.findall(text)) == 1 and not text[-1].isdigit()
 
 
-def _title(before: Sequence[str], after: Sequence[str]) -> str:
-    """A `Title:` below the board, or else the heading above it."""
-    below, above = _paragraphs(after), _paragraphs(before)
-    is_attached = bool(after and after[0].strip(" \t;:"))
-    # A `Title:` that stands just above the next board is that board's.
-    own = below if is_attached and len(below) == 1 or not after[-1:] else below[:-1] or below
-    if after and after[-1].strip() and not (is_attached and len(below) == 1):
-        own = below[:-1]
-    for line in (line for paragraph in own for line in paragraph):
+def _notes_and_heading(
+    gap: Sequence[str], follows_board: bool, is_last: bool
+) -> tuple[list[str], list[str]]:
+    """The text between boards, as notes on the board above and the heading of the one below."""
+    lines = [line.strip().lstrip(";:").strip() for line in gap]
+    stop = max((index + 1 for index, line in enumerate(lines) if line), default=0)
+    start = max((index + 1 for index in range(stop) if not lines[index]), default=0)
+    paragraph = lines[start:stop]
+    touches_above, touches_below = follows_board and start == 0, stop == len(lines)
+    if any(map(_TITLE.match, paragraph)):
+        is_heading = touches_below and not touches_above
+    else:
+        is_heading = touches_below or not touches_above
+    return (lines[:start], paragraph) if is_heading and not is_last else (lines, [])
+
+
+def _title(heading: Sequence[str], notes: Sequence[str]) -> str:
+    for line in (*heading, *notes):
         if stated := _TITLE.match(line):
             return stated[1].strip()
-    heading = above[-1] if above else []
-    if before and before[-1].strip():
-        for line in heading:
-            if stated := _TITLE.match(line):
-                return stated[1].strip()
-    if not heading or _PROPERTY.match(heading[0]):
-        return ""
-    return heading[0]
-
-
-def _paragraphs(lines: Sequence[str]) -> list[list[str]]:
-    text = "\n".join(line.strip().lstrip(";:").strip() for line in lines)
-    return [part.strip().split("\n") for part in text.split("\n\n") if part.strip()]
+    return heading[0] if heading and not _PROPERTY.match(heading[0]) else ""
