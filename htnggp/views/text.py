@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from htnggp.htn.models import After, Before, Between, Constraint, Precedence
 from htnggp.htn.results import Plan
 from htnggp.htn.tree import MAX_INDENT, Node, Tree
+from htnggp.views.changes import change_lines
 
 _KEPT_SHOWN = 3
 
@@ -24,6 +25,7 @@ def plan_text(plan: Plan, depth: int | None = None, constraints: bool = False) -
     if plan.lurd:
         lines.append(plan.lurd)
     if plan.tree:
+        lines += change_lines(plan)
         lines += ["", *_tree_lines(plan.tree, depth, constraints)]
     return "\n".join(lines)
 
@@ -40,6 +42,13 @@ def _tree_lines(tree: Tree, limit: int | None, in_full: bool) -> Iterator[str]:
     extents = tree.extents()
     lasts = {node.children[-1] for node in tree.nodes if node.children}
     notes = {} if in_full else _protections(tree, extents)
+    inserted = {
+        child.id
+        for node in tree.nodes
+        if node.change == "repaired"
+        for child in tree.children(node)
+        if child.change == "added"
+    }
     guides: list[str] = []
     for node, depth in tree.walk():
         if limit is not None and depth > limit:
@@ -52,12 +61,15 @@ def _tree_lines(tree: Tree, limit: int | None, in_full: bool) -> Iterator[str]:
         level = f"(depth {depth}) " if depth > MAX_INDENT + 1 else ""
         label = f"#{node.id} " if in_full else ""
         if node.step is not None:
-            yield f"{branch}{level}{label}{node.step + 1}. {node.task}"
+            mark = "  [added]" if node.id in inserted else ""
+            yield f"{branch}{level}{label}{node.step + 1}. {node.task}{mark}"
             continue
         how = [node.method if node.origin in ("method", "transferred") else None, node.origin]
         how = [word for word in how if word not in (None, "method", node.task)]
         if depth == limit and node.children:
             how.append(_stretch(*extents[node.id]))
+        if node.change:
+            how.append(f"{node.change}: {node.fault}" if node.fault else node.change)
         remarks = f"  [{', '.join(map(str, how))}]" if how else ""
         yield f"{branch}{level}{label}{node.task}{remarks}{notes.get(node.id, '')}"
         for constraint in node.constraints or () if in_full else ():

@@ -1,0 +1,53 @@
+"""The command that mends a plan. It imports what it needs, to start fast."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import htnggp
+from htnggp.cli import options
+from htnggp.cli.terminal import deliver, running
+from htnggp.errors import InputError
+from htnggp.files import read_source
+
+
+def repair(
+    game: options.GameName,
+    plan: Annotated[
+        str, Argument(metavar="PLAN", help="A plan saved for another level, or another state.")
+    ],
+    output: options.Output = None,
+    level: options.Level = None,
+    state: Annotated[
+        str | None,
+        Option(metavar="FILE", help="The facts that hold now, as KIF terms or a JSON list."),
+    ] = None,
+    library: Annotated[
+        str | None, Option(metavar="FILE", help="Stored methods, to try before any search.")
+    ] = None,
+    time: options.Seconds = None,
+    states: options.States = None,
+    memory: options.Memory = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    as_json: options.AsJson = False,
+) -> None:
+    """Mend a plan: keep the subtrees that still hold, and relearn only those that fail."""
+    if [game, plan, state].count("-") > 1:
+        raise InputError("only one of GAME, PLAN and --state can be standard input")
+    with running(time, states, memory) as run:
+        from htnggp.solver.repairing import read_state, repair_within
+        from htnggp.views.text import plan_text
+
+        rules = htnggp.load(game, level)
+        mended = repair_within(
+            run.budget,
+            rules,
+            htnggp.Plan.open(plan),
+            state=None if state is None else read_state(rules, read_source(state)),
+            library=None,
+            seed=seed,
+            jobs=jobs,
+        )
+    text = mended.to_json() if as_json or output == "-" else plan_text(mended)
+    deliver(mended, text, output, run)
