@@ -100,13 +100,15 @@ class Terrain:
     @cached_property
     def backward(self) -> Terrain:
         """Each step undone. Nothing that bars a place can have been there with the player."""
-        return Terrain(
+        backward = Terrain(
             self.places,
             (
                 Step(move, end, start, mask | self.blockers[start], value ^ flips, flips)
                 for move, start, end, mask, value, flips in self.steps
             ),
         )
+        vars(backward).update(backward=self, blockers=self.blockers)
+        return backward
 
     def blurred(self, blur: Callable[[int], int]) -> Terrain:
         """The same terrain, where `blur` maps facts that are alike to one of them."""

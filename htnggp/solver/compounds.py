@@ -14,7 +14,7 @@ from htnggp.errors import IllegalMoveError
 from htnggp.learning.pieces import FAR, Pieces, moves_pieces
 from htnggp.machine.circuit import TRUE, Wire
 from htnggp.machine.tape import assemble
-from htnggp.search.deeds import Errand, Estimate, Outline, search_deeds
+from htnggp.search.deeds import DeedSearch, Errand, Estimate, Outline, from_both_ends
 from htnggp.search.space import CircuitSpace, Path, Quest
 from htnggp.search.terrain import Aim, Step, bits
 from htnggp.solver.replay import Replay
@@ -79,7 +79,7 @@ class Compounds:
         budget, mistakes = self._space.budget, self._mistakes
         for errand in self._errands(*start, aim, guard, quest.target == self._whole.target):
             spent = -budget.states
-            for outline in search_deeds(self.terrain, errand, budget, _WEIGHT):
+            for outline in self._outlines(errand):
                 if self._mistakes >= _MAX_MISTAKES:
                     return False
                 path = None
@@ -102,15 +102,29 @@ class Compounds:
             def rise(board: int, deed: Step) -> int:
                 return aim.unmet(board ^ deed.flips) - aim.unmet(board)
 
-            yield Errand(board, place, aim, guard, rise)
+            yield Errand(self.terrain, board, [place], aim, guard, rise)
             return
         slots = [slot for slot in aim.slots if pieces.zones(slot)]
         near = sum(zone.spots for zone in pieces.zones(aim.mask | sum(set(slots))))
         slots += [slot for slot in guard.slots if slot & near and slot not in slots]
         estimate = pieces.rise if is_whole or not slots else _toward(pieces, slots)
         if near and board & pieces.spots & ~near:
-            yield Errand(board, place, aim, guard, estimate, near)
-        yield Errand(board, place, aim, guard, estimate)
+            yield Errand(self.terrain, board, [place], aim, guard, estimate, near)
+        yield Errand(self.terrain, board, [place], aim, guard, estimate)
+
+    def _outlines(self, errand: Errand) -> Iterator[Outline | None]:
+        """Where the aim leaves each piece just one spot, the search can start there too."""
+        budget, pieces, aim, terrain = self._space.budget, self.pieces, errand.aim, self.terrain
+        if pieces and errand.among == -1 and aim.places is None and not errand.guard.mask:
+            end = sum(set(aim.slots)) or pieces.spots & ~aim.mask
+            end = end & pieces.spots | errand.board & ~pieces.spots
+            if end.bit_count() == errand.board.bit_count() and aim.accepts(end):
+                home = Aim(errand.board, errand.board, places=frozenset(errand.places))
+                free = [place for place, barred in enumerate(terrain.blockers) if not end & barred]
+                rise = Pieces(terrain.backward, end, home, budget).rise
+                backward = Errand(terrain.backward, end, free, home, errand.guard, rise)
+                return from_both_ends(errand, backward, budget, _WEIGHT)
+        return DeedSearch(errand, budget, _WEIGHT).outlines()
 
     def _shortened(self, errand: Errand, outline: Outline, cost: int) -> Outline:
         """Search again, less greedily, for anything shorter."""
@@ -119,9 +133,7 @@ class Compounds:
         share = min(_SHORTENING_SHARE * cost + floor, _SHARE_OF_BUDGET * budget.states_left)
         until, deadline = budget.states + share, (1 - _SHARE_OF_BUDGET) * budget.seconds_left
         if len(outline.deeds) > 1:
-            for other in search_deeds(
-                self.terrain, errand, budget, _SHORTENING_WEIGHT, outline.moves
-            ):
+            for other in DeedSearch(errand, budget, _SHORTENING_WEIGHT).outlines(outline.moves):
                 if other is not None:
                     return other
                 is_late = not budget.counts_states and budget.seconds_left < deadline

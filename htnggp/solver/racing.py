@@ -16,7 +16,7 @@ from htnggp.solver.game_world import GameWorld
 _HEAD_START = 200_000  # states
 _GROWTH = 8
 _WHOLE_GAME_SHARE = 6  # its states for each one that decomposition gets
-_EXPANSIONS_PER_SUBGOAL = 60  # the head start, where there are compound moves
+_EXPANSIONS_PER_SUBGOAL = 400  # the head start, where there are compound moves
 _COMPOUND_LEAD = 1_000_000  # states, before single moves are searched too
 _SINGLE_MOVE_SHARE = 0.25  # of the states that compound moves get
 
