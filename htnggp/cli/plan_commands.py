@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 
 import htnggp
 from htnggp.cli import options
+from htnggp.cli.library_commands import LibraryFile, read_library
 from htnggp.cli.terminal import NOT_DONE, deliver, emit, print_json, running
 from htnggp.files import read_source
 
@@ -19,6 +20,10 @@ def solve(
     game: options.GameName,
     output: options.Output = None,
     level: options.Level = None,
+    library: LibraryFile = None,
+    no_search: Annotated[
+        bool, Option("--no-search", help="Use the library's methods alone.")
+    ] = False,
     flat: Annotated[
         bool, Option("--flat", help="The same searches with no decomposition, for comparison.")
     ] = False,
@@ -38,7 +43,14 @@ def solve(
         from htnggp.views.text import plan_text
 
         plan = solve_within(
-            run.budget, htnggp.load(game, level), seed=seed, jobs=jobs, flat=flat, learning=learning
+            run.budget,
+            htnggp.load(game, level),
+            seed=seed,
+            jobs=jobs,
+            flat=flat,
+            learning=learning,
+            library=read_library(library),
+            search=not no_search,
         )
     deliver(plan, plan.to_json() if as_json or output == "-" else plan_text(plan), output, run)
 
@@ -81,7 +93,7 @@ def verify(
 
 
 def show(
-    file: Annotated[str, Argument(metavar="FILE", help="A saved plan.")],
+    file: Annotated[str, Argument(metavar="FILE", help="A saved plan, or a library.")],
     style: Annotated[Format, Option("--format", help="How to draw it.")] = Format.text,
     depth: options.Depth = None,
     constraints: Annotated[
@@ -89,7 +101,15 @@ def show(
     ] = False,
     output: options.Output = None,
 ) -> None:
-    """Draw a saved plan."""
+    """Draw a saved plan, or list a library's operators and methods."""
+    from htnggp.formats.domain_files import is_library, stored_source
     from htnggp.views.text import plan_text
 
-    emit(plan_text(htnggp.Plan.open(file), depth, constraints), output)
+    source = stored_source(file) if file.startswith("learned/") else read_source(file)
+    if is_library(source):
+        from htnggp.learning.library import library_from
+        from htnggp.views.library_text import library_text
+
+        emit(library_text(library_from(source), constraints), output)
+    else:
+        emit(plan_text(htnggp.Plan.from_source(source), depth, constraints), output)

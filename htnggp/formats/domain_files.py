@@ -8,9 +8,10 @@ from htnggp.errors import InputError
 from htnggp.files import FilePath, Source, bundled_folder, read_source
 from htnggp.formats import hddl_reader
 from htnggp.htn.domain import Domain, Problem
+from htnggp.htn.stored import read_json
 
 
-def _source(name: FilePath) -> Source:
+def stored_source(name: FilePath) -> Source:
     """A bundled name is `logistics` for a domain, and `logistics/cold-chain` for its problem."""
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"expected a path or a bundled name, not {name!r}")
@@ -34,15 +35,20 @@ def _is_json(source: Source) -> bool:
     return source.text.lstrip().startswith("{")
 
 
+def is_library(source: Source) -> bool:
+    data = read_json(source) if _is_json(source) else None
+    return isinstance(data, dict) and data.get("format") == "htnggp-library"
+
+
 def load_domain(domain: FilePath) -> Domain:
     """Read a domain in JSON or HDDL, from a path or by a bundled name."""
-    source = _source(domain)
+    source = stored_source(domain)
     return Domain.from_source(source) if _is_json(source) else hddl_reader.read_domain(source)
 
 
 def load_problem(problem: FilePath, domain: Domain) -> Problem:
     """Read one of the domain's problems in JSON or HDDL, from a path or by a bundled name."""
-    source = _source(problem)
+    source = stored_source(problem)
     return (
         Problem.from_source(source)
         if _is_json(source)

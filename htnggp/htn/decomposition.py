@@ -48,11 +48,15 @@ class _Point(NamedTuple):
 
 
 class Decomposition:
-    """One search. `obstacle` stopped its deepest attempt; its latest plan ends in `end_state`."""
+    """One search. `obstacle` stopped its deepest attempt; its latest plan ends in `end_state`.
+
+    `furthest` is the most actions that have come before any task.
+    """
 
     def __init__(self, world: World, improvise: Improviser | None = None) -> None:
         self.obstacle: Obstacle | None = None
         self.end_state: Any = None
+        self.furthest = 0
         self._world = world
         self._improvise = improvise
         self._calls: dict[tuple[Any, Any, frozenset[Any]], _Call] = {}
@@ -177,6 +181,8 @@ class Decomposition:
         if call is None:
             call = self._calls[key] = _Call(task, protected, waiter.steps, waiter.call.depth + 1)
             self._choices.append(self._attempts(call, waiter.state))
+            if waiter.steps > self.furthest:
+                self.furthest = waiter.steps
         elif call.outcomes:
             self._choices.append(self._resume([waiter], list(call.outcomes.items())))
         call.waiting.append(waiter)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import InputError, LimitError
@@ -12,6 +13,9 @@ from htnggp.solver.outcome import empty_plan, setting_of, verified_plan
 from htnggp.solver.puzzle import Puzzle, UnsolvableError
 from htnggp.solver.replay import puzzle_engine
 from htnggp.solver.tasks import game_tree
+
+if TYPE_CHECKING:
+    from htnggp.learning.library import Library
 
 
 def solve(
@@ -26,6 +30,8 @@ def solve(
     jobs: int = 1,
     flat: bool = False,
     learning: bool = True,
+    library: Library | None = None,
+    search: bool = True,
     cancel: Signal | None = None,
     on_progress: Callable[[Progress], object] | None = None,
 ) -> Plan:
@@ -34,11 +40,21 @@ def solve(
     It starts from `state`, or from the initial state. It stops after `time` seconds (30 unless
     `states` is given), after `states` states, or when `cancel` is set, and then returns the best
     plan so far. `memory` is in megabytes. `flat` turns decomposition off, and `learning` turns
-    on guidance by analysis and experiments.
+    on guidance by analysis and experiments. The methods in `library` are tried first, and without
+    `search`, only they are. The library is never changed.
     """
     budget = Budget(time, states, memory, cancel, on_progress)
     return solve_within(
-        budget, game, state=state, goal=goal, seed=seed, jobs=jobs, flat=flat, learning=learning
+        budget,
+        game,
+        state=state,
+        goal=goal,
+        seed=seed,
+        jobs=jobs,
+        flat=flat,
+        learning=learning,
+        library=library,
+        search=search,
     )
 
 
@@ -52,12 +68,19 @@ def solve_within(
     jobs: int = 1,
     flat: bool = False,
     learning: bool = True,
+    library: Library | None = None,
+    search: bool = True,
 ) -> Plan:
     engine = puzzle_engine(game)
     if not isinstance(jobs, int) or jobs < 1:
         raise InputError(f"jobs must be a whole number above 0, not {jobs!r}")
     if not isinstance(seed, int):
         raise InputError(f"seed must be a whole number, not {seed!r}")
+    if not search and (library is None or flat):
+        raise InputError(
+            "without search, only stored methods can win",
+            "give a library, and leave decomposition on",
+        )
     start = None if state is None else engine.facts(state)
     condition = None if goal is None else engine.condition(goal)
     setting = setting_of(game, start, condition)
@@ -66,14 +89,29 @@ def solve_within(
     except LimitError as limit:
         return empty_plan(setting, budget, "unknown", f"{limit} before any plan was found")
     puzzle = Puzzle(engine, budget, start, condition, seed, learning)
-    return solve_puzzle(game, setting, puzzle, flat=flat, jobs=jobs)
+    return solve_puzzle(game, setting, puzzle, flat=flat, jobs=jobs, library=library, search=search)
 
 
 def solve_puzzle(
-    game: Game, setting: Setting, puzzle: Puzzle, *, flat: bool = False, jobs: int = 1
+    game: Game,
+    setting: Setting,
+    puzzle: Puzzle,
+    *,
+    flat: bool = False,
+    jobs: int = 1,
+    library: Library | None = None,
+    search: bool = True,
 ) -> Plan:
     try:
-        derivation = puzzle.win(flat, jobs)
+        derivation = None
+        if library is not None and not flat:
+            from htnggp.solver.recalling import recall, why_not_recalled
+
+            derivation = recall(puzzle, library, search)
+            if derivation is None and not search:
+                reason = why_not_recalled(puzzle, library)
+                return empty_plan(setting, puzzle.budget, "unknown", reason)
+        derivation = derivation or puzzle.win(flat, jobs)
     except UnsolvableError as proof:
         return empty_plan(setting, puzzle.budget, "unsolvable", str(proof))
     except LimitError as limit:

@@ -1,0 +1,234 @@
+"""Seeded levels of blocks worlds, fetch-and-deliver games and Hanoi, each in several styles."""
+
+import random
+from itertools import pairwise, product
+
+BLOCKS = {
+    "hand": """
+(<= (legal robot (pick-up ?x)) (true hand-empty) (true (clear ?x)) (true (on-table ?x)))
+(<= (legal robot (unstack ?x ?y)) (true hand-empty) (true (clear ?x)) (true (on ?x ?y)))
+(<= (legal robot (put-down ?x)) (true (holding ?x)))
+(<= (legal robot (stack ?x ?y)) (true (holding ?x)) (true (clear ?y)))
+(<= (lifts ?x) (does robot (pick-up ?x)))
+(<= (lifts ?x) (does robot (unstack ?x ?y)))
+(<= (drops ?x) (does robot (put-down ?x)))
+(<= (drops ?x) (does robot (stack ?x ?y)))
+(<= (covers ?y) (does robot (stack ?x ?y)))
+(<= (next (holding ?x)) (lifts ?x))
+(<= (next hand-empty) (drops ?x))
+(<= (next (on ?x ?y)) (does robot (stack ?x ?y)))
+(<= (next (on ?x ?y)) (true (on ?x ?y)) (not (lifts ?x)))
+(<= (next (on-table ?x)) (does robot (put-down ?x)))
+(<= (next (on-table ?x)) (true (on-table ?x)) (not (lifts ?x)))
+(<= (next (clear ?x)) (drops ?x))
+(<= (next (clear ?y)) (does robot (unstack ?x ?y)))
+(<= (next (clear ?x)) (true (clear ?x)) (not (lifts ?x)) (not (covers ?x)))
+""",
+    # One action, the table as an object, and "clear" as a view.
+    "move": """
+(<= (covered ?y) (true (on ?x ?y)))
+(<= (free ?x) (block ?x) (not (covered ?x)))
+(<= (room ?x) (free ?x))
+(room table)
+(<= (legal robot (move ?x ?y)) (free ?x) (room ?y) (distinct ?x ?y) (not (true (on ?x ?y))))
+(<= (moved ?x) (does robot (move ?x ?y)))
+(<= (next (on ?x ?y)) (does robot (move ?x ?y)))
+(<= (next (on ?x ?y)) (true (on ?x ?y)) (not (moved ?x)))
+""",
+    # The move names its source, the table is always clear, and a counter ends the game.
+    "counted": """
+(<= (legal robot (move ?x ?from ?to))
+    (true (clear ?x)) (true (on ?x ?from)) (true (clear ?to)) (distinct ?x ?to) (distinct ?from ?to))
+(<= (filled ?to) (does robot (move ?x ?from ?to)) (not (ground ?to)))
+(<= (next (on ?x ?to)) (does robot (move ?x ?from ?to)))
+(<= (next (on ?y ?z)) (true (on ?y ?z)) (does robot (move ?x ?from ?to)) (distinct ?x ?y))
+(<= (next (clear ?from)) (does robot (move ?x ?from ?to)))
+(<= (next (clear ?x)) (true (clear ?x)) (not (filled ?x)))
+(<= (next (step ?n)) (true (step ?m)) (succ ?m ?n))
+(ground table) (init (clear table)) (init (step 0))
+""",
+    # A hand whose emptiness is a view, with one action to put a block anywhere.
+    "gripper": """
+(<= busy (true (holding ?x)))
+(<= (top ?x) (true (on ?x ?y)) (not (under ?x)))
+(<= (under ?y) (true (on ?x ?y)))
+(<= (legal robot (grab ?x)) (top ?x) (not busy))
+(<= (legal robot (put ?y)) busy (top ?y))
+(<= (legal robot (put table)) busy)
+(<= (next (holding ?x)) (does robot (grab ?x)))
+(<= (next (on ?x ?y)) (does robot (put ?y)) (true (holding ?x)))
+(<= (next (on ?x ?y)) (true (on ?x ?y)) (not (does robot (grab ?x))))
+""",
+}
+GOALS = ("wanted", "towers", "conjunction")
+
+_SCORES = "(<= (goal robot 100) done) (<= (goal robot 0) (not done)) (<= terminal done)"
+
+
+def _towers(blocks: list[str], chance: random.Random) -> list[list[str]]:
+    """Each from the bottom up."""
+    towers: list[list[str]] = []
+    for block in chance.sample(blocks, len(blocks)):
+        if not towers or chance.random() < 0.3:
+            towers.append([])
+        towers[-1].append(block)
+    return towers
+
+
+def blocks_world(size: int, seed: int, style: str = "hand", goal: str = "wanted") -> str:
+    """With the goal `towers`, nothing is said of where a tower must stand."""
+    chance = random.Random(f"blocks {size} {seed}")
+    blocks = [f"b{number}" for number in range(1, size + 1)]
+
+    def places(towers: list[list[str]], with_bases: bool = True) -> list[str]:
+        base = "(on-table {})" if style == "hand" else "(on {} table)"
+        stacked = [f"(on {x} {y})" for tower in towers for y, x in pairwise(tower)]
+        return stacked + [base.format(tower[0]) for tower in towers if with_bases]
+
+    start, wanted = [], []
+    while set(wanted) <= set(places(start)):
+        start = _towers(blocks, chance)
+        wanted = places(_towers(blocks, chance), goal != "towers")
+    chance.shuffle(wanted)
+    facts = places(start) + ["hand-empty"] * (style == "hand")
+    facts += [f"(clear {tower[-1]})" for tower in start if style in ("hand", "counted")]
+    lines = ["(role robot)", BLOCKS[style], *(f"(init {fact})" for fact in facts), _SCORES]
+    lines += [f"(block {block})" for block in blocks if style == "move"]
+    if style == "counted":
+        lines += [f"(succ {step} {step + 1})" for step in range(4 * size)]
+        lines.append(f"(<= terminal (true (step {4 * size})))")
+    if goal == "conjunction":
+        lines.append(f"(<= done {' '.join(f'(true {fact})' for fact in wanted)})")
+    else:
+        lines += [f"(wanted-{fact[1:]}" for fact in wanted]
+        lines.append("(<= done (not undone)) (<= undone (wanted-on ?x ?y) (not (true (on ?x ?y))))")
+        if style == "hand" and goal == "wanted":
+            lines.append("(<= undone (wanted-on-table ?x) (not (true (on-table ?x))))")
+    return "\n".join(lines)
+
+
+_CARRYING = """
+(<= (legal robot (pick ?p)) (true (at {0})) (true (parcel ?p {0})) (true empty))
+(<= (legal robot (drop ?p)) (true (carrying ?p)))
+(<= picks (does robot (pick ?p)))
+(<= (next (carrying ?p)) (does robot (pick ?p)))
+(<= (next (carrying ?p)) (true (carrying ?p)) (not (does robot (drop ?p))))
+(<= (next empty) (does robot (drop ?p)))
+(<= (next empty) (true empty) (not picks))
+(<= (next (parcel ?p {0})) (true (parcel ?p {0})) (not (does robot (pick ?p))))
+(<= (next (parcel ?p {0})) (does robot (drop ?p)) (true (at {0})))
+(<= (next (at {0})) (true (at {0})) (not walks))
+(<= undone (address ?p {0}) (not (true (parcel ?p {0}))))
+(<= done (not undone))
+(init empty)
+"""
+_COMPASS = """
+(<= (beside ?x ?y east ?x2 ?y) (succ ?x ?x2) (line ?y))
+(<= (beside ?x ?y west ?x2 ?y) (succ ?x2 ?x) (line ?y))
+(<= (beside ?x ?y north ?x ?y2) (succ ?y ?y2) (line ?x))
+(<= (beside ?x ?y south ?x ?y2) (succ ?y2 ?y) (line ?x))
+(<= (legal robot (go ?way)) (true (at ?x ?y)) (beside ?x ?y ?way ?x2 ?y2) (not (wall ?x2 ?y2)))
+(<= (next (at ?x2 ?y2)) (does robot (go ?way)) (true (at ?x ?y)) (beside ?x ?y ?way ?x2 ?y2))
+(<= walks (does robot (go ?way)))
+"""
+FETCH = {
+    "coordinates": _CARRYING.format("?x ?y") + _COMPASS,
+    "walls": _CARRYING.format("?x ?y") + _COMPASS,
+    "squares": _CARRYING.format("?s")
+    + """
+(<= (legal robot (walk ?to)) (true (at ?from)) (link ?from ?to))
+(<= (next (at ?to)) (does robot (walk ?to)))
+(<= walks (does robot (walk ?to)))
+""",
+    # A move for each direction, a bag that holds everything, and delivery as a lasting fact.
+    "courier": """
+(<= (legal robot right) (true (at ?x ?y)) (succ ?x ?x2))
+(<= (legal robot left) (true (at ?x ?y)) (succ ?x2 ?x))
+(<= (legal robot up) (true (at ?x ?y)) (succ ?y ?y2))
+(<= (legal robot down) (true (at ?x ?y)) (succ ?y2 ?y))
+(<= (legal robot take) (true (at ?x ?y)) (true (parcel ?p ?x ?y)))
+(<= (legal robot give) (arrived ?p))
+(<= (arrived ?p) (true (bag ?p)) (true (at ?x ?y)) (address ?p ?x ?y))
+(<= (taken ?p) (does robot take) (true (at ?x ?y)) (true (parcel ?p ?x ?y)))
+(<= (given ?p) (does robot give) (arrived ?p))
+(<= (next (at ?x2 ?y)) (does robot right) (true (at ?x ?y)) (succ ?x ?x2))
+(<= (next (at ?x2 ?y)) (does robot left) (true (at ?x ?y)) (succ ?x2 ?x))
+(<= (next (at ?x ?y2)) (does robot up) (true (at ?x ?y)) (succ ?y ?y2))
+(<= (next (at ?x ?y2)) (does robot down) (true (at ?x ?y)) (succ ?y2 ?y))
+(<= (next (at ?x ?y)) (true (at ?x ?y)) (or (does robot take) (does robot give)))
+(<= (next (parcel ?p ?x ?y)) (true (parcel ?p ?x ?y)) (not (taken ?p)))
+(<= (next (bag ?p)) (taken ?p))
+(<= (next (bag ?p)) (true (bag ?p)) (not (given ?p)))
+(<= (next (delivered ?p)) (or (given ?p) (true (delivered ?p))))
+(<= undone (address ?p ?x ?y) (not (true (delivered ?p))))
+(<= done (not undone))
+""",
+}
+
+Square = tuple[int, int]
+
+
+def _beside(square: Square) -> list[Square]:
+    x, y = square
+    return [(x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)]
+
+
+def fetch_and_deliver(size: int, parcels: int, seed: int, style: str = "coordinates") -> str:
+    chance = random.Random(f"fetch {size} {parcels} {seed}")
+    board = list(product(range(1, size + 1), repeat=2))
+    floor: list[Square] = []
+    while len(floor) < len(board) * 0.6:
+        walls = set(chance.sample(board, len(board) // 5) if style == "walls" else ())
+        unseen = set(board) - walls
+        floor = [chance.choice(sorted(unseen))]
+        unseen -= {floor[0]}
+        for square in floor:
+            floor += [other for other in _beside(square) if other in unseen]
+            unseen.difference_update(_beside(square))
+
+    def name(square: Square) -> str:
+        return ("s{}-{}" if style == "squares" else "{} {}").format(*square)
+
+    lines = ["(role robot)", FETCH[style], _SCORES, f"(init (at {name(floor[0])}))"]
+    squares = chance.sample(floor, 2 * parcels)
+    for number in range(parcels):
+        lines.append(f"(init (parcel p{number} {name(squares[2 * number])}))")
+        lines.append(f"(address p{number} {name(squares[2 * number + 1])})")
+    if style == "squares":
+        pairs = [(one, other) for one in board for other in _beside(one) if other in floor]
+        lines += [f"(link {name(one)} {name(other)})" for one, other in pairs]
+    else:
+        lines += [f"(succ {number} {number + 1})" for number in range(1, size)]
+        lines += [f"(line {number})" for number in range(1, size + 1) if style != "courier"]
+        lines += [f"(wall {name(square)})" for square in sorted(walls)]
+    return "\n".join(lines)
+
+
+def hanoi(discs: int, source: str = "left", goal: str = "right") -> str:
+    names = [f"d{number}" for number in range(1, discs + 1)]
+    pegs = ("left", "middle", "right")
+    lines = [
+        "(role robot)",
+        _SCORES,
+        """
+(<= (smaller ?disc ?peg) (disc ?disc) (peg ?peg))
+(<= (smaller ?disc ?other) (next-size ?disc ?other))
+(<= (smaller ?disc ?other) (next-size ?disc ?between) (smaller ?between ?other))
+(<= (legal robot (move ?disc ?from ?to))
+    (true (clear ?disc)) (true (on ?disc ?from)) (true (clear ?to)) (smaller ?disc ?to))
+(<= (moved ?disc) (does robot (move ?disc ?from ?to)))
+(<= (covered ?to) (does robot (move ?disc ?from ?to)))
+(<= (next (on ?disc ?to)) (does robot (move ?disc ?from ?to)))
+(<= (next (on ?disc ?below)) (true (on ?disc ?below)) (not (moved ?disc)))
+(<= (next (clear ?from)) (does robot (move ?disc ?from ?to)))
+(<= (next (clear ?top)) (true (clear ?top)) (not (covered ?top)))
+(<= undone (wanted ?disc ?below) (not (true (on ?disc ?below))))
+(<= done (not undone))
+""",
+    ]
+    lines += [f"(peg {peg}) (init (clear {'d1' if peg == source else peg}))" for peg in pegs]
+    lines += [f"(disc {name})" for name in names]
+    lines += [f"(next-size {one} {other})" for one, other in pairwise(names)]
+    lines += [f"(init (on {one} {other}))" for one, other in pairwise([*names, source])]
+    lines += [f"(wanted {one} {other})" for one, other in pairwise([*names, goal])]
+    return "\n".join(lines)

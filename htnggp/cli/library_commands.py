@@ -1,0 +1,143 @@
+"""The command that fills a library. It imports what it needs, to start fast."""
+
+import re
+from dataclasses import asdict
+from math import inf
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from htnggp.cli import options
+from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, print_json, running, warn
+from htnggp.errors import InputError
+
+if TYPE_CHECKING:
+    from htnggp.learning.library import Library
+    from htnggp.machine.game import Game
+    from htnggp.solver.student import Study
+
+LibraryFile = Annotated[
+    str | None,
+    Option("--library", metavar="FILE", help="Try this library's methods first. It is only read."),
+]
+
+
+def read_library(name: str | None) -> "Library | None":
+    """For commands that only read a library, so a missing file is a mistake."""
+    if name is None:
+        return None
+    from htnggp.formats.domain_files import stored_source
+    from htnggp.learning.library import library_from
+
+    return library_from(stored_source(name))
+
+
+def learn(
+    games: Annotated[
+        list[str], Argument(metavar="GAME...", help="Rule sheets, level files or bundled names.")
+    ],
+    file: Annotated[
+        str, Option("--library", metavar="FILE", help="The library. It is made if it is missing.")
+    ],
+    levels: Annotated[
+        str | None, Option(metavar="A-B", help="The levels of each game.", show_default="all")
+    ] = None,
+    time: Annotated[
+        float | None,
+        Option(
+            metavar="SECONDS",
+            help="Wall-clock limit for all levels together.",
+            show_default="30 for each, unless --states is given",
+        ),
+    ] = None,
+    states: options.States = None,
+    memory: options.Memory = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = 1,
+    as_json: options.AsJson = False,
+) -> None:
+    """Play games, and add the operators and methods that they teach to a library.
+
+    The library is saved after each level.
+    """
+    with running(inf if time is None else time, states, memory) as run:
+        from htnggp.htn.results import Stats
+        from htnggp.learning.library import Library, contents_of
+        from htnggp.solver.studying import study
+        from htnggp.views.text import counted
+
+        library = Library.open(file)
+        playable, faults = _levels(games, *_range(levels))
+        library.save()  # a file that cannot be written should fail before any work
+        studies: list[Study] = []
+        for number, game in enumerate(playable):
+            run.budget.activity = f"learning from level {number + 1} of {len(playable)}"
+            studies.append(study(run.budget, game, library, len(playable) - number, seed, jobs))
+            library.save()
+            if not as_json:
+                print(f"[{number + 1}/{len(playable)}] {_line(studies[-1])}", flush=True)
+            if run.interrupted.is_set():
+                break
+    solved = sum(one.status == "solved" for one in studies)
+    methods = sum(len(entry.methods) for entry in contents_of(library).games)
+    if as_json:
+        print_json(
+            {
+                "library": file,
+                "solved": solved,
+                "methods": methods,
+                "levels": [asdict(one) for one in studies],
+                "skipped": list(map(str, faults)),
+                "stats": Stats.of(run.budget).model_dump(),
+            }
+        )
+    else:
+        total = counted(len(playable) + len(faults), "level")
+        print(f"solved {solved} of {total}; {file} has {counted(methods, 'method')}")
+    if run.interrupted.is_set():
+        raise Exit(INTERRUPTED)
+    if faults or solved < len(playable):
+        raise Exit(NOT_DONE)
+
+
+def _range(text: str | None) -> tuple[int | None, int | None]:
+    if text is None:
+        return None, None
+    found = re.fullmatch(r"([0-9]{1,9})(-([0-9]{1,9})?)?", text.strip())
+    if not found:
+        raise InputError(f"--levels {text} is not a range", "write it as 1-20, 5- or 7")
+    return int(found[1]), int(found[3]) if found[3] else None if found[2] else int(found[1])
+
+
+def _levels(
+    names: list[str], first: int | None, last: int | None
+) -> tuple[list["Game"], list[InputError]]:
+    """The levels that can be played, and why the others cannot."""
+    from htnggp.solver.loading import load_levels
+    from htnggp.solver.replay import puzzle_engine
+
+    playable, faults = [], []
+    for levels in [load_levels(name, first, last) for name in names]:
+        for _, level in levels:
+            try:
+                if isinstance(level, InputError):
+                    raise level
+                puzzle_engine(level)
+                playable.append(level)
+            except InputError as fault:
+                faults.append(fault)
+    if not playable:
+        raise InputError([one for fault in faults for one in fault.diagnostics])
+    warn(one for fault in faults for one in fault.diagnostics)
+    return playable, faults
+
+
+def _line(study: "Study") -> str:
+    from htnggp.views.text import counted
+
+    if study.status != "solved":
+        return f"{study.game}: {study.status}: {study.reason}"
+    parts = [f"solved in {counted(study.moves or 0, 'move')}{' by methods' * study.recalled}"]
+    parts += [f"added {', '.join(study.added)}"] if study.added else []
+    parts += [f"dropped {', '.join(study.dropped)}"] if study.dropped else []
+    return f"{study.game}: {'; '.join(parts)}"

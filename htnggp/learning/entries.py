@@ -1,0 +1,164 @@
+"""What a library knows of one game, and how an experience changes that."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from pydantic import NonNegativeInt
+
+from htnggp.htn.formulas import read_formula
+from htnggp.htn.models import Frozen, Method, Name, Sentences
+from htnggp.learning.goal_order import merged_conditions
+from htnggp.learning.lessons import Lesson, lesson_in, same_method
+from htnggp.learning.operators import LearnedOperator
+from htnggp.learning.patterns import standard_form
+from htnggp.learning.regression import Taught
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.terms import Term, name_of, parse_term
+
+_FAIR_TRIAL = 5  # levels
+
+
+class Utility(Frozen):
+    """`taught` counts the levels that gave the method, and `tried` those on which it was put to use.
+
+    `saved` is its share of the states that search needed and methods did not, where it helped to
+    win. `wasted` is its share of those spent on attempts that led nowhere.
+    """
+
+    taught: NonNegativeInt = 0
+    tried: NonNegativeInt = 0
+    saved: NonNegativeInt = 0
+    wasted: NonNegativeInt = 0
+
+    def __add__(self, other: Utility) -> Utility:
+        return Utility(**{name: value + getattr(other, name) for name, value in self})
+
+
+class StoredMethod(Method):
+    """Methods are tried as listed. A new one goes before the first that has a higher `rank`."""
+
+    rank: int | None = None
+    evidence: Utility | None = None
+
+
+class Entry(Frozen):
+    """`dynamics` identifies the game. `dropped` methods cost more than they saved, and are unused."""
+
+    name: str
+    dynamics: Name
+    levels: NonNegativeInt = 0
+    predicates: tuple[str, ...] = ()
+    views: Sentences = ()
+    operators: tuple[LearnedOperator, ...] = ()
+    methods: tuple[StoredMethod, ...] = ()
+    dropped: tuple[StoredMethod, ...] = ()
+
+
+@dataclass(frozen=True)
+class Experience:
+    """What one level added. It can be applied to any version of the game's entry.
+
+    `game` is the entry as that level alone would begin it. With `revises`, its operators fit a play
+    that the known ones did not.
+    """
+
+    game: Entry
+    revises: bool = False
+    taught: tuple[Taught, ...] = ()
+    tallies: tuple[tuple[Method, Utility], ...] = ()
+
+    def applied_to(self, known: Entry | None) -> Entry:
+        entry = known or self.game
+        operators = entry.operators or self.game.operators
+        if self.revises:
+            seen = {name_of(parse_term(one.move or one.name)) for one in self.game.operators}
+            unseen = [o for o in operators if name_of(parse_term(o.move or o.name)) not in seen]
+            names = {one.name for one in self.game.operators}
+            operators = (*self.game.operators, *(one for one in unseen if one.name not in names))
+        shelf = _Shelf(entry)
+        for taught in self.taught:
+            shelf.learn(taught)
+        for method, utility in self.tallies:
+            shelf.judge(method, utility)
+        changes = {
+            "levels": entry.levels + 1,
+            "predicates": tuple(sorted({*entry.predicates, *self.game.predicates})),
+            "operators": operators,
+            "methods": tuple(one for one in shelf.methods if one.name not in shelf.dropped),
+            "dropped": tuple(one for one in shelf.methods if one.name in shelf.dropped),
+        }
+        return entry.model_copy(update=changes)
+
+
+class _Shelf:
+    def __init__(self, entry: Entry) -> None:
+        self.methods = list(entry.methods)
+        self.dropped = {method.name for method in entry.dropped}
+        self._counted: set[str] = set()
+        self._lessons: dict[int, tuple[Method, Lesson | None, Term]] = {}
+        for method in entry.dropped:
+            self._insert(method)
+
+    def _insert(self, method: StoredMethod) -> None:
+        rank = method.rank or 0
+        later = (
+            n for n, one in enumerate(self.methods) if one.rank is not None and one.rank > rank
+        )
+        self.methods.insert(next(later, len(self.methods)), method)
+
+    def _form(self, method: Method) -> tuple[Lesson | None, Term]:
+        if id(method) not in self._lessons:
+            lesson = lesson_in(method)
+            head = [parse_term(text) for text in (method.task, *method.subtasks)]
+            body = parts_of("and", read_formula(method.precondition))
+            form = lesson.standard_form() if lesson else standard_form(head, body)
+            self._lessons[id(method)] = method, lesson, form[0]
+        return self._lessons[id(method)][1:]
+
+    def _index(self, method: Method) -> int | None:
+        """Where the same method stands, in whatever state of learning."""
+        form = self._form(method)[1]
+        alike = [n for n, one in enumerate(self.methods) if self._form(one)[1] == form]
+        alike = alike or [n for n, one in enumerate(self.methods) if merged_conditions(one, method)]
+        return min(alike, key=lambda n: not same_method(self.methods[n], method), default=None)
+
+    def learn(self, taught: Taught) -> None:
+        index = self._index(taught.method)
+        if index is None:
+            name = _unused(taught.method.name, self.methods)
+            fields = {**dict(taught.method), "name": name}
+            self._insert(StoredMethod(**fields, rank=taught.rank, evidence=Utility(taught=1)))
+            self._counted.add(name)
+            return
+        known = self.methods[index]
+        lesson = self._form(known)[0]
+        if lesson and taught.lesson:
+            merged = lesson.merged(taught.lesson).method()
+        else:
+            merged = merged_conditions(known, taught.method) or known
+        fields = {name: getattr(merged, name) for name in Method.model_fields if name != "name"}
+        more = Utility(taught=int(known.name not in self._counted))
+        self._counted.add(known.name)
+        if more.taught or not same_method(known, merged):
+            fields["evidence"] = (known.evidence or Utility()) + more
+            self.methods[index] = known.model_copy(update=fields)
+
+    def judge(self, method: Method, utility: Utility) -> None:
+        """A method that was dropped comes back if it helps to win."""
+        if (index := self._index(method)) is not None:
+            known = self.methods[index]
+            total = (known.evidence or Utility()) + utility
+            self.methods[index] = known.model_copy(update={"evidence": total})
+            if total.wasted <= total.saved:
+                self.dropped.discard(known.name)
+            elif total.tried >= _FAIR_TRIAL:
+                self.dropped.add(known.name)
+
+
+def _unused(stem: str, methods: Sequence[Method]) -> str:
+    taken = {method.name for method in methods}
+    options = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in options if name not in taken)

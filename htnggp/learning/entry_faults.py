@@ -1,0 +1,141 @@
+"""The mistakes that an edit by hand can leave in a library's entry, each with its cure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from difflib import get_close_matches
+
+from htnggp.errors import Diagnostic
+from htnggp.htn.formulas import QUANTIFIERS, read_formula
+from htnggp.htn.models import Method, Precedence
+from htnggp.htn.validation import check_network
+from htnggp.learning.entries import Entry
+from htnggp.learning.lessons import ACHIEVE
+from htnggp.learning.method_world import WIN
+from htnggp.learning.operators import LearnedOperator
+from htnggp.learning.routes import is_nearer
+from htnggp.learning.wishes import WISH
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.terms import (
+    Signature,
+    Term,
+    arguments,
+    format_term,
+    is_variable,
+    name_of,
+    parse_term,
+    signature,
+    variables,
+)
+
+_Fault = tuple[str, str]  # a cause and its cure
+_ARITIES = {"not": 1, "imply": 2, "forall": 2, "exists": 2, "=": 2, "distinct": 2, "true": 1}
+_TESTS = ("not", "imply", "forall", "exists", "=", "distinct")
+
+
+def entry_faults(entry: Entry) -> Iterator[Diagnostic]:
+    checker, names = _Checker(entry), set[str]()
+    found = [(f"operator `{one.name}`", checker.operator(one)) for one in entry.operators]
+    for method in (*entry.methods, *entry.dropped):
+        twice = [("another method has this name", "rename one")] * (method.name in names)
+        found.append((f"method `{method.name}`", iter([*twice, *checker.method(method)])))
+        names.add(method.name)
+    for view in map(parse_term, entry.views):
+        if name_of(view) != "<=" or not arguments(view):
+            found.append((format_term(view), iter([("not a rule", "write `(<= HEAD BODY...)`")])))
+    for place, faults in found:
+        for cause, cure in dict.fromkeys(faults):
+            yield Diagnostic(f"{entry.name}, {place}: {cause}", cure)
+
+
+def _unknown(term: Term, known: Set[Signature], kind: str, cure: str) -> Iterator[_Fault]:
+    name, arity = signature(term)
+    if (name, arity) not in known:
+        if others := sorted(number for other, number in known if other == name):
+            cause = f"wrong arity: `{name}` takes {others[0]}, but {format_term(term)} has {arity}"
+            yield cause, "give it one argument for each parameter"
+        else:
+            similar = get_close_matches(name, [other for other, _ in known], n=1)
+            yield f"unknown {kind} `{name}`", f"did you mean `{similar[0]}`?" if similar else cure
+
+
+def _bound_by(formula: Term) -> set[str]:
+    name, parts = name_of(formula), [*map(_bound_by, arguments(formula))]
+    if name == "and":
+        return set().union(*parts)
+    if name == "or":
+        return set.intersection(*parts) if parts else set()
+    return set() if name in _TESTS or is_nearer(formula) else set(variables(formula))
+
+
+def _unbound(term: Term, bound: Set[str]) -> Iterator[_Fault]:
+    for name in variables(term):
+        if name not in bound:
+            cure = "bind it in the task, or with a positive literal of the precondition"
+            yield f"unbound variable {name} in {format_term(term)}", cure
+
+
+class _Checker:
+    def __init__(self, entry: Entry) -> None:
+        pairs = (text.rpartition("/") for text in entry.predicates)
+        self._predicates = {(name, int(arity)) for name, _, arity in pairs if arity.isdecimal()}
+        self._moves = {signature(parse_term(one.move)) for one in entry.operators if one.move}
+        heads = (parse_term(one.task) for one in (*entry.methods, *entry.dropped))
+        self._tasks = {ACHIEVE, (WIN, 0), *map(signature, heads)}
+
+    def operator(self, operator: LearnedOperator) -> Iterator[_Fault]:
+        yield from self._condition(read_formula(operator.precondition), None)
+        for change in parts_of("and", read_formula(operator.effect)):
+            for keyword in ("forall", "when"):
+                if signature(change) == (keyword, 2):
+                    yield from self._condition(change[1], None) if keyword == "when" else ()
+                    change = change[2]
+            fact = change[1] if signature(change) == ("not", 1) else change
+            if signature(fact) != ("true", 1):
+                yield from _unknown(fact, self._predicates, "fact", "add it to `predicates`")
+
+    def method(self, method: Method) -> Iterator[_Fault]:
+        yield from ((f.cause, f.cure) for f in check_network(("methods", 0), "", method))
+        task, precondition = parse_term(method.task), read_formula(method.precondition)
+        bound = _bound_by(precondition).union(variables(task))
+        if signature(task) in self._moves - {(WIN, 0), ACHIEVE} or is_variable(task):
+            yield f"{method.task} is not a compound task", "give the task a name of its own"
+        for part in parts_of("and", precondition):
+            for inner in arguments(part) if is_nearer(part) else [part]:
+                yield from self._condition(inner, bound, may_wish=True)
+        for subtask in [task, *map(parse_term, method.subtasks)]:
+            cure = "give it an operator or a method"
+            yield from _unknown(subtask, self._tasks | self._moves, "task", cure)
+            if signature(subtask) == ACHIEVE:
+                yield from self._condition(subtask[1], bound)
+            elif signature(subtask) in self._tasks:
+                yield from _unbound(subtask, bound)
+            else:
+                yield from _unbound(subtask, bound.union(method.parameters))
+        for constraint in method.constraints:
+            if not isinstance(constraint, Precedence):
+                yield from self._condition(parse_term(constraint.literal), bound)
+
+    def _condition(
+        self, formula: Term, bound: set[str] | None, may_wish: bool = False
+    ) -> Iterator[_Fault]:
+        """With no `bound`, variables are not checked."""
+        name, parts = name_of(formula), arguments(formula)
+        if len(parts) != _ARITIES.get(name, len(parts)):
+            yield f"`{name}` takes {_ARITIES[name]}, but has {len(parts)}", "check the parentheses"
+        elif name in QUANTIFIERS:
+            own = set(variables(parts[0]))
+            if name == "exists" and bound is not None:
+                yield from _unbound(("exists", *sorted(own)), _bound_by(parts[1]))
+            yield from self._condition(parts[1], None if bound is None else bound | own, may_wish)
+        elif name in ("and", "or", "not", "imply") or (
+            may_wish and signature(formula) == (WISH, 1)
+        ):
+            for part in parts:
+                yield from self._condition(part, bound, may_wish)
+        else:
+            if name not in ("=", "distinct", "true"):
+                yield from _unknown(
+                    formula, self._predicates, "predicate", "add it to `predicates`"
+                )
+            yield from () if bound is None else _unbound(formula, bound)

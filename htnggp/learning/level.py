@@ -1,0 +1,134 @@
+"""One level of a game, as the place where lifted conditions are evaluated.
+
+Libraries write a fact bare, as operators do. The rules write `(true FACT)`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+
+from htnggp.analysis.proposals import free_variables
+from htnggp.gdl.keywords import DOES, GAME_RELATIONS, LEGAL, NEXT, TRUE
+from htnggp.htn.formulas import KEYWORDS
+from htnggp.learning.operators import LearnedOperator, read_operator
+from htnggp.learning.patterns import Values
+from htnggp.learning.queries import Queries
+from htnggp.logic.clauses import CONNECTIVES, Clause
+from htnggp.logic.terms import (
+    Signature,
+    Term,
+    arguments,
+    compound,
+    is_variable,
+    name_of,
+    signature,
+    substitute,
+    subterms,
+    variables,
+)
+from htnggp.machine.engine import Engine
+from htnggp.machine.prover import Check, Facts
+
+
+class Level:
+    """A kind of fact that none of the learned `operators` changes counts as static."""
+
+    def __init__(self, engine: Engine, operators: Iterable[LearnedOperator], check: Check) -> None:
+        self.engine = engine
+        self.check = check
+        self.drafts = [read_operator(engine, operator) for operator in operators]
+        self.read = cache(self._read)
+        self.facts_behind = cache(self._facts_behind)
+        self._dependencies = engine.rulebook.dependencies
+        self._views = self._dependencies.resting_on([TRUE]) - {TRUE}
+        self._changing = {signature(e.fact) for draft in self.drafts for e in draft.effects}
+        self._queries = Queries(engine, check)
+
+    def _read(self, formula: Term) -> Term:
+        """As the rules would write it."""
+        name = name_of(formula)
+        if name in ("forall", "imply"):
+            parts = arguments(formula)
+            if name == "imply":
+                return "or", ("not", self._read(parts[0])), self._read(parts[1])
+            return "not", self._read(("exists", parts[0], ("not", parts[1])))
+        if name == "exists":
+            return name, tuple(variables(formula[1])), self._read(formula[2])
+        if name in CONNECTIVES:
+            return compound(name, *map(self._read, arguments(formula)))
+        if name == "=":
+            return "not", ("distinct", *arguments(formula))
+        is_relation = signature(formula) in self._dependencies.component_of
+        return formula if is_relation or name in ("true", "distinct") else ("true", formula)
+
+    def written(self, formula: Term) -> Term:
+        name = name_of(formula)
+        if name == "exists":
+            return name, formula[1], self.written(formula[2])
+        if name in CONNECTIVES:
+            return compound(name, *map(self.written, arguments(formula)))
+        is_unclear = name == "true" and (is_variable(formula[1]) or name_of(formula[1]) in KEYWORDS)
+        return formula if is_unclear else self.engine.plain(formula)
+
+    def _facts_behind(self, formula: Term) -> frozenset[Signature]:
+        """The kinds of changing fact that a formula rests on."""
+        atoms = [part for part in subterms(formula) if not is_variable(part)]
+        for relation in self._dependencies.needed_by(self._views & set(map(signature, atoms))):
+            for clause in self._dependencies.clauses.get(relation, ()):
+                atoms += [atom for atom, _ in clause.mentions()]
+        facts = [atom[1] for atom in atoms if signature(atom) == TRUE]
+        is_about_all = any(map(is_variable, facts))
+        return frozenset(
+            self._changing & (self._changing if is_about_all else {*map(signature, facts)})
+        )
+
+    def is_static(self, formula: Term) -> bool:
+        return not self.facts_behind(formula)
+
+    def is_view(self, atom: Term) -> bool:
+        return signature(atom) in self._views and not self.is_static(atom)
+
+    def is_recursive(self, atom: Term) -> bool:
+        return self._dependencies.is_recursive(signature(atom))
+
+    def clauses(self, atom: Term) -> Sequence[Clause]:
+        return self._dependencies.clauses.get(signature(atom), ())
+
+    def holds(self, state: Facts, formula: Term) -> bool:
+        """For a formula with no free variables."""
+        if signature(formula) == TRUE:
+            return formula[1] in state
+        if name_of(formula) == "not":
+            return not self.holds(state, formula[1])
+        if variables(formula):
+            return bool(self.solve(state, [formula], {}))
+        return self.engine.prover.holds(state, formula, self.check)
+
+    def solve(self, state: Facts, conditions: Sequence[Term], values: Values) -> list[Values]:
+        """Each way to extend `values` so that the conditions hold, in a repeatable order."""
+        if not conditions:
+            return [values]
+        names = free_variables(*conditions)
+        given = compound("given", *(name for name in names if name in values))
+        wanted = [name for name in names if name not in values]
+        query = self._queries.compile(given, compound("row", *wanted), conditions)
+        rows = sorted(query(state, substitute(given, values)), key=str) if query else []
+        return [values | dict(zip(wanted, arguments(row), strict=True)) for row in rows]
+
+    @cached_property
+    def singled_out(self) -> dict[Term, Term]:
+        """The objects that the dynamics treat apart, as a table is, each with a test on `?it`."""
+        needed = self._dependencies.needed_by([LEGAL, NEXT])
+        changing = self._dependencies.resting_on([TRUE, DOES, *GAME_RELATIONS])
+        tests: dict[Term, Term] = {}
+        for relation in sorted(needed):
+            if relation[1] == 1 and relation not in changing:
+                rows = self.solve(frozenset(), [(relation[0], "?it")], {})
+                tests.update({row["?it"]: (relation[0], "?it") for row in rows if len(rows) == 1})
+            for clause in self._dependencies.clauses.get(relation, ()):
+                parts = (clause.head, *clause.atoms, *clause.tests) if relation in changing else ()
+                for part in (inner for outer in parts for inner in subterms(outer)):
+                    if isinstance(part, str) and not is_variable(part):
+                        tests[part] = ("=", "?it", part)
+        return tests

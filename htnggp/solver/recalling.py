@@ -1,0 +1,143 @@
+"""Solving with a library: a stored method for each task, and a search where none works."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+from htnggp.gdl.keywords import GOAL
+from htnggp.gdl.scores import score_of
+from htnggp.htn.decomposition import Improviser
+from htnggp.htn.models import Method
+from htnggp.htn.networks import Derivation, Refinement, Shape
+from htnggp.learning.entries import Entry
+from htnggp.learning.lessons import ACHIEVE
+from htnggp.learning.level import Level
+from htnggp.learning.library import Library, entry_for
+from htnggp.learning.method_search import Improvised, leaves, outcomes, spoken
+from htnggp.learning.method_world import WIN, MethodWorld
+from htnggp.logic.terms import Term, signature, variables
+from htnggp.machine.prover import Facts
+from htnggp.solver.puzzle import Puzzle
+
+PATIENCE = 300  # steps, where search can take over
+_PATIENCE_ALONE = 30_000
+_SHARE = 0.2  # of the budget, for each way of using methods where search can take over
+_STATES_PER_TASK = 20_000
+_SEARCHES = 12
+_FAILED_SEARCHES = 2
+_SOLUTIONS_PER_TASK = 2
+
+
+def target_of(puzzle: Puzzle) -> Term | None:
+    """The caller's goal, or the best score that the rules mention. None if that is 0."""
+    if puzzle.goal is not None:
+        return puzzle.goal
+    rulebook = puzzle.engine.rulebook
+    values = rulebook.domains_from(puzzle.start).values((True, GOAL, 1))
+    best = max(sorted(value for value, _ in values), key=lambda v: score_of(v) or 0, default="0")
+    return (GOAL[0], rulebook.roles[0], best) if score_of(best) else None
+
+
+def world_of(puzzle: Puzzle, level: Level, methods: Sequence[Method], target: Term) -> MethodWorld:
+    play = partial(puzzle.replay.step, check=puzzle.budget.check_clock)
+    return MethodWorld(level, methods, target, play, puzzle.budget)
+
+
+def wins(
+    puzzle: Puzzle,
+    world: MethodWorld,
+    state: Facts,
+    patience: int = PATIENCE,
+    protected: Sequence[Term] = (),
+    improvise: Improviser | None = None,
+    share: float = 1,
+) -> Iterator[Derivation]:
+    for derivation, end in outcomes(world, WIN, state, protected, patience, improvise, share):
+        is_over = puzzle.goal is not None or puzzle.replay.score(end) is not None
+        if is_over and puzzle.engine.prover.holds(end, world.target, puzzle.budget.check_clock):
+            yield derivation
+
+
+def _open(puzzle: Puzzle, entry: Entry | None) -> MethodWorld | None:
+    target = target_of(puzzle) if entry and entry.methods else None
+    if entry is None or target is None:
+        return None
+    level = Level(puzzle.engine, entry.operators, puzzle.budget.check_clock)
+    return world_of(puzzle, level, entry.methods, target)
+
+
+def recall(puzzle: Puzzle, library: Library, search: bool) -> Derivation | None:
+    """A win by the library's methods. With `search`, they get only a share of the budget."""
+    world = _open(puzzle, entry_for(library, puzzle.engine.rulebook))
+    if world is None:
+        return None
+    puzzle.budget.report("applying stored methods")
+    attempts = [wins(puzzle, world, puzzle.start, _PATIENCE_ALONE)]
+    if search:
+        attempts = [
+            wins(puzzle, world, puzzle.start, PATIENCE, (), improvise, _SHARE)
+            for improvise in (None, _Searcher(puzzle, world.level))
+        ]
+    found = next((derivation for attempt in attempts for derivation in attempt), None)
+    return spoken(world.level, found) if found else None
+
+
+def why_not_recalled(puzzle: Puzzle, library: Library) -> str:
+    entry = entry_for(library, puzzle.engine.rulebook)
+    if entry is None:
+        return "the library knows no game with these dynamics, and search is off"
+    if not entry.methods:
+        return "the library has no methods for this game, and search is off"
+    return "the library's methods do not win this level, and search is off"
+
+
+class _Searcher:
+    """The improviser. It soon stops, since the search for the whole game is still to come."""
+
+    def __init__(self, puzzle: Puzzle, level: Level) -> None:
+        self._puzzle = puzzle
+        self._level = level
+        self._searches = self._failures = 0
+
+    def __call__(
+        self, state: Facts, task: Term, protected: Collection[Term]
+    ) -> Iterator[Refinement]:
+        puzzle, level = self._puzzle, self._level
+        is_spent = self._searches >= _SEARCHES or self._failures >= _FAILED_SEARCHES
+        if is_spent or signature(task) != ACHIEVE or variables(task):
+            return
+        if level.holds(state, aim := level.read(task[1])):
+            return
+        self._searches += 1
+        self._failures += 1
+        kept = sorted((level.read(one) for one in protected if not variables(one)), key=str)
+        allowance = min(
+            _STATES_PER_TASK, int(puzzle.budget.states_left * _SHARE / _FAILED_SEARCHES)
+        )
+        solutions = puzzle.solutions(state, aim, kept, allowance)
+        for number, found in enumerate(islice(solutions, _SOLUTIONS_PER_TASK)):
+            self._failures -= not number
+            moves = [move for move, _ in leaves(found)]
+            yield Improvised(None, Shape.chain(len(moves)), moves, derivation=found)
+
+
+def method_solutions(
+    puzzle: Puzzle, library: Library, state: Facts, aim: Term | None, protected: Sequence[Term]
+) -> Iterator[Derivation]:
+    """As `Puzzle.solutions`, but by stored methods alone. It gives up soon, and never grounds."""
+    world = _open(puzzle, entry_for(library, puzzle.engine.rulebook))
+    if world is None:
+        return
+    level = world.level
+    kept = [level.written(condition) for condition in protected]
+    if aim is None:
+        found = wins(puzzle, world, state, protected=kept)
+    else:
+        task = ACHIEVE[0], level.written(aim)
+        found = (derivation for derivation, _ in outcomes(world, task, state, kept, PATIENCE))
+    for derivation in found:
+        whole = spoken(level, derivation)
+        if whole.refinement and whole.refinement.method:  # not an aim that already holds
+            yield whole

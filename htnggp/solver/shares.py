@@ -1,0 +1,38 @@
+"""Sharing one budget among levels, and among the stages of learning from one."""
+
+from __future__ import annotations
+
+from math import inf
+
+from htnggp.budget import DEFAULT_SECONDS, Budget, Progress
+from htnggp.errors import LimitError
+
+
+class Share:
+    """A share of what a budget has left. What is spent in it is charged to the whole."""
+
+    def __init__(self, whole: Budget, share: float) -> None:
+        whole.check()
+        self._whole = whole
+        states = max(1, int(whole.states_left * share)) if whole.counts_states else None
+        is_open = whole.time == inf and states is None
+        time = DEFAULT_SECONDS if is_open else max(0.001, round(whole.seconds_left * share, 3))
+        self._own = Budget(time, states, whole.bytes // 2**20 or 1, self, self._relay)
+
+    def is_set(self) -> bool:
+        try:
+            self._whole.check_clock()
+        except LimitError:
+            return True
+        return False
+
+    def _relay(self, progress: Progress) -> None:
+        if progress.is_notice:
+            self._whole.report(progress.activity, is_notice=True)
+
+    def __enter__(self) -> Budget:
+        return self._own
+
+    def __exit__(self, *_: object) -> None:
+        for kind, states in self._own.spent.items():
+            self._whole.spend(kind, states)

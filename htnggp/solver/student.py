@@ -1,0 +1,160 @@
+"""What one level teaches.
+
+It is first given to the methods that are known, to see what they are worth on a level that they
+have not seen. Then search wins it, and that trace is regressed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from pathlib import PurePath
+
+from htnggp.budget import Budget
+from htnggp.errors import LimitError
+from htnggp.htn.models import Method
+from htnggp.htn.results import Status
+from htnggp.learning.entries import Entry, Experience
+from htnggp.learning.goal_order import GoalExperiments, goal_methods
+from htnggp.learning.learner import MAX_EXPERIMENTS, learn_operators
+from htnggp.learning.level import Level
+from htnggp.learning.method_world import MethodWorld
+from htnggp.learning.operators import LearnedOperator, Predictor
+from htnggp.learning.recognition import fingerprint, predicates_of, views_of
+from htnggp.learning.regression import Taught, Trace, regress
+from htnggp.learning.wishes import wishes
+from htnggp.logic.terms import Term, parse_term
+from htnggp.machine.game import Game
+from htnggp.solver.outcome import setting_of
+from htnggp.solver.puzzle import Puzzle
+from htnggp.solver.recalling import target_of, world_of
+from htnggp.solver.replay import puzzle_engine
+from htnggp.solver.shares import Share
+from htnggp.solver.solving import solve_puzzle
+from htnggp.solver.trials import Trial
+
+_SHARE_FOR_OPERATORS = 0.3
+_SHARE_FOR_SEARCH = 0.8
+
+
+@dataclass(frozen=True)
+class Study:
+    """What came of one level. `recalled` says that methods won it before it was learned from.
+
+    `added` and `dropped` name methods.
+    """
+
+    game: str
+    status: Status
+    reason: str | None = None
+    moves: int | None = None
+    recalled: bool = False
+    added: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+    states: int = 0
+    seconds: float = 0
+
+
+class Student:
+    """`experience` and `report` grow as it works, so a limit loses nothing that came before."""
+
+    def __init__(
+        self, game: Game, known: Entry | None, budget: Budget, seed: int, jobs: int
+    ) -> None:
+        self._game, self._known, self._budget = game, known, budget
+        self._seed, self._jobs = seed, jobs
+        self._engine = puzzle_engine(game)
+        rulebook = self._engine.rulebook
+        entry = Entry(
+            name=PurePath(game.name).name,
+            dynamics=fingerprint(rulebook),
+            predicates=predicates_of(rulebook),
+            views=views_of(rulebook),
+            operators=known.operators if known else (),
+        )
+        self.experience = Experience(entry)
+        self.report = Study(game.name, "unknown", "a limit was reached before the level was played")
+
+    def _puzzle(self, budget: Budget) -> Puzzle:
+        start = self._engine.prover.initial(budget.check_clock)
+        return Puzzle(self._engine, budget, start, seed=self._seed)
+
+    def work(self) -> None:
+        if not self.experience.game.operators:
+            self._adopt(self._experiment(), revises=False)
+        target = target_of(self._puzzle(self._budget))
+        first = self._trial(self._known.methods, target) if self._known and target else None
+        with Share(self._budget, _SHARE_FOR_SEARCH) as part:
+            puzzle = self._puzzle(part)
+            plan = solve_puzzle(
+                self._game, setting_of(self._game, None, None), puzzle, jobs=self._jobs
+            )
+        moves = len(plan.moves) if plan.tree else None
+        self.report = Study(self._game.name, plan.status, plan.reason, moves)
+        if first and first.moves is not None:
+            self.report = Study(self._game.name, "solved", None, first.moves, recalled=True)
+            self.experience = replace(self.experience, tallies=first.tallies(plan.stats.states))
+        if plan.status != "solved" or target is None:
+            return
+        played = list(map(parse_term, plan.moves))
+        states = list(accumulate(played, puzzle.replay.step, initial=puzzle.start))
+        self._learn(Trace(states, played), target)
+        if not self.report.recalled:
+            self._try_again(target, plan.stats.states)
+
+    def _try_again(self, target: Term, searched: int) -> None:
+        """Methods are blamed only if they fail even now, and then the dropped ones get a chance."""
+        entry = self.experience.applied_to(self._known)
+        trial = self._trial(entry.methods, target)
+        if trial.moves is None and entry.dropped:
+            everything = sorted([*entry.methods, *entry.dropped], key=lambda one: one.rank or 0)
+            wider = self._trial(everything, target)
+            if wider.moves is not None:
+                self.experience = replace(self.experience, tallies=wider.tallies(searched))
+                return
+        if trial.moves is None:
+            self.experience = replace(self.experience, tallies=trial.tallies(searched))
+
+    def _experiment(self) -> list[LearnedOperator]:
+        with Share(self._budget, _SHARE_FOR_OPERATORS) as part, suppress(LimitError):
+            limit = min(MAX_EXPERIMENTS, part.states_left)
+            return learn_operators(self._engine, part, self._seed, limit=limit)[0]
+        return []
+
+    def _adopt(self, operators: list[LearnedOperator], revises: bool) -> None:
+        entry = self.experience.game.model_copy(update={"operators": tuple(operators)})
+        self.experience = replace(self.experience, game=entry, revises=revises)
+
+    def _predicts(self, operators: Iterable[LearnedOperator], trace: Trace) -> bool:
+        predictor = Predictor(self._engine, operators, self._budget.check_clock)
+        steps = zip(pairwise(trace.states), trace.moves, strict=True)
+        return all(predictor.next(before, move) == after for (before, after), move in steps)
+
+    def _level(self) -> Level:
+        return Level(self._engine, self.experience.game.operators, self._budget.check_clock)
+
+    def _world(self, level: Level, methods: Iterable[Method], target: Term) -> MethodWorld:
+        return world_of(self._puzzle(self._budget), level, list(methods), target)
+
+    def _learn(self, trace: Trace, target: Term) -> None:
+        if self._known and not self._predicts(self.experience.game.operators, trace):
+            operators = self._experiment()
+            if self._predicts(operators, trace):
+                self._adopt(operators, revises=True)
+        level = self._level()
+        wished = (one for state in trace.states for one in wishes(level, state, target))
+        end = trace.states[-1]
+        goals = [goal for goal in dict.fromkeys(wished) if level.holds(end, level.read(goal))]
+        self._add([*goal_methods(goals), *regress(level, trace, goals)])
+        world = self._world(level, self.experience.applied_to(self._known).methods, target)
+        self._add(GoalExperiments(world, trace, goals).findings())
+
+    def _add(self, taught: Iterable[Taught]) -> None:
+        distinct = {repr(one): one for one in (*self.experience.taught, *taught)}
+        self.experience = replace(self.experience, taught=tuple(distinct.values()))
+
+    def _trial(self, methods: Iterable[Method], target: Term) -> Trial:
+        puzzle, listed = self._puzzle(self._budget), list(methods)
+        return Trial(puzzle, world_of(puzzle, self._level(), listed, target), listed)

@@ -1,0 +1,61 @@
+"""A library as text: for each game its operators, then its methods in the order they are tried."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from htnggp.htn.formulas import read_formula
+from htnggp.learning.entries import Entry, StoredMethod
+from htnggp.learning.library import Library, contents_of
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.terms import format_term
+from htnggp.views.text import counted, describe
+
+_WIDTH = 100
+
+
+def library_text(library: Library, constraints: bool = False) -> str:
+    """`constraints` lists every constraint, and numbers the subtasks."""
+    contents = contents_of(library)
+    games = ["\n".join(_entry_lines(entry, constraints)) for entry in contents.games]
+    return "\n\n".join(filter(None, [contents.description, *games])) or "The library is empty."
+
+
+def _entry_lines(entry: Entry, constraints: bool) -> Iterator[str]:
+    sizes = counted(len(entry.operators), "operator"), counted(len(entry.methods), "method")
+    yield f"{entry.name}: {' and '.join(sizes)}, learned from {counted(entry.levels, 'level')}"
+    for operator in entry.operators:
+        yield f"\noperator {operator.move}" if operator.move else f"\nevent {operator.name}"
+        yield from _wrapped("if", _conjuncts(operator.precondition))
+        yield from _wrapped("then", _conjuncts(operator.effect))
+    for method in entry.methods:
+        yield f"\nmethod {method.name} for {method.task}{_worth(method)}"
+        yield from _wrapped("if", _conjuncts(method.precondition))
+        steps = [f"#{n} {task}" if constraints else task for n, task in enumerate(method.subtasks)]
+        yield from _wrapped("do", steps or ["nothing"])
+        yield from (f"       {describe(one)}" for one in method.constraints if constraints)
+    if entry.dropped:
+        yield ""
+    for method in entry.dropped:
+        yield f"dropped {method.name} for {method.task}{_worth(method)}"
+
+
+def _worth(method: StoredMethod) -> str:
+    if method.evidence is None:
+        return ""
+    evidence = method.evidence
+    taught = f"from {counted(evidence.taught, 'level')}"
+    return f"  [{taught}; saved {counted(evidence.saved, 'state')}, wasted {evidence.wasted:,}]"
+
+
+def _conjuncts(text: str | None) -> list[str]:
+    return list(map(format_term, parts_of("and", read_formula(text))))
+
+
+def _wrapped(label: str, parts: list[str]) -> Iterator[str]:
+    lines: list[str] = []
+    for part in parts:
+        if not lines or len(lines[-1]) + len(part) >= _WIDTH:
+            lines.append(f"  {'' if lines else label:4}")
+        lines[-1] += f" {part}"
+    return iter(lines)
