@@ -6,7 +6,7 @@ so few facts that a truth table lists its cases.
 
 from __future__ import annotations
 
-from collections import ChainMap, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from heapq import heapify, heappop, heappush
@@ -17,6 +17,7 @@ from htnggp.machine.circuit import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
 from htnggp.machine.ground_game import GroundGame
 
 _MAX_SUPPORT = 18  # facts in one truth table
+_MAX_SWEPT = 3
 _MAX_GATES = 150_000
 _MAX_WORK = 3_000_000  # gates visited
 
@@ -38,8 +39,10 @@ class Cofactors:
     """Exactly one of the facts in `places` holds. Nothing is said of the `ignored` ones."""
 
     def __init__(self, game: GroundGame, places: Sequence[int], ignored: int) -> None:
-        circuit = game.circuit
-        self._game = game
+        circuit, wires = _balanced(game.circuit, [*game.next, *game.legal])
+        self._circuit = circuit
+        self._next, self._legal = wires[: len(game.next)], wires[len(game.next) :]
+        self._first_move_node = game.first_move_node
         self._places = set(places)
         self._ignored = ignored
         self._folded = Circuit(circuit.inputs)
@@ -48,12 +51,10 @@ class Cofactors:
         self._moves_of: defaultdict[int, list[int]] = defaultdict(list)
         facts = [fact for fact in range(len(game.facts)) if not ignored >> fact & 1]
         for fact in facts:
-            self._facts_of[game.next[fact] >> 1].append(fact)
-        for move, wire in enumerate(game.legal):
+            self._facts_of[self._next[fact] >> 1].append(fact)
+        for move, wire in enumerate(self._legal):
             self._moves_of[wire >> 1].append(move)
         cone = circuit.cone(2 * node for node in (*self._facts_of, *self._moves_of))
-        if len(cone) > _MAX_GATES or not circuit.loops.keys().isdisjoint(cone):
-            raise NotLocalError
         # The base has no place and no move. Each of those then changes only what lies downstream.
         self._readers: defaultdict[int, list[int]] = defaultdict(list)
         self._base = base = {
@@ -69,12 +70,12 @@ class Cofactors:
                 self._readers[b >> 1].append(node)
                 base[node] = self._folded.both(base[a >> 1] ^ a & 1, base[b >> 1] ^ b & 1)
         self._restless = self._changes(base, facts)
-        self._anywhere = [m for m, wire in enumerate(game.legal) if _value(base, wire) != FALSE]
+        self._anywhere = [m for m, wire in enumerate(self._legal) if _value(base, wire) != FALSE]
         self._by_move: dict[int, tuple[dict[int, Wire], dict[int, Wire]]] = {}
 
     def _assume(self, node: int, given: dict[int, Wire]) -> dict[int, Wire]:
         """The nodes whose value changes when one more input is true."""
-        circuit, base, both = self._game.circuit, self._base, self._folded.both
+        circuit, base, both = self._circuit, self._base, self._folded.both
         changed, pending, last = {node: TRUE}, self._readers[node][:], 0
         heapify(pending)
 
@@ -99,7 +100,7 @@ class Cofactors:
         return {
             fact: wire
             for fact in facts
-            if (wire := _value(values, self._game.next[fact]))
+            if (wire := _value(values, self._next[fact]))
             != (FALSE if fact in self._places else fact_wire(fact))
         }
 
@@ -110,23 +111,26 @@ class Cofactors:
         changed = self._assume(place + 1, {})
         values = ChainMap(changed, self._base)
         moves = {*self._anywhere, *(m for node in changed for m in self._moves_of.get(node, ()))}
-        return sorted(move for move in moves if _value(values, self._game.legal[move]) != FALSE)
+        return sorted(move for move in moves if _value(values, self._legal[move]) != FALSE)
 
     def cases(self, place: int, move: int) -> list[Case]:
         if move not in self._by_move:
-            made = self._assume(self._game.first_move_node + move, {})
+            made = self._assume(self._first_move_node + move, {})
             facts = [*self._restless, *self._touched(made)]
             self._by_move[move] = made, self._changes(ChainMap(made, self._base), facts)
         made, restless = self._by_move[move]
         changed = self._assume(place + 1, made)
         values = ChainMap(changed, made, self._base)
         changes = self._changes(values, [*restless, *self._touched(changed)])
-        return list(self._tabulate(_value(values, self._game.legal[move]), changes))
+        return list(self._tabulate(_value(values, self._legal[move]), changes))
 
     def _tabulate(self, legal: Wire, changes: dict[int, Wire]) -> Iterator[Case]:
         folded = self._folded
         cone = folded.cone([legal, *changes.values()])
         read = {node - 1 for node in cone if 0 < node <= folded.inputs}
+        swept = {fact for fact, wire in changes.items() if wire == FALSE} - read - self._places
+        if len(swept) > _MAX_SWEPT:  # a piece leaves every spot, of which it was on just one
+            changes = {fact: wire for fact, wire in changes.items() if fact not in swept}
         support = sorted(read | changes.keys() - self._places)
         self._work += len(cone) + (1 << len(support) >> 6)
         if len(support) > _MAX_SUPPORT or any(self._ignored >> fact & 1 for fact in support):
@@ -162,6 +166,34 @@ class Cofactors:
                     sum(1 << fact for fact in flipped - ends),
                     ends.pop(),
                 )
+
+
+def _balanced(circuit: Circuit, wires: Sequence[Wire]) -> tuple[Circuit, list[Wire]]:
+    """A copy with trees for its long chains of gates, so that a change passes through few."""
+    cone = circuit.cone(wires)
+    if len(cone) > _MAX_GATES or not circuit.loops.keys().isdisjoint(cone):
+        raise NotLocalError
+    gates = [node for node in cone if node > circuit.inputs]
+    uses = Counter([*wires, *(side[n] for n in gates for side in (circuit.left, circuit.right))])
+    copy = Circuit(circuit.inputs)
+    copied = {node: 2 * node for node in range(circuit.inputs + 1)}
+    links: dict[Wire, list[Wire]] = {}  # the inputs of each chain that is still growing
+    for node in gates:
+        sides = (circuit.left[node], circuit.right[node])
+        others, parts = sorted((links.pop(w, None) or [_value(copied, w)] for w in sides), key=len)
+        parts += others
+        if uses[2 * node] == 1 and not uses[2 * node + 1]:
+            links[2 * node] = parts
+        else:
+            copied[node] = _tree(copy, parts)
+    copied.update({wire >> 1: _tree(copy, parts) for wire, parts in links.items()})
+    return copy, [_value(copied, wire) for wire in wires]
+
+
+def _tree(circuit: Circuit, parts: list[Wire]) -> Wire:
+    while len(parts) > 1:
+        parts = list(map(circuit.both, parts[::2], [*parts[1::2], TRUE]))
+    return parts[0]
 
 
 def _value(values: Mapping[int, Wire], wire: Wire) -> Wire:

@@ -165,20 +165,34 @@ def _likenesses(facts: Sequence[Term], model: Term) -> Iterator[list[int]]:
 def _explore(
     game: GroundGame, places: Sequence[int], start: int, ignored: int, budget: Budget
 ) -> _Cases:
+    """The cases that could come to apply if facts were never lost."""
     cofactors, count = Cofactors(game, places, ignored), 0
-    order = [place for place in places if start >> place & 1]
-    cases: _Cases = {order[0]: []}
-    for place in order:
+    cases: _Cases = {}
+    possible = start
+    waiting: defaultdict[int, list[tuple[int, int, Case]]] = defaultdict(list)  # by a missing fact
+    pending: list[tuple[int, int, Case]] = []
+
+    def enter(place: int) -> None:
         budget.check_clock()
+        cases[place] = []
         for move in cofactors.moves_at(place):
-            for case in cofactors.cases(place, move):
-                cases[place].append((move, case))
-                if case.place not in cases:
-                    cases[case.place] = []
-                    order.append(case.place)
-        if (count := count + len(cases[place])) > _MAX_STEPS:
+            pending.extend((place, move, case) for case in cofactors.cases(place, move))
+
+    enter(next(place for place in places if start >> place & 1))
+    while pending:
+        place, move, case = entry = pending.pop()
+        if missing := case.value & ~possible:
+            waiting[missing & -missing].append(entry)
+            continue
+        if (count := count + 1) > _MAX_STEPS:
             raise NotLocalError
-    return cases
+        cases[place].append((move, case))
+        for fact in bits(case.flips & ~possible):
+            possible |= fact
+            pending += waiting.pop(fact, ())
+        if case.place not in cases:
+            enter(case.place)
+    return {place: sorted(cases[place]) for place in sorted(cases)}
 
 
 def _shadows(cases: _Cases) -> dict[int, int]:

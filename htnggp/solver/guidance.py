@@ -68,7 +68,11 @@ class Guidance:
     def compounds(self, replay: Replay) -> Compounds | None:
         """None unless some moves only reposition the player."""
         space, ticks = self._space, (node for clock in self._clocks for node in clock)
-        ignored = self._irrelevant | sum(1 << node - 1 for node in ticks)
+        # A piece on a spot that cannot matter is still a piece, so kinds are ignored only whole.
+        kinds = list(map(signature, space.game.facts))
+        needed = {kind for fact, kind in enumerate(kinds) if not self._irrelevant >> fact & 1}
+        ignored = sum(1 << fact for fact, kind in enumerate(kinds) if kind not in needed)
+        ignored |= sum(1 << node - 1 for node in ticks)
         layout = find_layout(space.game, self._start, ignored, space.budget)
         goal = layout.aim(space.circuit, self._whole.lure) if layout else None
         return Compounds(space, self._whole, replay, layout, goal) if layout and goal else None
