@@ -22,36 +22,46 @@ if TYPE_CHECKING:
     from htnggp.formats.domain_files import load_domain, load_problem
     from htnggp.formats.hddl_reader import load_hddl
     from htnggp.htn.results import Plan
+    from htnggp.learning.library import Library
     from htnggp.learning.report import Analysis
     from htnggp.machine.game import Game
     from htnggp.machine.state import State
+    from htnggp.solver.agent import Agent
     from htnggp.solver.analyzing import analyze
     from htnggp.solver.loading import load
+    from htnggp.solver.repairing import repair
     from htnggp.solver.replay import verify
     from htnggp.solver.solving import solve
+    from htnggp.solver.studying import learn
 
 _HOMES = {
+    "Agent": "solver.agent",
     "Analysis": "learning.report",
     "analyze": "solver.analyzing",
     "Game": "machine.game",
+    "Library": "learning.library",
     "Plan": "htn.results",
     "Progress": "budget",
     "State": "machine.state",
+    "learn": "solver.studying",
     "load": "solver.loading",
     "load_hddl": "formats.hddl_reader",
     "load_domain": "formats.domain_files",
     "load_problem": "formats.domain_files",
+    "repair": "solver.repairing",
     "solve": "solver.solving",
     "verify": "solver.replay",
 }
 
 __all__ = [
+    "Agent",
     "Analysis",
     "Error",
     "Game",
     "IllegalMoveError",
     "InputError",
     "InvalidPlanError",
+    "Library",
     "LimitError",
     "NoPlanError",
     "Plan",
@@ -59,10 +69,12 @@ __all__ = [
     "State",
     "analyze",
     "htn",
+    "learn",
     "load",
     "load_domain",
     "load_hddl",
     "load_problem",
+    "repair",
     "solve",
     "verify",
 ]

@@ -9,7 +9,13 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from htnggp.budget import CANCELLED
-from htnggp.cli import domain_commands, game_commands, plan_commands
+from htnggp.cli import (
+    domain_commands,
+    game_commands,
+    library_commands,
+    plan_commands,
+    repair_commands,
+)
 from htnggp.cli.terminal import BAD_INPUT, INTERRUPTED, NOT_DONE, print_json
 from htnggp.errors import Error, InputError, LimitError
 
@@ -21,6 +27,8 @@ app = Typer(
 )
 for command in (
     plan_commands.solve,
+    repair_commands.repair,
+    library_commands.learn,
     plan_commands.verify,
     plan_commands.show,
     game_commands.check,

@@ -6,7 +6,10 @@ from typer import Argument, Option
 
 GameName = Annotated[
     str,
-    Argument(metavar="GAME", help="A rule sheet, - for standard input, or a bundled name."),
+    Argument(
+        metavar="GAME",
+        help="A rule sheet, a Sokoban level file, - for standard input, or a bundled name.",
+    ),
 ]
 Level = Annotated[int | None, Option(metavar="N", help="The level, counting from 1.")]
 Seconds = Annotated[

@@ -57,7 +57,9 @@ def solve(
 
 def verify(
     game: options.GameName,
-    plan: Annotated[str, Argument(metavar="PLAN", help="A saved plan, or a list of moves.")],
+    plan: Annotated[
+        str, Argument(metavar="PLAN", help="A saved plan, a list of moves, or Sokoban's LURD.")
+    ],
     level: options.Level = None,
     as_json: options.AsJson = False,
 ) -> None:
