@@ -7,24 +7,20 @@ is taken off the board, and an operator that needs it forbids what could fill it
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import combinations, islice, product
+from itertools import islice, product
 from typing import TypeAlias
 
 from htnggp.analysis.cofactors import Case, Cofactors, NotLocalError
 from htnggp.analysis.dynamics import fact_of
+from htnggp.analysis.strolling import MIN_PLACES, possible_places
 from htnggp.budget import Budget
-from htnggp.logic.terms import Term, arguments, signature
 from htnggp.machine.circuit import TRUE, Circuit, Wire
 from htnggp.machine.ground_game import GroundGame, set_bits
-from htnggp.machine.tape import transpose
 from htnggp.search.terrain import Aim, Step, Terrain, bits
 
-_MOVES_TRIED = 8
-_MAX_VANISHED = 4  # facts that one move of the player may take away
 _CANDIDATES = 3
-_MIN_PLACES = 4
 _MAX_STEPS = 40_000
 _MAX_CLAUSES = 4000
 _MAX_DEPTH = 12
@@ -124,42 +120,13 @@ class Layout:
 
 def find_layout(game: GroundGame, start: int, ignored: int, budget: Budget) -> Layout | None:
     """None unless the game has a player, and about as many walks as places for it."""
-    for places in islice(_candidates(game, start, ignored, budget), _CANDIDATES):
+    for places in islice(possible_places(game, start, ignored, budget), _CANDIDATES):
         with suppress(NotLocalError):
             layout = Layout(_explore(game, places, start, ignored, budget), ignored)
             walks = sum(not step.flips for step in layout.terrain.steps)
-            if walks >= len(layout.places) >= _MIN_PLACES:
+            if walks >= len(layout.places) >= MIN_PLACES:
                 return layout
     return None
-
-
-def _candidates(game: GroundGame, start: int, ignored: int, budget: Budget) -> Iterator[list[int]]:
-    """Sets of like facts, of which one holds, and another holds after some move."""
-    moves = set_bits(transpose(game.legal_tape.run(game.slices([start]), 1), 1)[0])[:_MOVES_TRIED]
-    if not moves or budget.states_left <= len(moves):
-        return
-    budget.spend("experiments", len(moves))
-    inputs = game.slices([start] * len(moves), zip(moves))
-    successors = transpose(game.next_tape.run(inputs, len(moves)), len(moves))
-    tried: set[tuple[int, ...]] = set()
-    for after in sorted(successors, key=lambda after: (start ^ after).bit_count()):
-        vanished = set_bits(start & ~after & ~ignored)
-        for fact in vanished if len(vanished) <= _MAX_VANISHED else ():
-            for like in _likenesses(game.facts, game.facts[fact]):
-                group = sum(1 << other for other in like)
-                if all((state & group).bit_count() == 1 for state in (start, *successors)):
-                    if tuple(like) not in tried and len(like) >= _MIN_PLACES:
-                        tried.add(tuple(like))
-                        yield like
-                    break
-
-
-def _likenesses(facts: Sequence[Term], model: Term) -> Iterator[list[int]]:
-    """The facts of the model's kind; then those that also share one of its arguments, or two."""
-    kind = [number for number, fact in enumerate(facts) if signature(fact) == signature(model)]
-    for size in range(min(3, len(arguments(model)))):
-        for shared in combinations(range(1, len(model)), size):
-            yield [other for other in kind if all(facts[other][i] == model[i] for i in shared)]
 
 
 def _explore(
