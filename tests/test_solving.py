@@ -13,9 +13,9 @@ from htnggp.files import bundled_folder
 
 
 def top_level(plan):
-    tree = plan.tree
+    tree, extents = plan.tree, plan.tree.extents()
     return [
-        (child.task, child.origin, [leaf.task for leaf in tree.children(child)])
+        (child.task, child.origin, plan.moves[slice(*extents[child.id])])
         for child in tree.children(tree[tree.root])
     ]
 

@@ -180,7 +180,7 @@ def _balanced(circuit: Circuit, wires: Sequence[Wire]) -> tuple[Circuit, list[Wi
     links: dict[Wire, list[Wire]] = {}  # the inputs of each chain that is still growing
     for node in gates:
         sides = (circuit.left[node], circuit.right[node])
-        others, parts = sorted((links.pop(w, None) or [_value(copied, w)] for w in sides), key=len)
+        others, parts = sorted((links.pop(w, []) or [_value(copied, w)] for w in sides), key=len)
         parts += others
         if uses[2 * node] == 1 and not uses[2 * node + 1]:
             links[2 * node] = parts
