@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 import htnggp
 from htnggp.cli import options
+from htnggp.cli.library_commands import read_library
 from htnggp.cli.terminal import deliver, running
 from htnggp.errors import InputError
 from htnggp.files import read_source
@@ -45,7 +46,7 @@ def repair(
             rules,
             htnggp.Plan.open(plan),
             state=None if state is None else read_state(rules, read_source(state)),
-            library=None,
+            library=read_library(library),
             seed=seed,
             jobs=jobs,
         )

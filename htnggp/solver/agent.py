@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from htnggp.budget import Budget, Progress, Signal
@@ -38,7 +39,7 @@ class Agent:
         on_progress: Callable[[Progress], object] | None = None,
     ) -> None:
         puzzle_engine(game)
-        self._budget = lambda: Budget(time, states, memory, cancel, on_progress)
+        self._budget = partial(Budget, time, states, memory, cancel, on_progress)
         self._budget()  # bad limits are refused now, and not at the first move
         self.plan: Plan | None = None
         self.executed = 0

@@ -16,7 +16,7 @@ from htnggp.machine.game import Game
 from htnggp.machine.state import State
 from htnggp.solver.mending.agenda import Agenda
 from htnggp.solver.mending.chores import Survey
-from htnggp.solver.mending.grafting import Grafting
+from htnggp.solver.mending.grafting import Grafting, same_subtrees
 from htnggp.solver.mending.old_play import OldPlay, OldTree
 from htnggp.solver.mending.patches import Patch
 from htnggp.solver.mending.restating import Restating
@@ -75,6 +75,10 @@ def repair_within(
         raise InputError(f"jobs must be a whole number above 0, not {jobs!r}")
     if not isinstance(seed, int):
         raise InputError(f"seed must be a whole number, not {seed!r}")
+    if library is not None:
+        from htnggp.learning.library import contents_of
+
+        contents_of(library)  # refuses anything else now, and not only if a method is needed
     old = OldTree(plan, engine)
     start = None if state is None else engine.facts(state)
     goal = None
@@ -116,7 +120,7 @@ class _Repair:
         self._game, self._setting, self._plan, self._old = game, setting, plan, old
         self._library = library
         cost = max(plan.stats.states, sum(node.states or 0 for node in plan.nodes))
-        self._trial = Trial(puzzle, cost, lambda state, aim, protected: ())
+        self._trial = Trial(puzzle, cost, library)
         self._as_it_was: Patch | None = None
 
     def run(self, executed: int, seed: int, jobs: int) -> Plan:
@@ -129,7 +133,7 @@ class _Repair:
         used = self._trial.puzzle
         puzzle = Puzzle(used.engine, used.budget, used.start, used.goal, seed)
         puzzle.replay = used.replay
-        fresh = solve_puzzle(self._game, self._setting, puzzle, jobs=jobs)
+        fresh = solve_puzzle(self._game, self._setting, puzzle, jobs=jobs, library=self._library)
         if self._as_it_was is not None and used.goal is None:
             # The top score may be out of reach, and the old moves as good as any.
             score = used.replay.score(self._as_it_was.state)
@@ -176,13 +180,19 @@ class _Repair:
     def _marked_as_fresh(self, fresh: Plan, why: str) -> Plan:
         old = self._old
         root = {"change": "repaired", "was": old.root, "fault": why}
+        same = dict(same_subtrees(old.tree, fresh.tree)) if fresh.tree else {}
+        marks = {node: {"change": "kept", "was": was} for node, was in same.items()}
         nodes = tuple(
-            node.model_copy(update=root if node.id == fresh.root else {"change": "added"})
+            node.model_copy(
+                update=root if node.id == fresh.root else marks.get(node.id, {"change": "added"})
+            )
             for node in fresh.nodes
         )
+        found_again = set(same.values())
         pruned = tuple(
             Pruned(was=node.id, task=node.task, moves=old.size[node.id], reason=why)
             for node in old.tree.children(old.tree[old.root])
+            if node.id not in found_again
         )
         return _with(fresh, nodes=nodes, repair=Repair(pruned=pruned, afresh=why))
 

@@ -13,7 +13,7 @@ def change_lines(plan: Plan) -> list[str]:
     if plan.repair is None:
         return []
     if plan.repair.afresh:
-        return [f"nothing was kept, since {plan.repair.afresh}"]
+        return [f"planned afresh, since {plan.repair.afresh}"]
     tasks = Counter(n.change for n in plan.nodes if n.step is None and n.id != plan.root)
     moves = Counter(node.change for node in plan.nodes if node.step is not None)
     pruned = plan.repair.pruned

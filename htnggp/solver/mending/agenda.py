@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from htnggp.logic.terms import Term, format_term
+from htnggp.logic.terms import Term, format_term, name_of
 from htnggp.machine.prover import Facts
 from htnggp.solver.mending.chores import Chore, Survey
 from htnggp.solver.mending.patches import Patch
@@ -30,6 +30,7 @@ class Agenda:
         self._done: list[tuple[Chore, Patch]] = []
         self._pending = deque(self._still_to_do(resumption))
         self._moved: set[frozenset[Term]] = set()
+        self._misplaced: set[Term] = set()  # goals that an obsolete one's turn did not suit
         claimed = {goal for chore in self._pending for goal in chore.goals or ()}
         self._unclaimed = [goal for goal in survey.goals if goal not in claimed]
         root = survey.old.root
@@ -63,12 +64,15 @@ class Agenda:
         setbacks = 0
         while self._pending and not self._trial.is_won(self._state):
             chore = self._pending.popleft()
-            if (patch := self._remedies(chore).best()) is None:
+            patch = self._remedies(chore).best()
+            if self._only_shifts_trouble(chore, patch):
+                continue
+            if patch is None:
                 setbacks += 1
                 if setbacks > _MAX_SETBACKS or not self._rearrange(chore):
                     return None
                 continue
-            if chore.obsolete and not patch.pieces:
+            if chore.obsolete and chore.is_free and not patch.pieces:
                 self._pending.extendleft(self._successor(chore))
             self._done.append((chore, patch))
         if not self._trial.is_won(self._state):
@@ -83,13 +87,24 @@ class Agenda:
         pieces = [piece for _, patch in self._done for piece in patch.pieces]
         return Patch(pieces, self._state, tuple(self._survey.goals), faults)
 
+    def _only_shifts_trouble(self, chore: Chore, patch: Patch | None) -> bool:
+        """To rid a place of something may just put it in another. A final search does better."""
+        if not chore.goals or any(name_of(goal) != "not" for goal in chore.goals):
+            return False
+        if patch is None or not patch.pieces or not (patch.faults or not chore.steps):
+            return patch is None
+        deeds = {step for step in chore.steps if not self._survey.is_walk(step)}
+        if deeds and deeds <= {piece for piece in patch.pieces if isinstance(piece, int)}:
+            return False  # it puts things where the old plan did, which later chores count on
+        goals, holds = self._survey.goals, self._trial.holds
+        return sum(holds(patch.state, goal) - holds(self._state, goal) for goal in goals) <= 0
+
     def _successor(self, obsolete: Chore) -> list[Chore]:
         """A new goal takes the turn of an obsolete one, which is likely to suit it."""
-        placed = {goal for chore in self._pending if chore.steps for goal in chore.goals or ()}
         for goal in self._unclaimed:
-            is_moved = any(goal in goals for goals in self._moved)
-            if goal not in placed and not is_moved and not self._trial.holds(self._state, goal):
-                return [Chore(obsolete.parent, (goal,))]
+            is_tried = goal in self._misplaced or any(goal in goals for goals in self._moved)
+            if not is_tried and not self._trial.holds(self._state, goal):
+                return [Chore(obsolete.parent, (goal,), obsolete=obsolete.obsolete)]
         return []
 
     def _remedies(self, chore: Chore) -> Remedies:
@@ -121,8 +136,12 @@ class Agenda:
             for index in acting
             if self._done[index][1].faults or not self._done[index][0].steps
         ]
-        culprit = (changed or acting or [None])[-1]
+        culprit = max(changed or acting, default=None)
         goals = frozenset(stuck.goals or ())
+        if stuck.obsolete and not stuck.steps and not changed:
+            self._misplaced |= goals
+            self._pending.extendleft(self._successor(stuck))
+            return True
         if goals and goals not in self._moved:
             self._moved.add(goals)
             if not changed and any(chore.steps and chore.goals for chore in self._pending):
@@ -141,7 +160,7 @@ class Agenda:
         self._rewind(culprit)
         self._pending.popleft()
         self._merge(stuck, earlier, patch.goals)
-        return True
+        return self._has_more_to_keep()
 
     def _merge_with_next(self, stuck: Chore) -> bool:
         waiting = (
@@ -154,7 +173,13 @@ class Agenda:
             return False
         self._pending.remove(later)
         self._merge(stuck, later, later.goals or ())
-        return True
+        return self._has_more_to_keep()
+
+    def _has_more_to_keep(self) -> bool:
+        """Otherwise the repair has climbed to the root, which is for `solve`."""
+        pieces = (piece for _, patch in self._done for piece in patch.pieces)
+        is_kept = any(isinstance(piece, int) for piece in pieces)
+        return is_kept or any(chore.steps and not chore.obsolete for chore in self._pending)
 
     def _merge(self, stuck: Chore, other: Chore, goals: tuple[Term, ...]) -> None:
         for chore in (stuck, other):
@@ -162,7 +187,7 @@ class Agenda:
                 self._faults[chore.node] = f"{self.setback}, so it was relearned with a neighbour"
         both = None if stuck.goals is None else tuple(dict.fromkeys((*goals, *stuck.goals)))
         self._moved.add(frozenset(both or ()))
-        self._pending.appendleft(Chore(other.parent, both))
+        self._pending.appendleft(Chore(other.parent, both, is_merged=True))
 
     def _rewind(self, index: int) -> None:
         self._pending.extendleft(chore for chore, _ in reversed(self._done[index:]))

@@ -1,4 +1,4 @@
-"""The old tree, cut into stretches of moves that each serve a subgoal, and set against the new ones.
+"""The old tree, cut into stretches that each serve a subgoal, and set against the new subgoals.
 
 What a stretch was for is read from the old play, not from its task's name. So searched, explained,
 method and hand-written trees are all cut alike.
@@ -15,7 +15,7 @@ from htnggp.errors import InputError
 from htnggp.htn.models import After
 from htnggp.htn.tree import Node
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.terms import Term, format_term, signature
+from htnggp.logic.terms import Term, format_term, name_of, signature
 from htnggp.machine.prover import Facts
 from htnggp.solver.mending.old_play import OldPlay, OldTree, is_go_to
 from htnggp.solver.mending.trial import Aim, Trial
@@ -38,6 +38,7 @@ class Chore:
     node: int | None = None
     obsolete: tuple[Term, ...] = ()
     is_free: bool = False
+    is_merged: bool = False
 
     @property
     def owner(self) -> int:
@@ -61,6 +62,7 @@ class Survey:
             self.states = play.states[: met + 1]
         elif play.has_other_rules and self.goals:
             self._obsolete = dict(self._find_obsolete(play))
+        self._changes = [self.walks.scenery(a ^ b) for a, b in pairwise(self.states)]
         self._cuts = {since for since in (*self._since.values(), *self._obsolete.values()) if since}
 
     def _true_since(self, condition: Term) -> int | None:
@@ -70,11 +72,15 @@ class Survey:
         return since if since < len(self.states) else None
 
     def _find_obsolete(self, play: OldPlay) -> Iterator[tuple[Term, int]]:
+        """Facts that no new goal needs, and that the old goal did, or that a new goal forbids."""
         end = self.states[-1]
         met = tuple(goal for goal, since in self._since.items() if since is not None)
+        unmet = [goal for goal in self.goals if goal not in met]
         for fact in sorted(self.walks.timeless(end), key=format_term):
-            since = self._true_since(("true", fact))
-            if since and self._trial.meets(end - {fact}, met) and play.was_needed(fact):
+            since, without = self._true_since(("true", fact)), end - {fact}
+            if not since or not self._trial.meets(without, met):
+                continue
+            if any(self._trial.holds(without, goal) for goal in unmet) or play.was_needed(fact):
                 yield ("true", fact), since
 
     def knows(self, step: int) -> bool:
@@ -90,9 +96,13 @@ class Survey:
             return ()
         return _conditions(self.walks.scenery(self.states[steps.stop] - self.states[steps.start]))
 
+    def legacy(self, steps: range) -> tuple[Term, ...]:
+        """Those of the gains that later steps went on to use up."""
+        later = self.touched(range(steps.stop, len(self.states)))
+        return tuple(gain for gain in self.gains(steps) if gain[1] in later)
+
     def touched(self, steps: range) -> Facts:
-        states = self.states[steps.start : steps.stop + 1]
-        return self.walks.scenery(frozenset().union(*(a ^ b for a, b in pairwise(states))))
+        return frozenset().union(*self._changes[steps.start : steps.stop])
 
     def stated_aim(self, node: int) -> tuple[Term, ...]:
         """What the task's name and its parent's constraints say is true after it."""
@@ -151,6 +161,8 @@ class Survey:
             return tuple(goal for goal, since in times if since and since - 1 in steps)
 
         goals, obsolete = within([*self._since.items()]), within([*self._obsolete.items()])
+        if obsolete:  # that something left on its way to an obsolete goal is no reason to keep it
+            goals = tuple(goal for goal in goals if name_of(goal) != "not")
         is_blind = False
         if not self.knows(steps.stop):
             stated = () if node is None else self.stated_aim(node)
@@ -164,7 +176,7 @@ class Survey:
         return replace(chore, goals=None) if is_ending else chore
 
     def resumption(self, state: Facts, executed: int) -> int:
-        """The step of the old play that is most like the state; of equals, the nearest `executed`."""
+        """The old step that is most like the state; of equals, the nearest to `executed`."""
 
         def unlikeness(step: int) -> tuple[int, int, int]:
             changed = self.walks.timeless(self.states[step] ^ state)

@@ -76,7 +76,7 @@ class Grafting:
         self._nodes.update((node.id, node) for node in nodes)
 
     def _keep_empty_tasks(self) -> None:
-        """Tasks with no moves are in no patch. Each goes back after the sibling that it followed."""
+        """Tasks with no moves are in no patch. Each goes back after the sibling it followed."""
         old = self._old
         for node, _ in old.tree.walk():
             if node.id not in self._children:
@@ -108,6 +108,21 @@ class Grafting:
                 reasons = (self._faults.get(other) for other in self._lineage(node.id))
                 reason = next(filter(None, reasons), "it is no longer needed")
                 yield Pruned(was=node.id, task=node.task, moves=old.size[node.id], reason=reason)
+
+
+def same_subtrees(old: Tree, new: Tree) -> Iterator[tuple[int, int]]:
+    """The new and old id of each node in the root's subtasks that came out as they were."""
+
+    def outlines(tree: Tree) -> Iterator[tuple[tuple[object, ...], list[int]]]:
+        for top in tree.children(tree[tree.root]):
+            walk = list(Tree.trusted(root=top.id, nodes=tree.nodes).walk()) if top.children else []
+            steps = [node.step for node, _ in walk if node.step is not None]
+            if walk and steps == sorted(steps):
+                yield tuple((node.task, depth) for node, depth in walk), [n.id for n, _ in walk]
+
+    before = dict(outlines(old))
+    for outline, ids in outlines(new):
+        yield from zip(ids, before.pop(outline, ()), strict=False)
 
 
 def renumbered(node: Node, ids: Mapping[int, int], moves_before: int = 0) -> Node:

@@ -21,7 +21,7 @@ from htnggp.solver.mending.trial import Aim, Trial
 
 _STEPS_EDITED_BEFORE_A_FAULT = 6
 _STARTS_GUESSED = 300
-_INNER_EFFORT = 0.25
+_FIRST_EFFORT = 0.25  # another order, or a merger, is often cheaper than a long search
 
 
 class Remedies:
@@ -93,8 +93,8 @@ class Remedies:
             return self._patch((), state)
         if patch := next(filter(None, self._changes()), None):
             return patch
-        if chore.is_free and not chore.obsolete and is_legal:
-            return as_it_was
+        if chore.is_free and is_legal and (not chore.obsolete or self._survey.legacy(self._body)):
+            return as_it_was  # it may still prepare for others
         return self._patch((), state) if chore.goals == () else None
 
     def _diagnosis(self, played: Sequence[Facts]) -> str:
@@ -118,12 +118,14 @@ class Remedies:
         retracing = Retracing(self._survey, self._trial, self._resumption(), self._state)
         if retracing.follow(self._body.stop) and self._is_done(retracing.state):
             yield self._retraced(retracing)
-        yield self._edited(retracing)
+        legacy = self._survey.legacy(self._body)
+        yield self._edited(retracing, legacy)
         if not self._survey.knows(self._body.start):
             yield self._bridged()
         if not self._chore.is_free:
-            yield self._climbed(retracing)
+            yield self._climbed(retracing.branch())
             yield self._relearned()
+            yield self._edited(retracing, ()) if legacy else None
 
     def _bridged(self) -> Patch | None:
         """Where the old start is not known, each place is tried."""
@@ -158,12 +160,15 @@ class Remedies:
         self._faults = retracing.faults | self._faults
         return self._patch(retracing.pieces, retracing.state)
 
-    def _edited(self, retracing: Retracing) -> Patch | None:
+    def _edited(self, retracing: Retracing, legacy: Aim) -> Patch | None:
         old, body, owner = self._old, self._body, self._chore.owner
         earliest = retracing.step - _STEPS_EDITED_BEFORE_A_FAULT
         first = min(step for step in retracing.marks if step >= earliest)
         count, state = retracing.marks[first]
-        found = edit(self._trial, state, old.moves[first : body.stop], self._is_done)
+        moves, trial = old.moves[first : body.stop], self._trial
+        found = edit(
+            trial, state, moves, lambda end: self._is_done(end) and trial.meets(end, legacy)
+        )
         if found is None:
             return None
         script, end = found
@@ -192,7 +197,7 @@ class Remedies:
                 if steps.start not in retracing.marks or steps.stop > body.stop or steps == body:
                     continue
                 aim, state = self._aim_of(node, steps), retracing.marks[steps.start][1]
-                if found := self._learn(state, aim, steps, _INNER_EFFORT) if aim else None:
+                if found := self._learn(state, aim, steps) if aim else None:
                     retracing.back_to(steps.start)
                     grafts = [Graft(node, found[0], replaces=True)] if found[0].children else []
                     retracing.add(grafts, steps.stop, found[1])
@@ -203,11 +208,10 @@ class Remedies:
                 return None
         return self._retraced(retracing) if self._is_done(retracing.state) else None
 
-    def _learn(
-        self, state: Facts, aim: Aim, steps: range, effort: float = 1
-    ) -> tuple[Derivation, Facts] | None:
+    def _learn(self, state: Facts, aim: Aim, steps: range) -> tuple[Derivation, Facts] | None:
         """It first aims to leave things as the old steps did, so that later chores still hold."""
         trial, protected = self._trial, self._protected
+        effort = 1 if self._chore.is_merged or aim is None else _FIRST_EFFORT
         if aim is None:
             return trial.learn(state, None, (), effort)
         gains = () if self._chore.obsolete else self._survey.gains(steps)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 
 from htnggp.htn.networks import Derivation
 from htnggp.logic.terms import Term, format_term
@@ -35,6 +36,11 @@ class Retracing:
         self.pieces += pieces
         self.step, self.state = step, state
         self.marks[step] = len(self.pieces), state
+
+    def branch(self) -> Retracing:
+        other = copy(self)
+        other.pieces, other.faults, other.marks = [*self.pieces], {**self.faults}, {**self.marks}
+        return other
 
     def back_to(self, step: int) -> None:
         count, self.state = self.marks[step]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from math import inf
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from htnggp.htn.networks import Derivation
 from htnggp.logic.clauses import join
@@ -14,8 +14,11 @@ from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Check, Facts, never
 from htnggp.solver.puzzle import Puzzle
 
+if TYPE_CHECKING:
+    from htnggp.learning.library import Library
+
 Aim: TypeAlias = "tuple[Term, ...] | None"  # conditions to make true, or None to win
-Recall: TypeAlias = Callable[[Facts, "Term | None", Sequence[Term]], Iterable[Derivation]]
+
 
 _TOP_SCORE = 100
 _SHARE = 0.25  # of the budget; the rest is for solving afresh
@@ -24,18 +27,19 @@ _SEARCHES_PER_ALLOWANCE = 4
 
 
 class Trial:
-    """Searches may together cost what the old plan did, `old_cost`, or a modest least amount."""
+    """Searches may together cost half of `old_cost`, the old plan's, or a modest least amount."""
 
-    def __init__(self, puzzle: Puzzle, old_cost: int, recall: Recall) -> None:
+    def __init__(self, puzzle: Puzzle, old_cost: int, library: Library | None) -> None:
         self.puzzle = puzzle
         self.budget = budget = puzzle.budget
-        self._recall = recall
-        allowance = min(max(old_cost, _LEAST_ALLOWANCE), int(_SHARE * budget.states_left))
+        self._library = library
+        allowance = min(max(old_cost // 2, _LEAST_ALLOWANCE), int(_SHARE * budget.states_left))
         self._per_search = allowance // _SEARCHES_PER_ALLOWANCE
         self._last_state = budget.states + allowance
+        self._last_walk = budget.states + 2 * _SHARE * budget.states_left
         self._seconds = inf if budget.counts_states else _SHARE * budget.seconds_left
         self._deadline = inf
-        self._failures: set[tuple[Facts, Aim, frozenset[Term]]] = set()
+        self._failures: dict[tuple[Facts, Aim, frozenset[Term]], float] = {}  # with the effort
 
     def start_clock(self) -> None:
         """Grounding comes before this, since solving afresh would need it too."""
@@ -44,6 +48,12 @@ class Trial:
     @property
     def is_spent(self) -> bool:
         return self.budget.states >= self._last_state or self.budget.seconds > self._deadline
+
+    @property
+    def may_walk(self) -> bool:
+        """A walk is cheap and may save a whole subtree, so it can go past the allowance."""
+        budget = self.budget
+        return budget.states < self._last_walk and budget.seconds < self._deadline + self._seconds
 
     def holds(self, state: Facts, condition: Term) -> bool:
         return holds(self.puzzle.engine, state, condition, self.budget.check_clock)
@@ -88,7 +98,7 @@ class Trial:
     ) -> tuple[Derivation, Facts] | None:
         """A new subtree, by a stored method or else by search, and the state that it ends in."""
         question = state, aim, frozenset(protected)
-        if question in self._failures or self.is_spent:
+        if self._failures.get(question, 0) >= effort or self.is_spent:
             return None
         formula = None if aim is None else join("and", aim)
         allowance = min(int(effort * self._per_search), self._last_state - self.budget.states)
@@ -100,8 +110,17 @@ class Trial:
             states = self.play(state, moves)
             if len(states) > len(moves) and self.meets(states[-1], aim):
                 return derivation, states[-1]
-        self._failures.add(question)
+        self._failures[question] = effort
         return None
+
+    def _recall(
+        self, state: Facts, aim: Term | None, protected: Sequence[Term]
+    ) -> Iterable[Derivation]:
+        if self._library is None:
+            return ()
+        from htnggp.solver.recalling import method_solutions
+
+        return method_solutions(self.puzzle, self._library, state, aim, protected)
 
 
 def holds(engine: Engine, state: Facts, condition: Term, check: Check = never) -> bool:

@@ -114,7 +114,7 @@ class Walks:
         seen = {self.place(state)}
         pending: deque[tuple[list[Term], Facts]] = deque([([], state)])
         yield pending[0]
-        while pending and self._place and not self._trial.is_spent:
+        while pending and self._place and self._trial.may_walk:
             moves, state = pending.popleft()
             for move in self._trial.legal(state):
                 after = self._step(state, move)
