@@ -1,5 +1,6 @@
 import json
 import threading
+from pathlib import Path
 
 import pytest
 from commands import htnggp as command
@@ -10,6 +11,7 @@ from sokoban_styles import STYLES, board_of
 
 import htnggp
 from htnggp import htn
+from htnggp.views.text import plan_text
 
 GOAL_1 = ["(move up)", "(move right)", "(push up)"]
 GOAL_2 = ["(move down)", "(move left)", "(move left)", "(push up)"]
@@ -78,6 +80,17 @@ def test_a_tree_that_was_found_repairs_as_locally_as_figure_5():
     assert mark_of(mended, "(achieve (box 3 2))") == "kept"
     assert mark_of(mended, "(achieve (box 1 1))") == "repaired"
     assert [node.task for node in mended.nodes if node.change == "added"] == ["(move up)"]
+
+
+def test_a_tree_of_learned_methods_repairs_as_locally():
+    library, first = htnggp.Library(), htnggp.load("sokoban", 1)
+    htnggp.learn([first], library)
+    old = htnggp.solve(first, library=library)
+    assert {node.origin for node in old.nodes if node.step is None} == {"method"}
+    mended = repaired(htnggp.load("sokoban", 2), old, library=library)
+    marks = {node.task: node.change for node in mended.nodes}
+    assert (marks["(achieve (box 3 2))"], marks["(achieve (box 1 1))"]) == ("kept", "repaired")
+    assert (mended.repair.pruned, mended.stats.expanded) == ((), 0)
 
 
 def test_a_leaf_is_dropped_where_that_is_enough():
@@ -184,6 +197,33 @@ def test_a_state_on_the_way_leaves_the_rest_of_the_plan(plan):
     assert repaired(game, plan, state=state).moves == plan.moves[8:]
 
 
+@pytest.mark.parametrize("is_renamed", [False, True])
+@pytest.mark.parametrize("name", ["blocks-world", "maze", "hanoi", "8-puzzle"])
+def test_a_wrong_move_in_any_game_costs_one_move_and_no_search(name, is_renamed):
+    rules = (Path(__file__).parent.parent / "games" / f"{name}.kif").read_text()
+    game = htnggp.Game(disguise(rules) if is_renamed else rules)
+    old, state = htnggp.solve(game, states=1_000_000), game.initial_state
+    for done, move in enumerate(old.moves[:10]):
+        for wrong in sorted(set(game.legal_moves(state)) - {move})[:1]:
+            mended = repaired(game, old, state=game.next_state(state, wrong))
+            assert mended.stats.expanded == 0
+            assert sum(node.step is not None and node.was is None for node in mended.nodes) <= 1
+            assert len(mended.moves) <= len(old.moves) - done + 1
+        state = game.next_state(state, move)
+
+
+def test_a_way_back_that_the_step_counter_forbids_is_not_taken():
+    game = htnggp.Game(
+        """(role p) (init (at 0)) (init (step 0)) (succ 0 1) (succ 1 2) (succ 2 3)
+        (road 0 a) (road a b) (road b home) (road 0 x) (road x 0) (road x y) (road y home)
+        (<= (legal p (go ?y)) (true (at ?x)) (road ?x ?y)) (<= (next (at ?y)) (does p (go ?y)))
+        (<= (next (step ?y)) (true (step ?x)) (succ ?x ?y)) (<= terminal (true (step 3)))
+        (<= (goal p 100) (true (at home))) (<= (goal p 0) (not (true (at home))))"""
+    )
+    old = htnggp.repair(game, htnggp.Plan(status="solved", moves=["(go a)", "(go b)", "(go home)"]))
+    assert repaired(game, old, state=["(at x)", "(step 1)"]).moves == ["(go y)", "(go home)"]
+
+
 def test_a_plan_for_a_goal_of_its_own_keeps_that_goal():
     old = htnggp.solve(htnggp.Game(rooms()), goal="(box 6 2)")
     mended = repaired(htnggp.Game(rooms((4, 6, "#"))), old)
@@ -261,6 +301,26 @@ def test_the_command_reports_what_changed_and_saves_a_plan_that_verifies(tmp_pat
     assert [gone["task"] for gone in rest["repair"]["pruned"]] == ["put-box-on-goal1"]
     state.write_text("")
     assert "holds no facts" in command("repair", "sokoban", old, "--state", state, status=2).stderr
+
+
+def test_a_repaired_plan_reopens_and_is_repaired_again(plan, tmp_path):
+    repaired(htnggp.Game(rooms((4, 6, "#"))), plan).save(tmp_path / "once.json")
+    once = htnggp.Plan.open(tmp_path / "once.json")
+    twice = repaired(htnggp.Game(rooms((4, 6, "#"), (6, 1, " "), (6, 3, " "))), once)
+    assert "(achieve (box 6 1))" in [gone.task for gone in twice.repair.pruned]
+    assert "pruned (achieve (box 6 1)): (box 6 1) is no longer a goal" in plan_text(twice)
+    same = repaired(htnggp.Game(rooms((4, 6, "#"))), once)
+    assert {(node.change, node.fault) for node in same.nodes} == {("kept", None)}
+
+
+def test_the_command_takes_bare_moves_and_needs_its_library_to_exist(tmp_path):
+    moves, library = tmp_path / "moves", tmp_path / "library.json"
+    moves.write_text(" ".join(GOAL_1 + GOAL_2))
+    arguments = "repair", "sokoban", moves, "--level", 2, "--library", library, "--json"
+    assert "library.json" in command(*arguments[:-1], status=2).stderr
+    assert not library.exists()
+    htnggp.Library.open(library).save()
+    assert json.loads(command(*arguments).stdout)["moves"] == SETTING_2
 
 
 def test_an_agent_plans_once_if_nothing_surprises_it(plan):

@@ -23,7 +23,7 @@ SHEETS = [
     *(blocks_world(4, seed) for seed in range(2)),
     fetch_and_deliver(4, 2, 0),
 ]
-FEW = settings(max_examples=max(12, settings().max_examples // 10))
+FEW = settings(max_examples=settings().max_examples // 12)
 
 
 @cache

@@ -15,7 +15,7 @@ from htnggp.files import read_source
 def repair(
     game: options.GameName,
     plan: Annotated[
-        str, Argument(metavar="PLAN", help="A plan saved for another level, or another state.")
+        str, Argument(metavar="PLAN", help="A plan for another level or state, or its moves.")
     ],
     output: options.Output = None,
     level: options.Level = None,
@@ -37,14 +37,14 @@ def repair(
     if [game, plan, state].count("-") > 1:
         raise InputError("only one of GAME, PLAN and --state can be standard input")
     with running(time, states, memory) as run:
-        from htnggp.solver.repairing import read_state, repair_within
+        from htnggp.solver.repairing import read_plan, read_state, repair_within
         from htnggp.views.text import plan_text
 
         rules = htnggp.load(game, level)
         mended = repair_within(
             run.budget,
             rules,
-            htnggp.Plan.open(plan),
+            read_plan(rules, read_source(plan)),
             state=None if state is None else read_state(rules, read_source(state)),
             library=read_library(library),
             seed=seed,

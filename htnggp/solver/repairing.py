@@ -11,7 +11,7 @@ from htnggp.errors import InputError, LimitError
 from htnggp.files import Source
 from htnggp.gdl.keywords import LEGAL
 from htnggp.htn.results import Plan, Pruned, Repair, Setting, Status
-from htnggp.logic.terms import signature
+from htnggp.logic.terms import format_term, signature
 from htnggp.machine.game import Game
 from htnggp.machine.state import State
 from htnggp.solver.mending.agenda import Agenda
@@ -19,6 +19,7 @@ from htnggp.solver.mending.chores import Survey
 from htnggp.solver.mending.grafting import Grafting, same_subtrees
 from htnggp.solver.mending.old_play import OldPlay, OldTree
 from htnggp.solver.mending.patches import Patch
+from htnggp.solver.mending.rejoining import rejoin
 from htnggp.solver.mending.restating import Restating
 from htnggp.solver.mending.trial import Trial
 from htnggp.solver.outcome import empty_plan, setting_of, verified_plan
@@ -96,6 +97,17 @@ def repair_within(
     return _Repair(game, setting, plan, old, puzzle, library).run(executed, seed, jobs)
 
 
+def read_plan(game: Game, source: Source) -> Plan:
+    """A plan file, or bare moves in any form that `verify` reads."""
+    if source.text.lstrip().startswith("{"):
+        return Plan.from_source(source)
+    engine = puzzle_engine(game)
+    moves = [format_term(engine.term(move, "move")) for move in read_moves(game, source)]
+    if not moves:
+        raise InputError(f"{source.name} holds no moves", "give a saved plan, or a list of moves")
+    return Plan(status="solved", moves=moves)
+
+
 def read_state(game: Game, source: Source) -> State:
     """A JSON list of facts, or terms with spaces or line ends between them."""
     facts = read_moves(game, source)
@@ -164,6 +176,9 @@ class _Repair:
         resumption = 0 if self._setting.start is None else survey.resumption(puzzle.start, executed)
         puzzle.budget.report("repairing")
         trial.start_clock()
+        is_astray = survey.walks.scenery(survey.states[resumption] ^ puzzle.start)
+        if self._setting.start is not None and is_astray and (patch := rejoin(survey, trial)):
+            return patch
         agenda = Agenda(survey, trial, resumption)
         return agenda.mend() or agenda.setback
 

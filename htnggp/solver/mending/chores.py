@@ -175,8 +175,30 @@ class Survey:
         is_ending = steps.stop == len(self.old.moves) and not goals and not is_free
         return replace(chore, goals=None) if is_ending else chore
 
+    def passed(self, step: int) -> dict[int, str]:
+        """Why each task loses its moves before this step, by node."""
+        return {
+            chore.owner: "play is already past "
+            + ("it" if chore.steps.stop <= step else f"old move {step}")
+            for chore in self.chores()
+            if chore.steps.start < step
+        }
+
     def resumption(self, state: Facts, executed: int) -> int:
-        """The old step that is most like the state; of equals, the nearest to `executed`."""
+        """The old step that is the shortest walk away, or else is most like the state.
+
+        Of equals, it is the nearest to `executed`.
+        """
+        walks, scenery = self.walks, self.walks.scenery(state)
+        steps = sorted(range(len(self.states)), key=lambda step: -abs(step - executed))
+        by_place = {
+            walks.place(self.states[step]): step
+            for step in steps
+            if walks.scenery(self.states[step]) == scenery
+        }
+        for _, there in walks.spread(state) if by_place else ():
+            if walks.place(there) in by_place:
+                return by_place[walks.place(there)]
 
         def unlikeness(step: int) -> tuple[int, int, int]:
             changed = self.walks.timeless(self.states[step] ^ state)
