@@ -38,7 +38,8 @@ BLOCKS = {
     # The move names its source, the table is always clear, and a counter ends the game.
     "counted": """
 (<= (legal robot (move ?x ?from ?to))
-    (true (clear ?x)) (true (on ?x ?from)) (true (clear ?to)) (distinct ?x ?to) (distinct ?from ?to))
+    (true (clear ?x)) (true (on ?x ?from)) (true (clear ?to))
+    (distinct ?x ?to) (distinct ?from ?to))
 (<= (filled ?to) (does robot (move ?x ?from ?to)) (not (ground ?to)))
 (<= (next (on ?x ?to)) (does robot (move ?x ?from ?to)))
 (<= (next (on ?y ?z)) (true (on ?y ?z)) (does robot (move ?x ?from ?to)) (distinct ?x ?y))
@@ -59,7 +60,55 @@ BLOCKS = {
 (<= (next (on ?x ?y)) (does robot (put ?y)) (true (holding ?x)))
 (<= (next (on ?x ?y)) (true (on ?x ?y)) (not (does robot (grab ?x))))
 """,
+    # No hand: a block goes only from the table onto another, or back. A counter ends the game.
+    "table": """
+(<= (legal robot (s ?x ?y))
+    (true (clear ?x)) (true (on-table ?x)) (true (clear ?y)) (distinct ?x ?y))
+(<= (legal robot (u ?x ?y)) (true (clear ?x)) (true (on ?x ?y)))
+(<= (next (on ?x ?y)) (does robot (s ?x ?y)))
+(<= (next (on ?x ?y)) (does robot (s ?u ?v)) (true (on ?x ?y)))
+(<= (next (on-table ?x)) (does robot (s ?u ?v)) (true (on-table ?x)) (distinct ?u ?x))
+(<= (next (clear ?y)) (does robot (s ?u ?v)) (true (clear ?y)) (distinct ?v ?y))
+(<= (next (on ?x ?y)) (does robot (u ?u ?v)) (true (on ?x ?y)) (distinct ?u ?x))
+(<= (next (on-table ?x)) (does robot (u ?x ?y)))
+(<= (next (on-table ?x)) (does robot (u ?u ?v)) (true (on-table ?x)))
+(<= (next (clear ?y)) (does robot (u ?x ?y)))
+(<= (next (clear ?x)) (does robot (u ?u ?v)) (true (clear ?x)))
+(<= (next (step ?n)) (true (step ?m)) (succ ?m ?n))
+(init (step 0))
+""",
+    # A move onto a block and one to the table. Neither names its source, and one may also wait.
+    "two-moves": """
+(<= (legal robot (move ?x ?y)) (true (clear ?x)) (true (clear ?y)) (distinct ?x ?y))
+(<= (legal robot (to-table ?x)) (true (clear ?x)) (not (true (on-table ?x))))
+(legal robot wait)
+(<= (moved ?x) (or (does robot (to-table ?x)) (onto ?x)))
+(<= (onto ?x) (does robot (move ?x ?y)))
+(<= (filled ?y) (does robot (move ?x ?y)))
+(<= (next (on ?x ?y)) (does robot (move ?x ?y)))
+(<= (next (on ?x ?y)) (true (on ?x ?y)) (not (moved ?x)))
+(<= (next (on-table ?x)) (does robot (to-table ?x)))
+(<= (next (on-table ?x)) (true (on-table ?x)) (not (moved ?x)))
+(<= (next (clear ?y)) (moved ?x) (true (on ?x ?y)))
+(<= (next (clear ?y)) (true (clear ?y)) (not (filled ?y)))
+""",
+    # The hand holds a block or `nothing`, and `clear` is a view.
+    "claw": """
+(<= (covered ?y) (true (on ?x ?y)))
+(<= (free ?x) (block ?x) (not (covered ?x)) (not (true (claw ?x))))
+(<= (legal robot (lift ?x)) (true (claw nothing)) (free ?x))
+(<= (legal robot (place ?x ?y)) (true (claw ?x)) (block ?x) (free ?y))
+(<= (legal robot (release ?x)) (true (claw ?x)) (block ?x))
+(<= (next (claw ?x)) (does robot (lift ?x)))
+(<= (next (claw nothing)) (does robot (place ?x ?y)))
+(<= (next (claw nothing)) (does robot (release ?x)))
+(<= (next (on ?x ?y)) (does robot (place ?x ?y)))
+(<= (next (on ?x table)) (does robot (release ?x)))
+(<= (next (on ?x ?y)) (true (on ?x ?y)) (not (does robot (lift ?x))))
+(init (claw nothing))
+""",
 }
+_WITH_ON_TABLE = ("hand", "table", "two-moves")
 GOALS = ("wanted", "towers", "conjunction")
 
 _SCORES = "(<= (goal robot 100) done) (<= (goal robot 0) (not done)) (<= terminal done)"
@@ -81,7 +130,7 @@ def blocks_world(size: int, seed: int, style: str = "hand", goal: str = "wanted"
     blocks = [f"b{number}" for number in range(1, size + 1)]
 
     def places(towers: list[list[str]], with_bases: bool = True) -> list[str]:
-        base = "(on-table {})" if style == "hand" else "(on {} table)"
+        base = "(on-table {})" if style in _WITH_ON_TABLE else "(on {} table)"
         stacked = [f"(on {x} {y})" for tower in towers for y, x in pairwise(tower)]
         return stacked + [base.format(tower[0]) for tower in towers if with_bases]
 
@@ -91,10 +140,10 @@ def blocks_world(size: int, seed: int, style: str = "hand", goal: str = "wanted"
         wanted = places(_towers(blocks, chance), goal != "towers")
     chance.shuffle(wanted)
     facts = places(start) + ["hand-empty"] * (style == "hand")
-    facts += [f"(clear {tower[-1]})" for tower in start if style in ("hand", "counted")]
+    facts += [f"(clear {tower[-1]})" for tower in start if style in (*_WITH_ON_TABLE, "counted")]
     lines = ["(role robot)", BLOCKS[style], *(f"(init {fact})" for fact in facts), _SCORES]
-    lines += [f"(block {block})" for block in blocks if style == "move"]
-    if style == "counted":
+    lines += [f"(block {block})" for block in blocks if style in ("move", "claw")]
+    if style in ("counted", "table"):
         lines += [f"(succ {step} {step + 1})" for step in range(4 * size)]
         lines.append(f"(<= terminal (true (step {4 * size})))")
     if goal == "conjunction":
@@ -102,7 +151,7 @@ def blocks_world(size: int, seed: int, style: str = "hand", goal: str = "wanted"
     else:
         lines += [f"(wanted-{fact[1:]}" for fact in wanted]
         lines.append("(<= done (not undone)) (<= undone (wanted-on ?x ?y) (not (true (on ?x ?y))))")
-        if style == "hand" and goal == "wanted":
+        if style in _WITH_ON_TABLE and goal == "wanted":
             lines.append("(<= undone (wanted-on-table ?x) (not (true (on-table ?x))))")
     return "\n".join(lines)
 
@@ -163,6 +212,41 @@ FETCH = {
 (<= undone (address ?p ?x ?y) (not (true (delivered ?p))))
 (<= done (not undone))
 """,
+    # One relation places the robot and the parcels, and a parcel travels in the hand.
+    "things": """
+(<= (offset e ?x ?y ?x2 ?y) (succ ?x ?x2) (line ?y))
+(<= (offset w ?x ?y ?x2 ?y) (succ ?x2 ?x) (line ?y))
+(<= (offset n ?x ?y ?x ?y2) (succ ?y ?y2) (line ?x))
+(<= (offset s ?x ?y ?x ?y2) (succ ?y2 ?y) (line ?x))
+(<= busy (true (held ?p)))
+(<= (legal robot (go ?d)) (true (at me ?x ?y)) (offset ?d ?x ?y ?x2 ?y2))
+(<= (legal robot (grab ?p)) (true (at me ?x ?y)) (true (at ?p ?x ?y)) (distinct ?p me) (not busy))
+(<= (legal robot drop) busy)
+(<= (travels me) (does robot (go ?d)))
+(<= (travels ?p) (does robot (go ?d)) (true (held ?p)))
+(<= (next (at ?t ?x2 ?y2))
+    (travels ?t) (does robot (go ?d)) (true (at ?t ?x ?y)) (offset ?d ?x ?y ?x2 ?y2))
+(<= (next (at ?t ?x ?y)) (true (at ?t ?x ?y)) (not (travels ?t)))
+(<= (next (held ?p)) (does robot (grab ?p)))
+(<= (next (held ?p)) (true (held ?p)) (not (does robot drop)))
+(<= undone (address ?p ?x ?y) (not (true (at ?p ?x ?y))))
+(<= done (not undone) (not busy))
+""",
+    # Parcels have no names and all go to one depot, before a counter ends the game.
+    "depot": _COMPASS
+    + """
+(<= (legal robot load) (true (at ?x ?y)) (true (parcel ?x ?y)) (not (true loaded)))
+(<= (legal robot unload) (true (at ?x ?y)) (depot ?x ?y) (true loaded))
+(<= (taken ?x ?y) (does robot load) (true (at ?x ?y)))
+(<= (next loaded) (does robot load))
+(<= (next loaded) (true loaded) (not (does robot unload)))
+(<= (next (parcel ?x ?y)) (true (parcel ?x ?y)) (not (taken ?x ?y)))
+(<= (next (at ?x ?y)) (true (at ?x ?y)) (not walks))
+(<= (next (step ?n)) (true (step ?m)) (tick ?m ?n))
+(<= undone (true (parcel ?x ?y)))
+(<= done (not undone) (not (true loaded)))
+(init (step t0))
+""",
 }
 
 Square = tuple[int, int]
@@ -189,11 +273,17 @@ def fetch_and_deliver(size: int, parcels: int, seed: int, style: str = "coordina
     def name(square: Square) -> str:
         return ("s{}-{}" if style == "squares" else "{} {}").format(*square)
 
-    lines = ["(role robot)", FETCH[style], _SCORES, f"(init (at {name(floor[0])}))"]
+    robot = "at me" if style == "things" else "at"
+    lines = ["(role robot)", FETCH[style], _SCORES, f"(init ({robot} {name(floor[0])}))"]
     squares = chance.sample(floor, 2 * parcels)
     for number in range(parcels):
-        lines.append(f"(init (parcel p{number} {name(squares[2 * number])}))")
-        lines.append(f"(address p{number} {name(squares[2 * number + 1])})")
+        parcel = {"things": f"at p{number}", "depot": "parcel"}.get(style, f"parcel p{number}")
+        lines.append(f"(init ({parcel} {name(squares[2 * number])}))")
+        lines += [f"(address p{number} {name(squares[2 * number + 1])})"] * (style != "depot")
+    if style == "depot":
+        steps = 4 * size * parcels
+        lines += [f"(depot {name(squares[1])})", f"(<= terminal (true (step t{steps})))"]
+        lines += [f"(tick t{step} t{step + 1})" for step in range(steps)]
     if style == "squares":
         pairs = [(one, other) for one in board for other in _beside(one) if other in floor]
         lines += [f"(link {name(one)} {name(other)})" for one, other in pairs]

@@ -16,8 +16,6 @@ from disguise import disguise
 from method_games import BLOCKS, FETCH, GOALS, blocks_world, fetch_and_deliver, hanoi
 
 import htnggp
-from htnggp.learning.library import Library
-from htnggp.solver.studying import learn
 
 # From a seed, and whether it is for the test: a rule sheet, and its blocks, parcels or discs.
 Family = Callable[[int, bool], tuple[str, int]]
@@ -53,8 +51,8 @@ def measure(name: str, family: Family, options: argparse.Namespace) -> str:
         return htnggp.Game(disguise(text, seed, names) if options.disguise else text, name), size
 
     train, test = (min(n, 6) if family is _hanoi else n for n in (options.train, options.test))
-    library, started = Library(), perf_counter()
-    learn([game(seed, False)[0] for seed in range(train)], library, states=200_000 * train)
+    library, started = htnggp.Library(), perf_counter()
+    htnggp.learn([game(seed, False)[0] for seed in range(train)], library, states=200_000 * train)
     seconds = perf_counter() - started
     if options.save:
         (path := Path(options.save, f"{name}.json")).unlink(missing_ok=True)
@@ -80,9 +78,7 @@ def main() -> None:
     parser.add_argument("--disguise", action="store_true", help="rename symbols and shuffle rules")
     parser.add_argument("--save", metavar="FOLDER", help="keep each library there")
     options = parser.parse_args()
-    print(
-        "Each pair is the mean and the most over the levels won. An item is a block, parcel or disc."
-    )
+    print("Pairs are the mean and the most over levels won. An item is a block, parcel or disc.")
     print(f"{'':28} learn s     won    moves/item     states/move         seconds")
     for name, family in FAMILIES.items():
         if any(text in name for text in options.only):

@@ -6,7 +6,7 @@ Each imports what it needs, to start fast.
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -14,6 +14,9 @@ import htnggp
 from htnggp.cli import options
 from htnggp.cli.terminal import deliver, emit, running, warn
 from htnggp.errors import Diagnostic
+
+if TYPE_CHECKING:
+    from htnggp.htn.domain import Domain, Problem
 
 DomainName = Annotated[
     str, Argument(metavar="DOMAIN", help="A domain in HDDL or JSON, or a bundled name.")
@@ -70,7 +73,11 @@ def plan(
 
 def convert(
     inputs: Annotated[
-        list[str], Argument(metavar="IN...", help="A game; or a domain, then perhaps a problem.")
+        list[str],
+        Argument(
+            metavar="IN...",
+            help="A game; a domain, then perhaps a problem; or a library, then perhaps a game.",
+        ),
     ],
     to: Annotated[
         Target, Option(help="kif, infix or pddl for a game; else json, hddl or gtpyhop.")
@@ -82,7 +89,7 @@ def convert(
     level: options.Level = None,
     time: options.Seconds = None,
 ) -> None:
-    """Write a game in another syntax, or a domain and its problem in another format."""
+    """Write a game in another syntax, or a domain or library in another format."""
     from htnggp.adapters.gtpyhop_export import export
     from htnggp.formats.hddl_writer import hddl_texts
     from htnggp.gdl.writer import infix_text, kif_text
@@ -90,9 +97,8 @@ def convert(
 
     is_game = to in (Target.kif, Target.infix, Target.pddl)
     if len(inputs) > (1 if is_game else 2):
-        raise htnggp.InputError(
-            f"--to {to} takes {'one game' if is_game else 'a domain and at most one problem'}"
-        )
+        pair = "a domain and at most one problem, or a library and at most one game"
+        raise htnggp.InputError(f"--to {to} takes {'one game' if is_game else pair}")
     second: str | None = None
     if to == Target.pddl:
         first, second = _pddl(htnggp.load(inputs[0], level), time)
@@ -100,8 +106,7 @@ def convert(
         sheet = engine_of(htnggp.load(inputs[0], level)).rulebook.sheet
         first = kif_text(sheet) if to == Target.kif else infix_text(sheet)
     else:
-        domain = htnggp.load_domain(inputs[0])
-        problem = htnggp.load_problem(inputs[1], domain) if inputs[1:] else None
+        domain, problem = _domain_and_problem(inputs, level, time)
         if to == Target.hddl:
             first, second = hddl_texts(domain, problem)
         elif to == Target.json:
@@ -112,6 +117,23 @@ def convert(
     if second:
         path = None if output in (None, "-") else Path(str(output))
         emit(second, str(path.with_stem(f"{path.stem}-problem")) if path else None)
+
+
+def _domain_and_problem(
+    inputs: list[str], level: int | None, time: float | None
+) -> tuple["Domain", "Problem | None"]:
+    from htnggp.formats.domain_files import domain_from, is_library, stored_source
+
+    source = stored_source(inputs[0])
+    if not is_library(source):
+        domain = domain_from(source)
+        return domain, htnggp.load_problem(inputs[1], domain) if inputs[1:] else None
+    from htnggp.adapters.library_domain import library_domain
+    from htnggp.learning.library import library_from
+
+    library, game = library_from(source), htnggp.load(inputs[1], level) if inputs[1:] else None
+    with running(time, None, None) as run:
+        return library_domain(library, game, run.budget)
 
 
 def _pddl(game: "htnggp.Game", time: float | None) -> tuple[str, str]:

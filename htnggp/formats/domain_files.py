@@ -12,13 +12,13 @@ from htnggp.htn.stored import read_json
 
 
 def stored_source(name: FilePath) -> Source:
-    """A bundled name is `logistics` for a domain, and `logistics/cold-chain` for its problem."""
+    """Bundled names are like `logistics`, `logistics/cold-chain` and `blocks.library`."""
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"expected a path or a bundled name, not {name!r}")
     folder = bundled_folder("domains")
     bundled = {
         path.relative_to(folder).with_suffix("").as_posix().removesuffix("/domain"): path
-        for path in sorted(folder.glob("*/*.json"))
+        for path in sorted([*folder.glob("*/*.json"), *folder.glob("*.library.json")])
     }
     text = os.fspath(name)
     if text in bundled and not os.path.isfile(text):
@@ -42,7 +42,10 @@ def is_library(source: Source) -> bool:
 
 def load_domain(domain: FilePath) -> Domain:
     """Read a domain in JSON or HDDL, from a path or by a bundled name."""
-    source = stored_source(domain)
+    return domain_from(stored_source(domain))
+
+
+def domain_from(source: Source) -> Domain:
     return Domain.from_source(source) if _is_json(source) else hddl_reader.read_domain(source)
 
 

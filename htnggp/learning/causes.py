@@ -16,7 +16,7 @@ from htnggp.gdl.keywords import TRUE
 from htnggp.learning.drafts import Draft
 from htnggp.learning.level import Level
 from htnggp.learning.patterns import Values, lifted, match, numbered
-from htnggp.logic.clauses import negate, parts_of
+from htnggp.logic.clauses import is_atom, negate, parts_of
 from htnggp.logic.terms import (
     Term,
     arguments,
@@ -73,8 +73,9 @@ class _Explanation:
             return None
         for move, body in self._achievers(atom[1], adds):
             conditions += self._unfolded(body if adds else [atom, *body], self._before)
-            general = dict.fromkeys(map(self._resolved, conditions))
-            return Cause(self._resolved(pattern), self._resolved(move), [*general], self._values)
+            aim, move = self._resolved(pattern), self._resolved(move)
+            general = _condensed(list(map(self._resolved, conditions)), aim, move)
+            return Cause(aim, move, general, self._values)
         return None
 
     def _resolved(self, term: Term) -> Term:
@@ -147,6 +148,17 @@ class _Explanation:
                 if self._assume(own, fact, body, self._before):
                     yield move, body
                 self._values = known
+
+
+def _condensed(conditions: list[Term], *fixed: Term) -> list[Term]:
+    """Without each atom that another implies: `(holding ?any)` beside `(holding ?x)`."""
+    kept = list(dict.fromkeys(conditions))
+    for part in filter(is_atom, kept[::-1]):
+        others = [other for other in kept if other != part]
+        shared: Values = {name: name for name in variables(*fixed, *others)}
+        if any(match(part, other, shared) is not None for other in others):
+            kept = others
+    return kept
 
 
 def _effects(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 
 from pydantic import NonNegativeInt
 
@@ -16,13 +16,13 @@ from htnggp.learning.operators import LearnedOperator
 from htnggp.learning.patterns import standard_form
 from htnggp.learning.regression import Taught
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.terms import Term, name_of, parse_term
+from htnggp.logic.terms import Term, name_of, parse_term, signature
 
 _FAIR_TRIAL = 5  # levels
 
 
 class Utility(Frozen):
-    """`taught` counts the levels that gave the method, and `tried` those on which it was put to use.
+    """`taught` counts the levels that gave the method, and `tried` those that put it to use.
 
     `saved` is its share of the states that search needed and methods did not, where it helped to
     win. `wasted` is its share of those spent on attempts that led nowhere.
@@ -45,7 +45,7 @@ class StoredMethod(Method):
 
 
 class Entry(Frozen):
-    """`dynamics` identifies the game. `dropped` methods cost more than they saved, and are unused."""
+    """`dynamics` identifies the game. `dropped` methods cost more than they saved."""
 
     name: str
     dynamics: Name
@@ -78,6 +78,7 @@ class Experience:
             unseen = [o for o in operators if name_of(parse_term(o.move or o.name)) not in seen]
             names = {one.name for one in self.game.operators}
             operators = (*self.game.operators, *(one for one in unseen if one.name not in names))
+            entry = _without_outdated(entry, operators)
         shelf = _Shelf(entry)
         for taught in self.taught:
             shelf.learn(taught)
@@ -91,6 +92,33 @@ class Experience:
             "dropped": tuple(one for one in shelf.methods if one.name in shelf.dropped),
         }
         return entry.model_copy(update=changes)
+
+
+def _without_outdated(entry: Entry, operators: Sequence[LearnedOperator]) -> Entry:
+    """A learned method rests on its move's operator. If that has changed, it is learned anew."""
+
+    def meaning(one: LearnedOperator) -> Term:
+        parts = (parts_of("and", read_formula(text)) for text in (one.precondition, one.effect))
+        return standard_form([read_formula(one.move)], chain(*parts))[0]
+
+    now = set(map(meaning, operators))
+    changed = {
+        signature(parse_term(one.move))
+        for one in entry.operators
+        if one.move and meaning(one) not in now
+    }
+
+    def current(methods: Sequence[StoredMethod]) -> tuple[StoredMethod, ...]:
+        return tuple(
+            one
+            for one in methods
+            if one.evidence is None
+            or changed.isdisjoint(signature(parse_term(task)) for task in one.subtasks)
+        )
+
+    return entry.model_copy(
+        update={"methods": current(entry.methods), "dropped": current(entry.dropped)}
+    )
 
 
 class _Shelf:

@@ -48,6 +48,16 @@ def entry_faults(entry: Entry) -> Iterator[Diagnostic]:
             yield Diagnostic(f"{entry.name}, {place}: {cause}", cure)
 
 
+def without_faults(entry: Entry) -> Entry:
+    """Learning must never write what reading would refuse, so such methods are left out."""
+    checker = _Checker(entry)
+    sound = {
+        field: tuple(one for one in getattr(entry, field) if not any(checker.method(one)))
+        for field in ("methods", "dropped")
+    }
+    return entry.model_copy(update=sound)
+
+
 def _unknown(term: Term, known: Set[Signature], kind: str, cure: str) -> Iterator[_Fault]:
     name, arity = signature(term)
     if (name, arity) not in known:

@@ -76,7 +76,7 @@ class Lesson:
         own = {number: name for name, number in self.standard_form()[1].items()}
         other = other.renamed({name: own[n] for name, n in other.standard_form()[1].items()})
         needs = list(dict.fromkeys([*self.needs, *other.needs]))
-        orderings = set()
+        orderings: set[tuple[Term, Term]] = set()
         for pair in combinations(needs, 2):
             seen = [
                 (first, second)
@@ -102,7 +102,10 @@ class Lesson:
         last, place = len(self.needs), self.needs.index
         early = [guard for guard in self.guards if self.late.isdisjoint(variables(guard))]
         waiting = [guard for guard in self.guards if guard not in early]
-        hidden = tuple(name for name in variables(*waiting) if name in self.late)
+        bound = variables(self.aim, *early, *self.needs)
+        hidden = tuple(
+            one for one in free_variables(*waiting) if one in self.late or one not in bound
+        )
         precondition = [*early, ("exists", hidden, join("and", waiting))] if waiting else early
         pairs = sorted((place(first), place(second)) for first, second in self.orderings)
         pairs += [(index, last) for index in range(last) if all(index != one for one, _ in pairs)]
@@ -120,7 +123,7 @@ class Lesson:
         return Method(
             name=f"{words_of(self.aim)}-by-{name_of(self.move)}",
             task=format_term((ACHIEVE[0], self.aim)),
-            parameters={name: ANY_TYPE for name in variables(self.move) if name in self.late},
+            parameters={name: ANY_TYPE for name in variables(self.move) if name in hidden},
             precondition=format_term(join("and", precondition)) if precondition else None,
             subtasks=tuple(map(format_term, subtasks)),
             constraints=tuple(constraints),

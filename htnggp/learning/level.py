@@ -9,11 +9,12 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
 from htnggp.analysis.proposals import free_variables
-from htnggp.gdl.keywords import DOES, GAME_RELATIONS, LEGAL, NEXT, TRUE
+from htnggp.gdl.keywords import DOES, GAME_RELATIONS, TRUE
 from htnggp.htn.formulas import KEYWORDS
 from htnggp.learning.operators import LearnedOperator, read_operator
 from htnggp.learning.patterns import Values
 from htnggp.learning.queries import Queries
+from htnggp.learning.recognition import behind_moves
 from htnggp.logic.clauses import CONNECTIVES, Clause
 from htnggp.logic.terms import (
     Signature,
@@ -119,7 +120,7 @@ class Level:
     @cached_property
     def singled_out(self) -> dict[Term, Term]:
         """The objects that the dynamics treat apart, as a table is, each with a test on `?it`."""
-        needed = self._dependencies.needed_by([LEGAL, NEXT])
+        needed = behind_moves(self.engine.rulebook)
         changing = self._dependencies.resting_on([TRUE, DOES, *GAME_RELATIONS])
         tests: dict[Term, Term] = {}
         for relation in sorted(needed):

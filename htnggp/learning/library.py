@@ -22,7 +22,7 @@ from htnggp.files import FilePath, Source, read_source, write_text
 from htnggp.gdl.rulebook import Rulebook
 from htnggp.htn.stored import Stored
 from htnggp.learning.entries import Entry, Experience
-from htnggp.learning.entry_faults import entry_faults
+from htnggp.learning.entry_faults import entry_faults, without_faults
 from htnggp.learning.recognition import fingerprint
 
 _SECONDS_TO_WAIT = 60
@@ -51,7 +51,7 @@ class Contents(Stored):
     def after(self, experiences: Sequence[Experience]) -> Contents:
         games = {entry.dynamics: entry for entry in self.games}
         for one in experiences:
-            games[one.game.dynamics] = one.applied_to(games.get(one.game.dynamics))
+            games[one.game.dynamics] = without_faults(one.applied_to(games.get(one.game.dynamics)))
         return self.model_copy(update={"games": tuple(games.values())})
 
     def to_json(self) -> str:

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from hashlib import sha256
 
-from htnggp.gdl.keywords import DOES, GAME_RELATIONS, LEGAL, NEXT, TERMINAL, TRUE
+from htnggp.gdl.keywords import DOES, GAME_RELATIONS, GOAL, LEGAL, NEXT, TERMINAL, TRUE
 from htnggp.gdl.rulebook import Rulebook
 from htnggp.learning.patterns import standard_form
 from htnggp.logic.clauses import Clause
-from htnggp.logic.terms import Signature, format_term
+from htnggp.logic.terms import Signature, format_term, signature
 
 
 def _clauses(rulebook: Rulebook, relations: set[Signature]) -> list[Clause]:
@@ -20,11 +20,18 @@ def _clauses(rulebook: Rulebook, relations: set[Signature]) -> list[Clause]:
     return [clause for relation in sorted(relations) for clause in known.get(relation, ())]
 
 
+def behind_moves(rulebook: Rulebook) -> set[Signature]:
+    """The relations that `legal` and `next` need, but for what only the end and the score need."""
+    found = [LEGAL, NEXT]
+    for relation in found:
+        clauses = rulebook.dependencies.clauses.get(relation, ())
+        mentioned = {signature(atom) for clause in clauses for atom, _ in clause.mentions()}
+        found += mentioned.difference(found, [TERMINAL, GOAL])
+    return set(found)
+
+
 def _in_dynamics(rulebook: Rulebook) -> set[Signature]:
-    dependencies = rulebook.dependencies
-    return dependencies.needed_by([LEGAL, NEXT]) & dependencies.resting_on(
-        [TRUE, DOES, LEGAL, NEXT]
-    )
+    return behind_moves(rulebook) & rulebook.dependencies.resting_on([TRUE, DOES, LEGAL, NEXT])
 
 
 def fingerprint(rulebook: Rulebook) -> str:

@@ -71,8 +71,10 @@ def regress(level: Level, trace: Trace, goals: Iterable[Term]) -> Iterator[Taugh
         before, after = trace.states[step : step + 2]
         if cause := cause_of(level, aim, before, trace.moves[step], after):
             pending += [(substitute(part, cause.values), step) for part in cause.conditions]
-            if place := _place_left(level, cause, after):
-                yield _step_towards(level, _readable(cause, place))
+            if carrier := _carrier(level, cause, before, trace.moves[step], after):
+                yield from _ride(level, _readable(cause), carrier)
+            elif place := _place_left(level, cause, after):
+                yield _step_towards(level, trace, step, _readable(cause, place))
             elif taught := _lesson(level, trace, step, _readable(_particular(level, cause))):
                 yield taught
 
@@ -118,25 +120,86 @@ def _place_left(level: Level, cause: Cause, after: Facts) -> Term | None:
     return None
 
 
-def _step_towards(level: Level, cause: Cause) -> Taught:
+def _carrier(level: Level, cause: Cause, before: Facts, move: Term, after: Facts) -> Term | None:
+    """The new place of another thing, which took a step of its own and brought this one along."""
+    if signature(cause.aim) != TRUE or not _grips(level, cause, after):
+        return None
+    aim = substitute(cause.aim, cause.values)
+    for fact in sorted(after - before - {aim[1]}, key=str):
+        if set(arguments(fact)).isdisjoint(arguments(aim[1])):
+            continue
+        own = cause_of(level, ("true", fact), before, move, after)
+        if own and _place_left(level, own, after) and not _grips(level, own, after):
+            return fact if _facts_in(own) < _facts_in(cause) else None
+    return None
+
+
+def _facts_in(cause: Cause) -> set[Term]:
+    return {substitute(one, cause.values) for one in cause.conditions if signature(one) == TRUE}
+
+
+def _grips(level: Level, cause: Cause, after: Facts) -> list[Term]:
+    """The changing facts about the aim's objects alone that a move needs and leaves true."""
+    own = set(variables(cause.aim))
+    return [
+        part
+        for part in cause.conditions
+        if signature(part) == TRUE and not level.is_static(part) and own > set(variables(part))
+        if level.holds(after, substitute(part, cause.values))
+    ]
+
+
+def _ride(level: Level, cause: Cause, carrier: Term) -> Iterator[Taught]:
+    """Take hold of the thing, and then bring its carrier to the place."""
+    names = {cause.values[name]: name for name in variables(cause.aim)}
+    if len(names) < len(variables(cause.aim)):  # equal values hide which argument is which
+        return
+    place = compound(name_of(carrier), *(names.get(one, one) for one in arguments(carrier)))
+    own = set(variables(cause.aim)).difference(variables(place))
+    needs = tuple(
+        level.written(part)
+        for part in cause.conditions
+        if not level.is_static(part) and own.issuperset(free_variables(part))
+    )
+    travel = ACHIEVE[0], level.written(("true", place))
+    order = frozenset(combinations(needs, 2))
+    lesson = Lesson(level.written(cause.aim), travel, (), needs, order, frozenset())
+    name = f"{words_of(cause.aim)}-with-{words_of(place)}"
+    yield Taught(lesson.method().model_copy(update={"name": name}), 0, lesson)
+
+
+def _errands(level: Level, trace: Trace, step: int, cause: Cause) -> list[Term]:
+    """The conditions of a step that were achieved after its starting place was reached."""
+    changing = [part for part in cause.conditions if not level.is_static(part)]
+    since = {part: trace.since(level, substitute(part, cause.values), step) for part in changing}
+    arrived = since.get(cause.conditions[0], step)
+    errands = sorted((part for part in changing if since[part] > arrived), key=since.__getitem__)
+    bound = variables(*(one for one in cause.conditions if is_atom(one) and one not in errands))
+    return errands if set(bound).issuperset(free_variables(*cause.conditions)) else []
+
+
+def _step_towards(level: Level, trace: Trace, step: int, cause: Cause) -> Taught:
     """One step that is nearer to the aim, and then the same task again."""
+    errands = _errands(level, trace, step, cause)
+    guards = [level.written(part) for part in cause.conditions if part not in errands]
+    subtasks = [*((ACHIEVE[0], level.written(part)) for part in errands), cause.move]
     here, there = level.written(cause.conditions[0]), level.written(cause.aim)
     places = ((part, f"?to-{number}") for number, part in enumerate(arguments(cause.aim[1]), 1))
     ends = (name if variables(part) else part for part, name in places)
     target = level.written(("true", compound(name_of(cause.aim[1]), *ends)))
-    conditions = [*map(level.written, cause.conditions), (NEARER, here, there, target)]
+    conditions = [*guards, (NEARER, here, there, target)]
     task = format_term((ACHIEVE[0], target))
     method = Method(
         name=f"towards-{words_of(target)}-by-{name_of(cause.move)}",
         task=task,
         precondition=format_term(join("and", conditions)),
-        subtasks=(format_term(cause.move), task),
+        subtasks=(*map(format_term, subtasks), task),
         constraints=(
-            Precedence(before=0, after=1),
-            After(nodes=(0,), literal=format_term(there)),
+            *(Precedence(before=index, after=index + 1) for index in range(len(subtasks))),
+            After(nodes=(len(errands),), literal=format_term(there)),
         ),
     )
-    return Taught(method, -2)
+    return Taught(method, len(errands) - 2)
 
 
 def _open_choices(cause: Cause) -> list[str]:

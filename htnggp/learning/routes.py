@@ -50,6 +50,7 @@ class Routes:
         }
         self._maps: dict[Facts, dict[Term, list[Term]]] = {}
         self._ways: dict[tuple[Facts, Term], dict[Term, Term | None]] = {}
+        self._latest: dict[Term, dict[Term, Term]] = {}
 
     def next_place(self, state: Facts, here: Term, target: Term) -> Term | None:
         rest = state - {here}
@@ -65,8 +66,13 @@ class Routes:
 
         ways = self._ways.setdefault((scenery, target), {})
         if here not in ways:
-            ways[here] = None
-            ways.update(pairwise(self._route(here, target, neighbours)))
+            # Walking may itself change the scenery, so a route is kept while its next step is open.
+            ahead = self._latest.get(target, {}).pop(here, None)
+            if ahead is not None and ahead in neighbours(here):
+                ways[here] = ahead
+            else:
+                self._latest[target] = dict(pairwise(self._route(here, target, neighbours)))
+                ways.update({here: None, **self._latest[target]})
         return ways[here]
 
     def _neighbours(self, state: Facts, place: Term) -> list[Term]:

@@ -23,7 +23,8 @@ from htnggp.solver.puzzle import Puzzle
 
 PATIENCE = 300  # steps, where search can take over
 _PATIENCE_ALONE = 30_000
-_SHARE = 0.2  # of the budget, for each way of using methods where search can take over
+_SHARE = 0.1  # of the budget, for methods alone where search can take over
+_SHARE_WITH_SEARCHES = 0.05
 _STATES_PER_TASK = 20_000
 _SEARCHES = 12
 _FAILED_SEARCHES = 2
@@ -76,9 +77,10 @@ def recall(puzzle: Puzzle, library: Library, search: bool) -> Derivation | None:
     puzzle.budget.report("applying stored methods")
     attempts = [wins(puzzle, world, puzzle.start, _PATIENCE_ALONE)]
     if search:
+        searcher = _Searcher(puzzle, world.level)
         attempts = [
-            wins(puzzle, world, puzzle.start, PATIENCE, (), improvise, _SHARE)
-            for improvise in (None, _Searcher(puzzle, world.level))
+            wins(puzzle, world, puzzle.start, share=_SHARE),
+            wins(puzzle, world, puzzle.start, improvise=searcher, share=_SHARE_WITH_SEARCHES),
         ]
     found = next((derivation for attempt in attempts for derivation in attempt), None)
     return spoken(world.level, found) if found else None
@@ -114,7 +116,8 @@ class _Searcher:
         self._failures += 1
         kept = sorted((level.read(one) for one in protected if not variables(one)), key=str)
         allowance = min(
-            _STATES_PER_TASK, int(puzzle.budget.states_left * _SHARE / _FAILED_SEARCHES)
+            _STATES_PER_TASK,
+            int(puzzle.budget.states_left * _SHARE_WITH_SEARCHES / _FAILED_SEARCHES),
         )
         solutions = puzzle.solutions(state, aim, kept, allowance)
         for number, found in enumerate(islice(solutions, _SOLUTIONS_PER_TASK)):

@@ -37,6 +37,8 @@ from htnggp.solver.trials import Trial
 
 _SHARE_FOR_OPERATORS = 0.3
 _SHARE_FOR_SEARCH = 0.8
+_STATES_CHECKED = 20
+_MOVES_CHECKED = 6
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,8 @@ class Student:
         entry = Entry(
             name=PurePath(game.name).name,
             dynamics=fingerprint(rulebook),
-            predicates=predicates_of(rulebook),
-            views=views_of(rulebook),
+            predicates=tuple(predicates_of(rulebook)),
+            views=tuple(views_of(rulebook)),
             operators=known.operators if known else (),
         )
         self.experience = Experience(entry)
@@ -130,7 +132,19 @@ class Student:
     def _predicts(self, operators: Iterable[LearnedOperator], trace: Trace) -> bool:
         predictor = Predictor(self._engine, operators, self._budget.check_clock)
         steps = zip(pairwise(trace.states), trace.moves, strict=True)
-        return all(predictor.next(before, move) == after for (before, after), move in steps)
+        if not all(predictor.next(before, move) == after for (before, after), move in steps):
+            return False
+        # A play avoids obstacles, so only the moves beside it show a kind that was never met.
+        prover, check = self._engine.prover, self._budget.check_clock
+        replay = self._puzzle(self._budget).replay
+        for state in trace.states[: min(len(trace.moves), _STATES_CHECKED)]:
+            legal = prover.legal(state, prover.roles[0], check)
+            if predictor.legal(state) != set(legal):
+                return False
+            for move in sorted(legal, key=str)[:_MOVES_CHECKED]:
+                if predictor.next(state, move) != replay.step(state, move):
+                    return False
+        return True
 
     def _level(self) -> Level:
         return Level(self._engine, self.experience.game.operators, self._budget.check_clock)

@@ -1,0 +1,317 @@
+"""A library's operators and methods as a plain HTN domain, and a level as its problem.
+
+An action is a move, with the same name and arguments. Each kind of `achieve` becomes a task of its
+own, views are replaced by their rules, and goals become facts. Other planners cannot protect a
+condition while a subtask runs, so every network is put in its listed order, and a protected
+condition is checked after each subtask that it spans.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from htnggp.analysis.proposals import existential, free_variables
+from htnggp.budget import Budget
+from htnggp.errors import InputError
+from htnggp.gdl.keywords import DOES, LEGAL, TRUE
+from htnggp.htn.domain import Domain, Problem
+from htnggp.htn.formulas import (
+    ANY_TYPE,
+    CONNECTIVES,
+    QUANTIFIERS,
+    changes,
+    read_formula,
+)
+from htnggp.htn.models import After, Method, Operator
+from htnggp.htn.schemas import Schema
+from htnggp.learning.entries import Entry
+from htnggp.learning.lessons import ACHIEVE
+from htnggp.learning.level import Level
+from htnggp.learning.library import Library, contents_of, entry_for
+from htnggp.learning.method_world import WIN
+from htnggp.learning.operators import LearnedOperator
+from htnggp.learning.patterns import Values, lifted, numbered, words_of
+from htnggp.learning.routes import is_nearer
+from htnggp.learning.wishes import WISH, wishes
+from htnggp.logic.clauses import join, negate, parts_of
+from htnggp.logic.terms import (
+    Signature,
+    Term,
+    arguments,
+    compound,
+    format_term,
+    is_variable,
+    name_of,
+    parse_term,
+    signature,
+    substitute,
+    subterms,
+    variables,
+)
+from htnggp.machine.game import Game
+from htnggp.solver.puzzle import Puzzle
+from htnggp.solver.recalling import target_of
+from htnggp.solver.replay import puzzle_engine
+
+
+def library_domain(
+    library: Library, game: Game | None, budget: Budget
+) -> tuple[Domain, Problem | None]:
+    """Without a game, the library must know only one."""
+    if game is None:
+        entries = contents_of(library).games
+        if len(entries) != 1:
+            raise InputError(f"the library knows {len(entries)} games", "name a game after it")
+        return _Translation(entries[0], list(map(parse_term, entries[0].views))).domain(), None
+    engine = puzzle_engine(game)
+    entry = entry_for(library, engine.rulebook)
+    if entry is None:
+        raise InputError(f"the library knows no game with the dynamics of {game.name}", "learn it")
+    level = Level(engine, entry.operators, budget.check_clock)
+    start = engine.prover.initial(budget.check_clock)
+    target = target_of(Puzzle(engine, budget, start))
+    if target is None:
+        raise InputError(f"{game.name} has no score above 0, so there is no goal to export")
+    dependencies = engine.rulebook.dependencies
+    views = dependencies.resting_on([TRUE]) - dependencies.resting_on([DOES])
+    rules: list[Term] = [
+        ("<=", clause.head, *clause.atoms, *clause.tests)
+        for view in sorted(views | {signature(target)})
+        for clause in dependencies.clauses.get(view, ())
+    ]
+    translation = _Translation(entry, rules)
+    domain, goal = translation.domain(), translation.condition(target, as_rule=True)
+    facts = [level.written(("true", fact)) for fact in start]
+    facts += [(WISH, wish) for wish in wishes(level, start, target)]
+    for name, arity in sorted(translation.atoms & dependencies.clauses.keys()):
+        atom = compound(name, *(f"?{position}" for position in range(arity)))
+        facts += [substitute(atom, row) for row in level.solve(start, [atom], {})]
+    state = {translation.condition(fact) for fact in facts}
+    known = domain.vocabulary().predicates.keys() | set(map(name_of, subterms(goal)))
+    texts = sorted(format_term(fact) for fact in state if name_of(fact) in known)
+    return domain, Problem(name="level", state=tuple(texts), tasks=(WIN,), goal=format_term(goal))
+
+
+def _flat(term: Term) -> tuple[Term, ...]:
+    if is_variable(term) or not all(isinstance(part, str) for part in arguments(term)):
+        raise InputError(
+            f"an HTN domain cannot express the nested term {format_term(term)}",
+            "flatten it in the rules, and learn again",
+        )
+    return arguments(term)
+
+
+def _shape(formula: Term) -> tuple[Term, tuple[Term, ...]]:
+    """The formula with a variable for each of its arguments, and those arguments."""
+    frozen: Values = {
+        name: f" {name}" for name in free_variables(formula)
+    }  # so that they are lifted too
+    pattern, values = lifted(substitute(formula, frozen), numbered("?x"))
+    return pattern, tuple(name_of(one).strip() for one in _flat(("task", *values.values())))
+
+
+def _typed(names: Sequence[str]) -> dict[str, str]:
+    return dict.fromkeys(names, ANY_TYPE)
+
+
+class _Translation:
+    """`atoms` are the kinds of fact and of static relation that have been mentioned."""
+
+    def __init__(self, entry: Entry, rules: Sequence[Term]) -> None:
+        self.atoms: set[Signature] = set()
+        self._entry = entry
+        self._rules: dict[Signature, list[Term]] = {}
+        for rule in rules:
+            self._rules.setdefault(signature(rule[1]), []).append(rule)
+        texts = [text for one in entry.operators for text in (one.precondition, one.effect)]
+        parts = (part for text in texts for part in subterms(read_formula(text)))
+        # A library writes `true` only where a relation has the fact's name.
+        self._marked = {signature(part[1]) for part in parts if signature(part) == TRUE}
+        self._moves: dict[Signature, list[LearnedOperator]] = {}
+        for one in entry.operators:
+            if one.move:
+                self._moves.setdefault(signature(parse_term(one.move)), []).append(one)
+        self._names: dict[tuple[str, object], str] = {}
+        self._aims: dict[Term, Term] = {}
+        self._choices: list[Method] = []
+        self._numbers = count(1)
+
+    def _name(self, kind: str, key: object, wanted: str) -> str:
+        if (kind, key) not in self._names:
+            taken = {name for (other, _), name in self._names.items() if other == kind}
+            options = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
+            self._names[kind, key] = next(name for name in options if name not in taken)
+        return self._names[kind, key]
+
+    def _apart(self, *terms: Term) -> Values:
+        number = next(self._numbers)
+        return {name: f"{name}-v{number}" for name in variables(*terms)}
+
+    def condition(self, formula: Term, as_rule: bool = False, within: Sequence[Term] = ()) -> Term:
+        """`as_rule` reads it as the rules do. `within` are the views that are being replaced."""
+        name, parts = name_of(formula), arguments(formula)
+        if name in QUANTIFIERS:
+            return name, tuple(variables(parts[0])), self.condition(parts[1], as_rule, within)
+        if name in CONNECTIVES:
+            return compound(name, *(self.condition(part, as_rule, within) for part in parts))
+        if name in ("=", "distinct"):
+            return formula if name == "=" else ("not", ("=", *_flat(formula)))
+        if is_nearer(formula):
+            raise InputError(
+                "an HTN domain cannot express `nearer`, by which these methods find their way",
+                "use the library with `htnggp solve --library`",
+            )
+        if signature(formula) == (WISH, 1):
+            pattern, given = _shape(parts[0])
+            return compound(self._name("atom", pattern, f"goal-{words_of(pattern)}"), *given)
+        if signature(formula) in self._rules:
+            return self._view(formula, within)
+        atom = parts[0] if signature(formula) == TRUE else formula
+        kind = signature(atom)
+        is_marked = atom is not formula and (kind in self._marked or not as_rule)
+        self.atoms.update([kind] if atom is formula else [])
+        return compound(self._name("atom", (is_marked, kind), kind[0]), *_flat(atom))
+
+    def _view(self, atom: Term, within: Sequence[Term]) -> Term:
+        if signature(atom) in (LEGAL, *map(signature, within)):
+            raise InputError(
+                f"an HTN domain cannot express `{name_of(atom)}`, which is recursive or about moves"
+            )
+        cases = []
+        for rule in self._rules[signature(atom)]:
+            head, *body = arguments(substitute(rule, self._apart(rule)))
+            values, tests = _fitted(head, _flat(atom))
+            if all(map(variables, tests)):  # else two constants differ
+                inner = [*within, atom]
+                body = [self.condition(substitute(part, values), True, inner) for part in body]
+                cases.append(existential([*tests, *body], variables(atom)))
+        return join("or", cases)
+
+    def _case(self, operator: LearnedOperator, given: Sequence[Term]) -> tuple[list[Term], Term]:
+        """Its conditions and its effect, for a move with these arguments."""
+        move = parse_term(operator.move or "event")
+        whole: Term = "case", move, *map(read_formula, (operator.precondition, operator.effect))
+        own = self._apart(whole)
+        values, tests = _fitted(substitute(move, own), given)
+        _, precondition, effect = arguments(substitute(substitute(whole, own), values))
+        return [*tests, *parts_of("and", self.condition(precondition))], effect
+
+    def _action(self, kind: Signature) -> Operator:
+        operators = self._moves[kind]
+        names = variables(parse_term(operators[0].move or ""))
+        names = names if len(names) == kind[1] else [f"?x{n + 1}" for n in range(kind[1])]
+        cases = [self._case(one, tuple(names)) for one in operators]
+        events = [self._case(one, ()) for one in self._entry.operators if not one.move]
+        effects: list[Term] = []
+        for number, (conditions, effect) in enumerate([*cases, *events]):
+            hidden = set(free_variables(join("and", conditions))).difference(names)
+            for _, test, atom, adds in changes(_unquantified(effect)):
+                change = self.condition(atom if adds else ("not", atom))
+                tests = [*parts_of("and", self.condition(test))]
+                is_sure = number == 0 and len(cases) == 1
+                if not is_sure or hidden.intersection(variables(change, *tests)):
+                    tests = [*conditions, *tests]
+                change = ("when", join("and", tests), change) if tests else change
+                each = tuple(name for name in free_variables(atom, *tests) if name not in names)
+                effects.append(("forall", each, change) if each else change)
+        precondition = join("or", [existential(conditions, names) for conditions, _ in cases])
+        return Operator(
+            name=self._name("task", kind, kind[0]),
+            parameters=_typed(names),
+            precondition=None if precondition == "and" else format_term(precondition),
+            effect=format_term(join("and", effects)) if effects else None,
+        )
+
+    def _task(self, task: Term) -> Term:
+        if signature(task) != ACHIEVE:
+            return compound(self._name("task", signature(task), name_of(task)), *_flat(task))
+        pattern, given = _shape(task[1])
+        name = self._name("task", (ACHIEVE, pattern), f"achieve-{words_of(pattern)}")
+        self._aims[compound(name, *free_variables(pattern))] = pattern
+        return compound(name, *given)
+
+    def _subtask(self, task: Term, bound: Sequence[str]) -> Term:
+        """A move with open arguments gets a task of its own, which binds them when it is due."""
+        if signature(task) not in self._moves or set(bound).issuperset(variables(task)):
+            return self._task(task)
+        name = self._name("task", len(self._choices), f"some-{name_of(task)}")
+        head = compound(name, *(one for one in variables(task) if one in bound))
+        for operator in self._moves[signature(task)]:
+            conditions = join("and", self._case(operator, arguments(task))[0])
+            self._choices.append(self._written(f"do-{name}", head, conditions, [self._task(task)]))
+        return head
+
+    def _written(
+        self,
+        name: str,
+        task: Term,
+        precondition: Term,
+        subtasks: Sequence[Term] = (),
+        checks: Sequence[After] = (),
+    ) -> Method:
+        return Method(
+            name=self._name("task", ("method", next(self._numbers)), name),
+            task=format_term(task),
+            parameters=_typed([*variables(task, *subtasks), *free_variables(precondition)]),
+            precondition=None if precondition == "and" else format_term(precondition),
+            subtasks=tuple(map(format_term, subtasks)),
+            constraints=tuple(checks),
+        )
+
+    def _method(self, method: Method) -> Method:
+        schema = Schema.of(method, None)
+        conditions = [*parts_of("and", schema.precondition)]
+        conditions += [negate(schema.head[1])] if signature(schema.head) == ACHIEVE else []
+        checks = []
+        for done, literal in dict.fromkeys(_checkpoints(schema)):
+            if done:
+                checks.append(
+                    After(nodes=(done - 1,), literal=format_term(self.condition(literal)))
+                )
+            else:
+                conditions.append(literal)
+        precondition = self.condition(join("and", dict.fromkeys(conditions)))
+        task = self._task(schema.head)
+        bound = [*variables(task), *free_variables(precondition)]
+        subtasks = [self._subtask(one, bound) for one in schema.subtasks]
+        return self._written(method.name, task, precondition, subtasks, checks)
+
+    def domain(self) -> Domain:
+        if not any(one.task == WIN for one in self._entry.methods):
+            raise InputError(f"the library has no methods that win {self._entry.name}")
+        operators = tuple(map(self._action, self._moves))
+        methods = list(map(self._method, self._entry.methods))
+        idle = [
+            self._written(f"already-{words_of(aim)}", task, self.condition(aim))
+            for task, aim in self._aims.items()
+        ]
+        stem = self._entry.name.partition(".")[0]
+        name = "".join(one if one.isalnum() else "-" for one in stem) or "learned"
+        return Domain(name=name, operators=operators, methods=(*idle, *methods, *self._choices))
+
+
+def _fitted(head: Term, given: Sequence[Term]) -> tuple[Values, list[Term]]:
+    """Values for the head's variables, and the equalities that must hold besides."""
+    values: Values = {}
+    tests: list[Term] = []
+    for own, value in zip(_flat(head), given, strict=True):
+        own = values.setdefault(name_of(own), value) if is_variable(own) else own
+        tests += [("=", value, own)] if own != value else []
+    return values, tests
+
+
+def _unquantified(effect: Term) -> Term:
+    """An effect's own variables keep their names, and are quantified again afterwards."""
+    parts = parts_of("and", effect)
+    return join("and", [part[2] if name_of(part) == "forall" else part for part in parts])
+
+
+def _checkpoints(schema: Schema) -> Iterator[tuple[int, Term]]:
+    """Each literal of a constraint, with each number of finished subtasks at which it must hold."""
+    size = schema.shape.size
+    for (kind, start, end), literal in zip(schema.shape.spans, schema.literals, strict=True):
+        first = max(start) + 1 if start else size if kind == "after" else 0
+        last = min(end) if end else 0 if kind == "before" else size
+        gaps = {"before": [last], "after": [first]}.get(kind, [*range(first, last + 1)])
+        yield from ((gap, literal) for gap in gaps)
