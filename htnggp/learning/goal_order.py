@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain, islice, permutations
+from random import Random
 
 from htnggp.htn.formulas import read_formula
 from htnggp.htn.models import After, Between, Constraint, Method, Precedence
@@ -25,6 +26,7 @@ from htnggp.logic.terms import Term, format_term, name_of, signature, substitute
 from htnggp.machine.prover import Facts
 
 _MAX_PAIRS = 60
+_MAX_IMAGINED = 20
 _PATIENCE = 60  # steps
 _DONE, _PREPARE, _NEXT_GOAL = range(3)
 
@@ -110,6 +112,30 @@ class GoalExperiments:
                     or self._by_kind(first, second)
                 )
                 yield from [finding] if finding else []
+        for first, second in islice(self._imagined_pairs(), _MAX_IMAGINED):
+            outcome = self._achieve(first, self._start)
+            if outcome and (culprits := self._undoing(first, second, outcome[1])):
+                finding = self._by_preparing(first, second, culprits)
+                yield from [finding] if finding else []
+
+    def _imagined_pairs(self) -> Iterator[tuple[Term, Term]]:
+        """A small level's own goals seldom clash, so more are made up.
+
+        They are of the goals' kinds and share no object. Each argument is one that a fact has had.
+        """
+        chance = Random(0)
+        facts = sorted(frozenset().union(*self._trace.states), key=str)
+        kinds = dict.fromkeys(_pattern(goal)[0] for goal in self._goals)
+        seen = [(kind, values) for kind in kinds for one in facts if (values := match(kind, one))]
+        for _ in range(_MAX_IMAGINED * 20 if seen else 0):
+            pair, objects = [], []
+            for kind, values in chance.choices(seen, k=2):
+                alike = [own for other, own in seen if other == kind]
+                drawn = {name: chance.choice(alike)[name] for name in values}
+                pair.append(substitute(kind, drawn))
+                objects += drawn.values()
+            if len(set(objects).difference(self._level.singled_out)) == len(objects):
+                yield pair[0], pair[1]
 
     def _undoing(self, first: Term, second: Term, state: Facts) -> list[Term]:
         """The aims, outermost first, for whose sake achieving `second` undoes `first`."""

@@ -11,11 +11,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from pathlib import PurePath
+from random import Random
 
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
 from htnggp.htn.models import Method
-from htnggp.htn.results import Status
+from htnggp.htn.results import Plan, Status
 from htnggp.learning.entries import Entry, Experience
 from htnggp.learning.goal_order import GoalExperiments, goal_methods
 from htnggp.learning.learner import MAX_EXPERIMENTS, learn_operators
@@ -37,6 +38,9 @@ from htnggp.solver.trials import Trial
 
 _SHARE_FOR_OPERATORS = 0.3
 _SHARE_FOR_SEARCH = 0.8
+_SHARE_FOR_PRACTICE = 0.02
+_PRACTICE_ROUNDS = 12
+_FEW_LEVELS = 3
 _STATES_CHECKED = 20
 _MOVES_CHECKED = 6
 
@@ -57,6 +61,11 @@ class Study:
     dropped: tuple[str, ...] = ()
     states: int = 0
     seconds: float = 0
+
+
+def _trace(puzzle: Puzzle, plan: Plan) -> Trace:
+    moves = list(map(parse_term, plan.moves))
+    return Trace(list(accumulate(moves, puzzle.replay.step, initial=puzzle.start)), moves)
 
 
 class Student:
@@ -98,13 +107,32 @@ class Student:
         if first and first.moves is not None:
             self.report = Study(self._game.name, "solved", None, first.moves, recalled=True)
             self.experience = replace(self.experience, tallies=first.tallies(plan.stats.states))
-        if plan.status != "solved" or target is None:
+        if plan.status != "solved" or target is None or not plan.moves:
             return
-        played = list(map(parse_term, plan.moves))
-        states = list(accumulate(played, puzzle.replay.step, initial=puzzle.start))
-        self._learn(Trace(states, played), target)
+        self._learn(_trace(puzzle, plan), target)
         if not self.report.recalled:
+            if not self._known or self._known.levels < _FEW_LEVELS:
+                self._practise(target, len(plan.moves))
             self._try_again(target, plan.stats.states)
+
+    def _practise(self, target: Term, steps: int) -> None:
+        """A few levels show too few cases, so win from other starts until the methods suffice."""
+        chance, prover = Random(self._seed), self._engine.prover
+        for _ in range(_PRACTICE_ROUNDS):
+            methods = self.experience.applied_to(self._known).methods
+            if self._trial(methods, target).moves is not None:
+                return
+            with Share(self._budget, _SHARE_FOR_PRACTICE) as part, suppress(LimitError):
+                own = self._puzzle(part)
+                start = own.start
+                for _ in range(chance.randint(1, 3 * steps + 1)):
+                    if moves := prover.legal(start, prover.roles[0], part.check_clock):
+                        after = own.replay.step(start, chance.choice(sorted(moves, key=str)))
+                        start = after if own.replay.score(after) is None else start
+                puzzle = Puzzle(self._engine, part, start, seed=self._seed)
+                plan = solve_puzzle(self._game, setting_of(self._game, start, None), puzzle)
+                if plan.status == "solved":
+                    self._learn(_trace(puzzle, plan), target)
 
     def _try_again(self, target: Term, searched: int) -> None:
         """Methods are blamed only if they fail even now, and then the dropped ones get a chance."""
