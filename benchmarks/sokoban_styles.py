@@ -139,6 +139,32 @@ def cells(board: Board) -> str:
 """
 
 
+def named_cells(board: Board) -> str:
+    """One `(cell square thing)` relation over named squares, and one action."""
+    return f"""(role keeper)
+{_named("(init (cell {} man))", [board.player])}
+{_named("(init (cell {} crate))", board.boxes)}
+{_named("(init (cell {} empty))", board.floor - board.boxes - {board.player})}
+{_named("(depot {})", board.targets)}
+{_each("(adj {} {} {})", links(board))}
+(<= (ahead ?d ?b) (true (cell ?a man)) (adj ?a ?d ?b))
+(<= (legal keeper (go ?d)) (ahead ?d ?b) (true (cell ?b empty)))
+(<= (legal keeper (go ?d))
+    (ahead ?d ?b) (true (cell ?b crate)) (adj ?b ?d ?c) (true (cell ?c empty)))
+(<= (entered ?b) (does keeper (go ?d)) (ahead ?d ?b))
+(<= (filled ?c) (does keeper (go ?d)) (entered ?b) (true (cell ?b crate)) (adj ?b ?d ?c))
+(<= (next (cell ?b man)) (entered ?b))
+(<= (next (cell ?c crate)) (filled ?c))
+(<= (next (cell ?a empty)) (true (cell ?a man)))
+(<= (next (cell ?a ?thing))
+    (true (cell ?a ?thing)) (distinct ?thing man) (not (entered ?a)) (not (filled ?a)))
+(<= unfinished (depot ?a) (not (true (cell ?a crate))))
+(<= (goal keeper 100) (not unfinished))
+(<= (goal keeper 0) unfinished)
+(<= terminal (not unfinished))
+"""
+
+
 def crates(board: Board) -> str:
     """Named crates, a `clear` fact, and moves that name their squares."""
     placed = [(f"crate{number}", name(box)) for number, box in enumerate(sorted(board.boxes), 1)]
@@ -200,6 +226,7 @@ STYLES: dict[str, Callable[[Board], str]] = {
     "linked": linked,
     "one-action": one_action,
     "cells": cells,
+    "named-cells": named_cells,
     "crates": crates,
     "deadline": deadline,
 }

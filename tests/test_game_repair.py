@@ -358,3 +358,23 @@ def test_a_pushed_agent_keeps_the_subtrees_that_lie_ahead(plan):
     assert agent.repairs == 1
     assert [mark for _, mark in changes(agent.plan)] == ["repaired", "kept", "kept"]
     assert moves_under(agent.plan)[agent.plan.root][-10:] == plan.moves[-10:]
+
+
+def test_a_level_file_takes_its_state_as_terms_too(tmp_path):
+    level, old, state = (tmp_path / name for name in ("level.xsb", "old.json", "state"))
+    level.write_text("#######\n#@ $ .#\n#######\n")
+    command("solve", level, "-o", old)
+    state.write_text("(at 3 1) (box 4 1)")
+    assert (
+        json.loads(command("repair", level, old, "--state", state, "--json").stdout)["lurd"] == "R"
+    )
+
+
+def test_a_go_to_that_gains_a_push_is_no_longer_called_one():
+    rows = "#########\n#   #   #\n# $   $ #\n{}\n{}\n#   # . #\n#########\n"
+    old = htnggp.solve(htnggp.Game(rows.format("# . # . #", "#  @# $ #")))
+    mended = repaired(htnggp.Game(rows.format("#   # . #", "#. @# $ #")), old)
+    extents = mended.tree.extents()
+    walks = [node for node in mended.nodes if node.task.startswith("(go-to")]
+    assert walks
+    assert all(mended.lurd[slice(*extents[node.id])].islower() for node in walks)

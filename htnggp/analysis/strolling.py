@@ -27,18 +27,16 @@ def possible_places(
     """Sets of like facts, of which just one holds, and between which the player walks both ways."""
     steps = _stroll(game, start, ignored, budget)
     walks = [before ^ after for before, after in steps if (after, before) in steps]
-    tried: set[tuple[int, ...]] = set()
+    tried: set[int] = set()
     for before, after in sorted(steps, key=lambda step: (step[0] ^ step[1]).bit_count()):
         vanished = set_bits(before & ~after) if before ^ after in walks else []
         for fact in vanished if len(vanished) <= _MAX_VANISHED else ():
             for like in _likenesses(game.facts, game.facts[fact]):
-                group = sum(1 << other for other in like)
-                if all((state & group).bit_count() == 1 for step in steps for state in step):
-                    is_new = tuple(like) not in tried and len(like) >= MIN_PLACES
-                    if is_new and _leaves_only_gaps(game.facts, group, walks):
+                if len(like) >= MIN_PLACES and (group := sum(1 << n for n in like)) not in tried:
+                    tried.add(group)
+                    is_one = all((one & group).bit_count() == 1 for step in steps for one in step)
+                    if is_one and _leaves_only_gaps(game.facts, group, walks):
                         yield like
-                    tried.add(tuple(like))
-                    break
 
 
 def _stroll(

@@ -22,9 +22,10 @@ from htnggp.solver.mending.patches import Patch
 from htnggp.solver.mending.rejoining import rejoin
 from htnggp.solver.mending.restating import Restating
 from htnggp.solver.mending.trial import Trial
+from htnggp.solver.mending.walks import Walks
 from htnggp.solver.outcome import empty_plan, setting_of, verified_plan
 from htnggp.solver.puzzle import Puzzle, UnsolvableError
-from htnggp.solver.replay import puzzle_engine, read_moves
+from htnggp.solver.replay import puzzle_engine, read_listed, read_moves
 from htnggp.solver.solving import solve_puzzle
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ def read_plan(game: Game, source: Source) -> Plan:
 
 def read_state(game: Game, source: Source) -> State:
     """A JSON list of facts, or terms with spaces or line ends between them."""
-    facts = read_moves(game, source)
+    facts = read_listed(game, source)
     if not facts:
         raise InputError(f"{source.name} holds no facts", "list all that are true in the state")
     try:
@@ -134,6 +135,7 @@ class _Repair:
         cost = max(plan.stats.states, sum(node.states or 0 for node in plan.nodes))
         self._trial = Trial(puzzle, cost, library)
         self._as_it_was: Patch | None = None
+        self._walks: Walks | None = None
 
     def run(self, executed: int, seed: int, jobs: int) -> Plan:
         try:
@@ -173,6 +175,7 @@ class _Repair:
         if trial.is_won(played[-1]) and not executed:
             return self._as_it_was
         survey = Survey(old, OldPlay(self._plan, old.moves, puzzle, self._setting.rules), trial)
+        self._walks = survey.walks
         resumption = 0 if self._setting.start is None else survey.resumption(puzzle.start, executed)
         puzzle.budget.report("repairing")
         trial.start_clock()
@@ -186,7 +189,7 @@ class _Repair:
         puzzle, grafting = self._trial.puzzle, Grafting(self._old, patch)
         moves = puzzle.engine.terms(grafting.moves, "move")
         states = list(accumulate(moves, puzzle.replay.step, initial=puzzle.start))
-        tree = Restating(puzzle.engine, self._old, patch, grafting.tree, states).tree()
+        tree = Restating(puzzle.engine, self._old, patch, grafting.tree, states, self._walks).tree()
         plan = verified_plan(
             self._game, self._setting, puzzle, tree, grafting.moves, status, reason
         )

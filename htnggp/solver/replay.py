@@ -128,6 +128,11 @@ def read_moves(game: Game, source: Source) -> list[str]:
     """A JSON list of moves, terms with spaces or line ends between them, or a level's LURD."""
     if is_level(game) and is_lurd(source.text):
         return read_lurd(source)
+    return read_listed(game, source)
+
+
+def read_listed(game: Game, source: Source) -> list[str]:
+    """A JSON list, or terms with spaces or line ends between them."""
     if source.text.lstrip().startswith("["):
         return read_json(source)  # type: ignore[no-any-return]
     return list(map(format_term, read_terms(source, engine_of(game).rulebook.sheet.spelling)))

@@ -18,6 +18,7 @@ from htnggp.solver.mending.grafting import renumbered
 from htnggp.solver.mending.old_play import OldTree, is_go_to
 from htnggp.solver.mending.patches import Patch
 from htnggp.solver.mending.trial import holds
+from htnggp.solver.mending.walks import Walks
 from htnggp.solver.tasks import name_methods, promise
 
 
@@ -25,10 +26,16 @@ class Restating:
     """`states` are those of the new play."""
 
     def __init__(
-        self, engine: Engine, old: OldTree, patch: Patch, tree: Tree, states: Sequence[Facts]
+        self,
+        engine: Engine,
+        old: OldTree,
+        patch: Patch,
+        tree: Tree,
+        states: Sequence[Facts],
+        walks: Walks | None,
     ) -> None:
         self._engine, self._old, self._patch = engine, old, patch
-        self._tree, self._states = tree, states
+        self._tree, self._states, self._walks = tree, states, walks
         self._extents = tree.extents()
         self._condition = cache(self._read)
         self._nodes: dict[int, Node] = {}
@@ -65,7 +72,7 @@ class Restating:
             is_kept = task == before.task and not is_reshaped and self._has_old_order(node)
             fault = self._patch.faults.get(node.id)
             if task != before.task:
-                fault = fault or f"it now does another job than {before.task}"
+                fault = fault or f"it was {before.task}"
             if is_kept and node.change == "kept":
                 lost = [c for c in node.constraints or () if c not in sound]
                 literals = " ".join(c.literal for c in lost if not isinstance(c, Precedence))
@@ -88,9 +95,12 @@ class Restating:
         """A task that no longer does what its name says is named after what it does now."""
         first, last = self._extents[node.id]
         said = promise(node)
+        start, end, engine = self._states[first], self._states[last], self._engine
+        if is_go_to(node) and self._walks and (made := self._walks.scenery(end - start)):
+            conditions = (engine.plain(("true", fact)) for fact in sorted(made, key=format_term))
+            return format_term(("achieve", join("and", conditions)))
         if said is None or self._holds(said, last, last):
             return node.task
-        start, end, engine = self._states[first], self._states[last], self._engine
         parts = parts_of("and", parse_term(said))
         still = [part for part in parts if self._holds(format_term(part), last, last)]
         goals = () if is_go_to(node) else self._patch.goals
