@@ -128,7 +128,7 @@ class GoalExperiments:
         kinds = dict.fromkeys(_pattern(goal)[0] for goal in self._goals)
         seen = [(kind, values) for kind in kinds for one in facts if (values := match(kind, one))]
         for _ in range(_MAX_IMAGINED * 20 if seen else 0):
-            pair, objects = [], []
+            pair, objects = list[Term](), list[Term]()
             for kind, values in chance.choices(seen, k=2):
                 alike = [own for other, own in seen if other == kind]
                 drawn = {name: chance.choice(alike)[name] for name in values}
