@@ -156,3 +156,7 @@ def test_a_kill_keeps_each_level_that_was_reported_and_leaves_no_lock(tmp_path, 
     report = run("learn", corridors, "--library", path, "--levels", "3", "--json").stdout
     assert json.loads(report)["solved"] == 1
     assert games_in(path)[0]["levels"] == saved + 1
+
+
+def test_show_lists_a_bundled_library():
+    assert "method on-by-stack for (achieve (on ?x ?y))" in run("show", "blocks.library").stdout

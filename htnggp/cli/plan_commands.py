@@ -107,7 +107,7 @@ def show(
     from htnggp.formats.domain_files import is_library, stored_source
     from htnggp.views.text import plan_text
 
-    source = stored_source(file) if file.startswith("learned/") else read_source(file)
+    source = stored_source(file) if file.endswith(".library") else read_source(file)
     if is_library(source):
         from htnggp.learning.library import library_from
         from htnggp.views.library_text import library_text

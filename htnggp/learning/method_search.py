@@ -65,8 +65,8 @@ def outcomes(
     """Each way to do the task, with its end state.
 
     It gives up after `patience` steps, and some more for each move of the longest attempt. So
-    methods that lead nowhere cost little, and backtracking cannot stand in for search. It also gives up
-    once it has spent this `share` of what the budget had left.
+    methods that lead nowhere cost little, and backtracking cannot stand in for search. It also
+    gives up once it has spent this `share` of what the budget had left.
     """
     search = Decomposition(_Errand(world, task, protected), improvise)
     budget = world.budget
@@ -76,9 +76,9 @@ def outcomes(
         budget.check()
         if derivation is not None:
             yield derivation.children[0][1], search.end_state
-        elif steps > patience + _STEPS_PER_MOVE * search.furthest:
-            return
-        elif budget.states > last_state or budget.seconds > deadline:
+            continue
+        is_stuck = steps > patience + _STEPS_PER_MOVE * search.furthest
+        if is_stuck or budget.states > last_state or budget.seconds > deadline:
             return
 
 

@@ -1,4 +1,4 @@
-"""Lifted terms: matching them to ground ones, and comparing them whatever their variables' names."""
+"""Lifted terms: matching them to ground ones, and comparing them up to their variables' names."""
 
 from __future__ import annotations
 
