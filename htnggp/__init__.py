@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from htnggp.solver.replay import verify
     from htnggp.solver.solving import solve
     from htnggp.solver.studying import learn
+    from htnggp.views.showing import show
 
 _HOMES = {
     "Agent": "solver.agent",
@@ -49,6 +50,7 @@ _HOMES = {
     "load_domain": "formats.domain_files",
     "load_problem": "formats.domain_files",
     "repair": "solver.repairing",
+    "show": "views.showing",
     "solve": "solver.solving",
     "verify": "solver.replay",
 }
@@ -75,6 +77,7 @@ __all__ = [
     "load_hddl",
     "load_problem",
     "repair",
+    "show",
     "solve",
     "verify",
 ]

@@ -30,7 +30,7 @@ from htnggp.logic.terms import (
 )
 from htnggp.machine.engine import Engine
 from htnggp.machine.ground_game import GroundGame
-from htnggp.machine.prover import Check
+from htnggp.machine.prover import Check, Facts
 
 Square = tuple[Term, Term]
 
@@ -69,9 +69,12 @@ class Quantity:
 
 
 class Structure:
-    """Without a `game`, the rules did not ground, and only the initial facts are known."""
+    """Without a `game`, the rules did not ground, and only the initial facts and those that were
+    `seen` are known."""
 
-    def __init__(self, engine: Engine, game: GroundGame | None, check: Check) -> None:
+    def __init__(
+        self, engine: Engine, game: GroundGame | None, check: Check, seen: Facts = frozenset()
+    ) -> None:
         self.game = game
         self.start = engine.prover.initial(check)
         self.relations = static_relations(engine, check)
@@ -85,7 +88,7 @@ class Structure:
             else set()
         )
         self.families: defaultdict[Signature, list[Term]] = defaultdict(list)
-        for fact in sorted({*self.start, *(game.facts if game else ())} - ticks, key=format_term):
+        for fact in sorted({*self.start, *(game.facts if game else seen)} - ticks, key=format_term):
             self.families[signature(fact)].append(fact)
 
     @cached_property
@@ -119,6 +122,11 @@ class Structure:
 
     def values(self, kind: Signature, position: int) -> set[Term]:
         return {fact[position + 1] for fact in self.families[kind]}
+
+    def possible_values(self, kind: Signature, position: int) -> set[Term]:
+        """Those that the rules could put there, whether or not any play does."""
+        values = self._rulebook.domains.values((False, kind, position))
+        return {name for name, arity in values if not arity}
 
     def scale(self, kind: Signature, position: int) -> dict[Term, int] | None:
         """The order of an argument's values, if a chain holds them all."""

@@ -15,6 +15,7 @@ from htnggp.cli import (
     library_commands,
     plan_commands,
     repair_commands,
+    view_commands,
 )
 from htnggp.cli.terminal import BAD_INPUT, INTERRUPTED, NOT_DONE, print_json
 from htnggp.errors import Error, InputError, LimitError
@@ -30,7 +31,7 @@ for command in (
     repair_commands.repair,
     library_commands.learn,
     plan_commands.verify,
-    plan_commands.show,
+    view_commands.show,
     game_commands.check,
     game_commands.query,
     game_commands.analyze,

@@ -1,6 +1,5 @@
-"""The commands that make, check and show plans. Each imports what it needs, to start fast."""
+"""The commands that make and check plans. Each imports what it needs, to start fast."""
 
-from enum import StrEnum
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -8,12 +7,8 @@ from typer import Argument, Exit, Option
 import htnggp
 from htnggp.cli import options
 from htnggp.cli.library_commands import LibraryFile, read_library
-from htnggp.cli.terminal import NOT_DONE, deliver, emit, print_json, running
+from htnggp.cli.terminal import NOT_DONE, deliver, print_json, running
 from htnggp.files import read_source
-
-
-class Format(StrEnum):
-    text = "text"
 
 
 def solve(
@@ -92,26 +87,3 @@ def verify(
         start = ", from the plan's own start state" if verdict.has_own_start else ""
         goal = f", to its own goal {verdict.own_goal} and not to a win" if verdict.own_goal else ""
         print(f"valid: {score}{counted(verdict.moves, 'move')}{start}{goal}")
-
-
-def show(
-    file: Annotated[str, Argument(metavar="FILE", help="A saved plan, or a library.")],
-    style: Annotated[Format, Option("--format", help="How to draw it.")] = Format.text,
-    depth: options.Depth = None,
-    constraints: Annotated[
-        bool, Option("--constraints", help="List every constraint, and number the nodes.")
-    ] = False,
-    output: options.Output = None,
-) -> None:
-    """Draw a saved plan, or list a library's operators and methods."""
-    from htnggp.formats.domain_files import is_library, stored_source
-    from htnggp.views.text import plan_text
-
-    source = stored_source(file) if file.endswith(".library") else read_source(file)
-    if is_library(source):
-        from htnggp.learning.library import library_from
-        from htnggp.views.library_text import library_text
-
-        emit(library_text(library_from(source), constraints), output)
-    else:
-        emit(plan_text(htnggp.Plan.from_source(source), depth, constraints), output)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from functools import cached_property
+from html import escape
+from importlib import import_module
 from typing import Literal
 
 from pydantic import Field, NonNegativeInt
@@ -101,3 +103,11 @@ class Plan(Stored):
         return f"<Plan: {self.status}{score}, {len(self.moves)} moves>"
 
     __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        """Jupyter calls this. The views lie above this package, so it asks the facade for them."""
+        page = import_module("htnggp").show(self, "html")
+        return (
+            f'<iframe srcdoc="{escape(page)}" sandbox="allow-scripts" title="plan"'
+            ' style="width: 100%; height: 640px; border: 0"></iframe>'
+        )

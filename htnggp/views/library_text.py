@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from htnggp.htn.formulas import read_formula
@@ -14,10 +15,12 @@ from htnggp.views.text import counted, describe
 _WIDTH = 100
 
 
-def library_text(library: Library, constraints: bool = False) -> str:
-    """`constraints` lists every constraint, and numbers the subtasks."""
+def library_text(library: Library, constraints: bool = False, depth: int | None = None) -> str:
+    """`constraints` lists every constraint, and numbers the subtasks. Depth 0 gives only names."""
     contents = contents_of(library)
     games = ["\n".join(_entry_lines(entry, constraints)) for entry in contents.games]
+    if depth == 0:
+        games = ["\n".join(re.findall(r"(?m)^\S.*", game)) for game in games]
     return "\n\n".join(filter(None, [contents.description, *games])) or "The library is empty."
 
 
@@ -26,21 +29,21 @@ def _entry_lines(entry: Entry, constraints: bool) -> Iterator[str]:
     yield f"{entry.name}: {' and '.join(sizes)}, learned from {counted(entry.levels, 'level')}"
     for operator in entry.operators:
         yield f"\noperator {operator.move}" if operator.move else f"\nevent {operator.name}"
-        yield from _wrapped("if", _conjuncts(operator.precondition))
-        yield from _wrapped("then", _conjuncts(operator.effect))
+        yield from _wrapped("if", conjuncts(operator.precondition))
+        yield from _wrapped("then", conjuncts(operator.effect))
     for method in entry.methods:
-        yield f"\nmethod {method.name} for {method.task}{_worth(method)}"
-        yield from _wrapped("if", _conjuncts(method.precondition))
+        yield f"\nmethod {method.name} for {method.task}{worth(method)}"
+        yield from _wrapped("if", conjuncts(method.precondition))
         steps = [f"#{n} {task}" if constraints else task for n, task in enumerate(method.subtasks)]
         yield from _wrapped("do", steps or ["nothing"])
         yield from (f"       {describe(one)}" for one in method.constraints if constraints)
     if entry.dropped:
         yield ""
     for method in entry.dropped:
-        yield f"dropped {method.name} for {method.task}{_worth(method)}"
+        yield f"dropped {method.name} for {method.task}{worth(method)}"
 
 
-def _worth(method: StoredMethod) -> str:
+def worth(method: StoredMethod) -> str:
     if method.evidence is None:
         return ""
     evidence = method.evidence
@@ -48,7 +51,7 @@ def _worth(method: StoredMethod) -> str:
     return f"  [{taught}; saved {counted(evidence.saved, 'state')}, wasted {evidence.wasted:,}]"
 
 
-def _conjuncts(text: str | None) -> list[str]:
+def conjuncts(text: str | None) -> list[str]:
     return list(map(format_term, parts_of("and", read_formula(text))))
 
 

@@ -1,0 +1,65 @@
+"""The command that draws plans and libraries. It imports what it needs, to start fast."""
+
+from enum import StrEnum
+from pathlib import PurePath
+from typing import Annotated
+
+from typer import Argument, Option
+
+import htnggp
+from htnggp.cli import options
+from htnggp.cli.terminal import emit
+from htnggp.files import read_source
+
+_SUFFIXES = {".html": "html", ".htm": "html", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid"}
+
+
+class Format(StrEnum):
+    text = "text"
+    html = "html"
+    dot = "dot"
+    mermaid = "mermaid"
+
+
+def show(
+    file: Annotated[str, Argument(metavar="FILE", help="A saved plan, or a library.")],
+    style: Annotated[
+        Format | None,
+        Option("--format", help="How to draw it.", show_default="by the output's suffix, or text"),
+    ] = None,
+    diff: Annotated[
+        str | None, Option(metavar="OLD", help="Set this older plan beside it.")
+    ] = None,
+    depth: options.Depth = None,
+    constraints: Annotated[
+        bool, Option("--constraints", help="List every constraint, and number the nodes.")
+    ] = False,
+    board: Annotated[
+        int | None, Option(metavar="N", help="Print the board after N moves; -1 is the end.")
+    ] = None,
+    domain: Annotated[
+        str | None, Option(metavar="FILE", help="A hand-written plan's domain, for its states.")
+    ] = None,
+    output: options.Output = None,
+) -> None:
+    """Draw a saved plan or a library. Try `htnggp show plan.json -o plan.html`."""
+    from htnggp.formats.domain_files import is_library, stored_source
+
+    source = stored_source(file) if file.endswith(".library") else read_source(file)
+    subject: htnggp.Plan | htnggp.Library
+    if is_library(source):
+        from htnggp.learning.library import library_from
+
+        subject = library_from(source)
+    else:
+        subject = htnggp.Plan.from_source(source)
+    text = htnggp.show(
+        subject,
+        style or _SUFFIXES.get(PurePath(output or "").suffix.lower(), "text"),
+        diff=None if diff is None else htnggp.Plan.open(diff),
+        depth=depth,
+        constraints=constraints,
+        board=board,
+        domain=None if domain is None else htnggp.load_domain(domain),
+    )
+    emit(text, output)

@@ -1,0 +1,79 @@
+"""What became of each node of an old tree in a new one.
+
+A game's repair records that itself. For any other two plans, tasks are matched from the top down.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from htnggp.errors import InputError
+from htnggp.htn.results import Plan
+from htnggp.htn.tree import Tree
+
+
+@dataclass(frozen=True)
+class Side:
+    """By node: `kept`, `repaired`, `added` or `pruned`; why; and its twin on the other side."""
+
+    tree: Tree
+    changes: dict[int, str]
+    reasons: dict[int, str]
+    twins: dict[int, int]
+
+
+def difference(old: Plan, new: Plan) -> tuple[Side, Side]:
+    before, after = old.tree, new.tree
+    if before is None or after is None:
+        which = "old" if before is None else "new"
+        raise InputError(f"the {which} plan has no tree to compare")
+    reasons = {node.id: node.fault for node in after.nodes if node.fault}
+    old_reasons: dict[int, str] = {}
+    if new.repair and _was_made_from(before, new):
+        twins = {node.id: node.was for node in after.nodes if node.was is not None}
+        changes: dict[int, str] = {node.id: node.change or "added" for node in after.nodes}
+        old_reasons = {gone.was: gone.reason for gone in new.repair.pruned}
+    else:
+        twins, reasons = dict(_matches(before, after)), {}
+        changes = _changes(before, after, twins)
+    back = {was: node for node, was in twins.items()}
+    old_changes = {n.id: changes[back[n.id]] if n.id in back else "pruned" for n in before.nodes}
+    old_reasons |= {was: reasons[node] for was, node in back.items() if node in reasons}
+    return Side(before, old_changes, old_reasons, back), Side(after, changes, reasons, twins)
+
+
+def _was_made_from(old: Tree, new: Plan) -> bool:
+    tasks = {node.id: node.task for node in old.nodes}
+    pruned = new.repair.pruned if new.repair else ()
+    return all(tasks.get(gone.was) == gone.task for gone in pruned) and all(
+        node.was in tasks and (node.change != "kept" or tasks[node.was] == node.task)
+        for node in new.nodes
+        if node.was is not None
+    )
+
+
+def _matches(old: Tree, new: Tree) -> Iterator[tuple[int, int]]:
+    pending = [(old[old.root], new[new.root])]
+    while pending:
+        was, node = pending.pop()
+        yield node.id, was.id
+        olds, news = old.children(was), new.children(node)
+        matcher = SequenceMatcher(None, [one.task for one in olds], [one.task for one in news])
+        for first, second, size in matcher.get_matching_blocks():
+            pending += zip(olds[first : first + size], news[second : second + size], strict=True)
+
+
+def _changes(old: Tree, new: Tree, twins: dict[int, int]) -> dict[int, str]:
+    changes: dict[int, str] = {}
+    for node, _ in reversed(list(new.walk())):
+        children = node.children or ()
+        if node.id not in twins:
+            changes[node.id] = "added"
+        elif tuple(map(twins.get, children)) == (old[twins[node.id]].children or ()):
+            is_same = all(changes[child] == "kept" for child in children)
+            changes[node.id] = "kept" if is_same else "repaired"
+        else:
+            changes[node.id] = "repaired"
+    return changes

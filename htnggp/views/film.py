@@ -1,0 +1,67 @@
+"""The states of a plan, kept as the start and what each move changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+
+from htnggp.errors import IllegalMoveError, InputError
+from htnggp.files import Source
+from htnggp.htn.domain import Domain
+from htnggp.htn.results import Plan
+from htnggp.htn.situation import Situation
+from htnggp.logic.terms import Term, parse_term
+from htnggp.machine.engine import Engine
+from htnggp.machine.prover import Facts
+
+
+@dataclass(frozen=True)
+class Film:
+    """`changes[n]` are the facts that move `n + 1` flips. `engine` is set for a game."""
+
+    start: Facts
+    changes: list[Facts]
+    engine: Engine | None = None
+
+    @property
+    def facts(self) -> Facts:
+        return self.start.union(*self.changes)
+
+    def state(self, step: int) -> Facts:
+        facts = set(self.start)
+        for change in self.changes[:step]:
+            facts ^= change
+        return frozenset(facts)
+
+
+def film_of(plan: Plan, domain: Domain | None = None) -> Film | None:
+    """None if nothing says what the moves do: a plan for a domain does not hold its operators."""
+    if plan.game is not None:
+        engine = Engine(Source.of(plan.game.name, plan.game.rules))
+        own = plan.game.start
+        start = engine.prover.initial() if own is None else engine.facts(own)
+        return _film(start, _played(engine, start, plan), engine)
+    if plan.problem is not None and domain is not None:
+        situation = Situation(domain, plan.problem)
+        facts = set(situation.facts)
+        states = (situation.apply(facts, parse_term(move)) for move in plan.moves)
+        return _film(frozenset(facts), states, None)
+    return None
+
+
+def _played(engine: Engine, state: Facts, plan: Plan) -> Iterator[Facts]:
+    terms = {move: engine.term(move, "move") for move in set(plan.moves)}
+    for move in plan.moves:
+        yield (state := engine.play(state, [terms[move]]))
+
+
+def _film(start: Facts, states: Iterator[Set[Term]], engine: Engine | None) -> Film:
+    changes: list[Facts] = []
+    before = start
+    try:
+        for after in map(frozenset, states):
+            changes.append(before ^ after)
+            before = after
+    except IllegalMoveError as error:
+        raise InputError(f"the plan does not replay: move {len(changes) + 1}: {error}") from None
+    return Film(start, changes, engine)

@@ -1,0 +1,123 @@
+"""`show`: a plan, a repair or a library, in any of the four formats."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from htnggp.errors import InputError, InvalidPlanError
+from htnggp.htn.domain import Domain
+from htnggp.htn.results import Plan
+from htnggp.views.difference import difference
+from htnggp.views.text import plan_text, printable, summary
+
+if TYPE_CHECKING:
+    from htnggp.learning.library import Library
+    from htnggp.views.graphs import Cluster
+
+FORMATS = ("text", "html", "dot", "mermaid")
+
+
+def show(
+    subject: Plan | Library,
+    format: str = "text",
+    *,
+    diff: Plan | None = None,
+    depth: int | None = None,
+    constraints: bool = False,
+    board: int | None = None,
+    domain: Domain | None = None,
+) -> str:
+    """Draw a plan or a library as `text`, `html`, `dot` or `mermaid`. Nothing is printed.
+
+    `diff` is an older plan to set beside it. `depth` hides deeper nodes, or on a page folds them.
+    In text, `constraints` lists them all, and `board` draws the state after so many moves; -1 is
+    the end. A plan for a hand-written domain has states only if that `domain` is given.
+    """
+    if format not in FORMATS:
+        raise InputError(f"there is no format {format!r}", f"use one of: {', '.join(FORMATS)}")
+    if depth is not None and (not isinstance(depth, int) or depth < 0):
+        raise InputError(f"depth must be a whole number from 0, not {depth!r}")
+    if not isinstance(diff, Plan | None) or not isinstance(domain, Domain | None):
+        raise InputError("`diff` must be a plan, and `domain` a domain")
+    if board is not None and (format != "text" or diff is not None):
+        raise InputError("a text board is for one plan, in the text format")
+    if not isinstance(subject, Plan):
+        if diff is not None or board is not None:
+            raise InputError("only a plan has a board, or can be compared with another")
+        return _library(subject, format, depth, constraints)
+    try:
+        if board is not None:
+            return _board(subject, board, domain)
+        if format == "html":
+            return _plan_page(subject, diff, depth, domain)
+        return _plan(subject, format, diff, depth, constraints)
+    except InvalidPlanError as fault:
+        raise InputError(f"the plan cannot be drawn: {fault}") from None
+
+
+def _plan(plan: Plan, format: str, old: Plan | None, depth: int | None, constraints: bool) -> str:
+    sides = None if old is None else difference(old, plan)
+    if format == "text":
+        from htnggp.views.difference_text import difference_text
+
+        if sides is None:
+            return plan_text(plan, depth, constraints)
+        return printable(f"{summary(plan)}\n{difference_text(*sides, depth)}")
+    from htnggp.views.graphs import tree_cluster
+
+    if sides is not None:
+        titled = zip(("old", "new"), sides, strict=True)
+        return _graph([tree_cluster(one.tree, depth, title, one) for title, one in titled], format)
+    if plan.tree is None:
+        raise InputError(f"the plan has no tree to draw: {summary(plan)}")
+    return _graph([tree_cluster(plan.tree, depth)], format)
+
+
+def _graph(clusters: Sequence[Cluster], format: str) -> str:
+    from htnggp.views.graphs import dot_text, mermaid_text
+
+    return dot_text(clusters) if format == "dot" else mermaid_text(clusters)
+
+
+def _plan_page(plan: Plan, old: Plan | None, depth: int | None, domain: Domain | None) -> str:
+    from htnggp.views.film import film_of
+    from htnggp.views.html import page, plan_data
+
+    pairs = zip((old, plan), difference(old, plan), strict=True) if old else [(plan, None)]
+    plans = [plan_data(one, film_of(one, domain), side) for one, side in pairs]
+    title = plan.game.name if plan.game else plan.problem.name if plan.problem else "plan"
+    return page(title, {"plans": plans, "depth": depth})
+
+
+def _board(plan: Plan, step: int, domain: Domain | None) -> str:
+    from htnggp.views.boards import board_lines, layout_of
+    from htnggp.views.film import film_of
+
+    moves = len(plan.moves)
+    if not isinstance(step, int) or not -1 <= step <= moves:
+        raise InputError(f"the plan has no state {step!r}", f"choose 0 to {moves}, or -1")
+    film = film_of(plan, domain)
+    if film is None:
+        raise InputError("the plan does not say what its moves do", "give its domain")
+    step = moves if step < 0 else step
+    changing = frozenset().union(*film.changes)
+    layout = layout_of(film.engine, film.facts, changing) if film.engine else None
+    heading = f"after move {step} of {moves}, {plan.moves[step - 1]}" if step else "at the start"
+    return printable("\n".join([heading, *board_lines(layout, film.state(step))]))
+
+
+def _library(library: Library, format: str, depth: int | None, constraints: bool) -> str:
+    from htnggp.learning.library import Library, contents_of
+    from htnggp.views.graphs import library_clusters
+    from htnggp.views.html import library_data, page
+    from htnggp.views.library_text import library_text
+
+    if not isinstance(library, Library):
+        raise InputError(f"expected a plan or a library, not {library!r}")
+    contents = contents_of(library)
+    if format == "text":
+        return printable(library_text(library, constraints, depth))
+    if format == "html":
+        return page("Library", {"library": library_data(contents.games, contents.description)})
+    return _graph(list(library_clusters(contents.games, depth)), format)
