@@ -93,6 +93,10 @@ def test_the_suffix_chooses_the_format(tmp_path):
     repair()[0].save(tmp_path / "plan.json")
     command("show", tmp_path / "plan.json", "-o", tmp_path / "plan.html")
     assert (tmp_path / "plan.html").read_text().startswith("<!doctype html>")
+    for name, cause in (("plan.json", "is an input"), ("plan.pdf", "dot -Tpdf")):
+        assert (
+            cause in command("show", tmp_path / "plan.json", "-o", tmp_path / name, status=2).stderr
+        )
 
 
 @pytest.mark.parametrize(
@@ -113,5 +117,8 @@ def test_bad_options_are_named(options, message):
 
 def test_a_plan_whose_moves_are_illegal_is_refused():
     broken = repair()[0].model_copy(update={"moves": ["(push down)"]})
+    with pytest.raises(htnggp.InputError, match="cannot be drawn: the leaves"):
+        htnggp.show(broken)
+    bare = htnggp.Plan(status="solved", moves=broken.moves, game=broken.game)
     with pytest.raises(htnggp.InputError, match="does not replay: move 1"):
-        htnggp.show(broken, board=0)
+        htnggp.show(bare, board=0)

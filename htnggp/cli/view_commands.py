@@ -1,7 +1,7 @@
 """The command that draws plans and libraries. It imports what it needs, to start fast."""
 
 from enum import StrEnum
-from pathlib import PurePath
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -9,6 +9,7 @@ from typer import Argument, Option
 import htnggp
 from htnggp.cli import options
 from htnggp.cli.terminal import emit
+from htnggp.errors import InputError
 from htnggp.files import read_source
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid"}
@@ -45,6 +46,13 @@ def show(
     """Draw a saved plan or a library. Try `htnggp show plan.json -o plan.html`."""
     from htnggp.formats.domain_files import is_library, stored_source
 
+    suffix = Path(output or "").suffix.lower()
+    if suffix in (".pdf", ".svg", ".png"):
+        cure = f"pipe `--format dot` to Graphviz: dot -T{suffix[1:]} -o {output}"
+        raise InputError(f"`show` does not write {suffix} files", cure)
+    inputs = [Path(name).resolve() for name in (file, diff, domain) if name and name != "-"]
+    if output and Path(output).resolve() in inputs:
+        raise InputError(f"{output} is an input, and would be overwritten", "choose another name")
     source = stored_source(file) if file.endswith(".library") else read_source(file)
     subject: htnggp.Plan | htnggp.Library
     if is_library(source):
@@ -55,7 +63,7 @@ def show(
         subject = htnggp.Plan.from_source(source)
     text = htnggp.show(
         subject,
-        style or _SUFFIXES.get(PurePath(output or "").suffix.lower(), "text"),
+        style or _SUFFIXES.get(suffix, "text"),
         diff=None if diff is None else htnggp.Plan.open(diff),
         depth=depth,
         constraints=constraints,

@@ -16,6 +16,7 @@ from htnggp.machine.prover import Facts, never
 
 _LONGEST_SIDE = 202
 _LABEL_LENGTH = 3
+_MOST_PER_SQUARE = 4
 _SOKOBAN_FACTS = {("at", 2): "@", ("box", 2): "$"}
 _SOKOBAN_SQUARES = {
     frozenset(): "#",
@@ -90,15 +91,16 @@ def layout_of(engine: Engine, seen: Facts, changing: Facts) -> Layout | None:
         for fact in sorted(seen, key=format_term)
         if (own := boards.get(signature(fact))) and is_on(own.square(fact))
     }
-    squares = list(product(*axes))
-    fixed = list(_ground(structure, squares))
+    area = list(product(*axes))
+    crowds = Counter(standing[fact][0] for fact in standing if fact in structure.start)
+    if max(crowds.values(), default=0) > _MOST_PER_SQUARE:  # it has more than two coordinates
+        return None
+    fixed = list(_ground(structure, area))
     kinds = dict.fromkeys((name for _, name in (*fixed, *standing.values())), "ground")
     kinds |= {standing[fact][1]: "piece" for fact in standing if fact in changing}
     starting = Counter(standing[fact][1] for fact in standing if fact in structure.start)
     if main.is_full:
-        kinds |= {
-            name: "blank" if 2 * n > len(squares) else "piece" for name, n in starting.items()
-        }
+        kinds |= {name: "blank" if 2 * n > len(area) else "piece" for name, n in starting.items()}
     names = sorted(kinds, key=lambda name: (kinds[name] != "piece", _natural(name)))
     numbers = {name: number for number, name in enumerate(names)}
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Sequence
 from hashlib import sha256
 from html import escape
@@ -27,6 +28,7 @@ from htnggp.views.library_text import conjuncts
 from htnggp.views.text import summary
 
 _SCRIPTS = ("dom", "tree", "board", "details", "plan", "library", "main")
+_REASONS_SHOWN = 2
 
 Data = dict[str, Any]
 
@@ -47,11 +49,21 @@ def page(title: str, data: Data) -> str:
 def plan_data(plan: Plan, film: Film | None, side: Side | None = None) -> Data:
     return {
         "summary": summary(plan),
-        "notes": [*filter(None, [plan.tree and plan.reason]), *change_lines(plan)],
+        "notes": [*filter(None, [plan.tree and plan.reason]), *_notes(plan, side)],
         "moves": plan.moves,
         "nodes": _nodes(plan.tree, side) if plan.tree else [],
         "film": _film(film) if film else None,
     }
+
+
+def _notes(plan: Plan, side: Side | None) -> list[str]:
+    if side is None:
+        return change_lines(plan)[:1]
+    tasks = Counter(side.changes[node.id] for node in side.tree.nodes if node.step is None)
+    moves = Counter(side.changes[node.id] for node in side.tree.nodes if node.step is not None)
+    counts = (", ".join(f"{n} {change}" for change, n in one.items()) for one in (tasks, moves))
+    reasons = [f"{side.tree[node].task}: {why}" for node, why in side.reasons.items()]
+    return ["tasks: {}; moves: {}".format(*counts), *reasons[:_REASONS_SHOWN]]
 
 
 def _nodes(tree: Tree, side: Side | None) -> list[Data]:
@@ -70,7 +82,7 @@ def _nodes(tree: Tree, side: Side | None) -> list[Data]:
         }
 
     def fields(node: Node, depth: int) -> Data:
-        own = [one for one in node.constraints or () if places.keys() >= set(nodes_of(one))]
+        own = node.constraints or ()
         children = node.children or ()
         ordered = {(one.before, one.after) for one in own if isinstance(one, Precedence)}
         is_chain = len(children) > 1 and ordered == set(pairwise(children))

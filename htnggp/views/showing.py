@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from os.path import isfile
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.htn.domain import Domain
 from htnggp.htn.results import Plan
+from htnggp.htn.verification import check_shape, demands
 from htnggp.views.difference import difference
 from htnggp.views.text import plan_text, printable, summary
 
@@ -47,6 +50,10 @@ def show(
             raise InputError("only a plan has a board, or can be compared with another")
         return _library(subject, format, depth, constraints)
     try:
+        for plan in (subject, diff):
+            if plan and plan.tree:
+                check_shape(plan.tree, plan.moves)
+                demands(plan.tree)
         if board is not None:
             return _board(subject, board, domain)
         if format == "html":
@@ -87,7 +94,10 @@ def _plan_page(plan: Plan, old: Plan | None, depth: int | None, domain: Domain |
     pairs = zip((old, plan), difference(old, plan), strict=True) if old else [(plan, None)]
     plans = [plan_data(one, film_of(one, domain), side) for one, side in pairs]
     title = plan.game.name if plan.game else plan.problem.name if plan.problem else "plan"
-    return page(title, {"plans": plans, "depth": depth})
+    return page(
+        PurePath(title).name if isfile(title.split(", level")[0]) else title,
+        {"plans": plans, "depth": depth},
+    )
 
 
 def _board(plan: Plan, step: int, domain: Domain | None) -> str:

@@ -23,7 +23,8 @@ const refill = (element, ...children) => {
 
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
-const tag = (word) => word && html("span", { class: `tag ${word}` }, word);
+const MARKED = ["added", "repaired", "pruned", "transferred"];
+const tag = (word) => word && html("span", { class: `tag ${MARKED.includes(word) ? word : ""}` }, word);
 
 const definitions = (pairs) =>
   html("dl", {}, pairs.filter(([, value]) => value).map(([name, value]) =>

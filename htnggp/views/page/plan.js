@@ -37,7 +37,7 @@ class PlanViewer {
         this.caption),
       this.details);
     const { summary, notes } = plans.at(-1);
-    refill(document.getElementById("summary"), [summary, ...notes.slice(0, 1)].map((line) => html("div", {}, line)));
+    refill(document.getElementById("summary"), [summary, ...notes].map((line) => html("div", {}, line)));
     this.stepTo(0);
   }
 

@@ -116,7 +116,7 @@ class Outline {
       node.isMove ? `${node.last}.` : isParent ? (node.isOpen ? "▾" : "▸") : ""),
     html("span", { class: "task" }, node.task),
     !repeatsParent && !(node.isMove && node.change === "kept") && tag(node.change),
-    (!node.change || node.origin === "transferred") && tag(node.origin),
+    (!node.change || node.origin === "transferred") && tag(node.origin === "method" ? node.method : node.origin),
     isParent && !node.isOpen && html("span", { class: "faint" }, counted(node.last - node.first, "move")),
     node.reason && html("span", { class: "reason" }, node.reason));
   }
