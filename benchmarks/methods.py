@@ -12,10 +12,10 @@ from itertools import permutations
 from pathlib import Path
 from time import perf_counter
 
-from disguise import disguise
 from method_games import BLOCKS, FETCH, GOALS, blocks_world, fetch_and_deliver, hanoi
 
 import htnggp
+from htnggp.experiments.disguise import disguise
 
 # From a seed, and whether it is for the test: a rule sheet, and its blocks, parcels or discs.
 Family = Callable[[int, bool], tuple[str, int]]

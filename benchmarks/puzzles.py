@@ -12,8 +12,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from corpus import corpus, table
-from disguise import disguise
 
+from htnggp.experiments.disguise import disguise
 from htnggp.files import read_source
 
 MODES = ("written", "disguised", "flat")

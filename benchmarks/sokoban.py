@@ -22,9 +22,9 @@ from pathlib import Path
 from statistics import median
 
 from corpus import corpus
-from disguise import disguise
 from sokoban_styles import STYLES, WAYS, board_of, links, name, steps
 
+from htnggp.experiments.disguise import disguise
 from htnggp.files import read_source
 from htnggp.formats.sokoban import Board
 

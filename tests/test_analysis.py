@@ -3,10 +3,10 @@ import re
 
 import pytest
 from commands import htnggp as command
-from disguise import disguise
 from sheets import UNGROUNDABLE, successors, switches
 
 import htnggp
+from htnggp.experiments.disguise import disguise
 from htnggp.files import read_source
 from htnggp.learning.report import HIERARCHY
 

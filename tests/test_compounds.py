@@ -1,12 +1,12 @@
 """Walks fold into `go-to`, and dead positions are learned, in any style and under any names."""
 
 import pytest
-from disguise import disguise
 from sokoban import wins
 from sokoban_styles import STYLES, board_of, steps
 
 import htnggp
 from htnggp.budget import Budget
+from htnggp.experiments.disguise import disguise
 from htnggp.solver.puzzle import Puzzle
 from htnggp.solver.replay import puzzle_engine
 

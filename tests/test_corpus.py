@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 from corpus import table
-from disguise import disguise
 from traces import check_circuit, check_prover, read_trace
 
 import htnggp
 from htnggp.budget import Budget
+from htnggp.experiments.disguise import disguise
 from htnggp.files import read_source
 from htnggp.machine.game import engine_of
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 from commands import htnggp as command
-from disguise import disguise
 from method_games import blocks_world
 from repairs import changes, moves_under, repaired
 from sokoban_styles import STYLES, board_of
 
 import htnggp
 from htnggp import htn
+from htnggp.experiments.disguise import disguise
 from htnggp.views.text import plan_text
 
 GOAL_1 = ["(move up)", "(move right)", "(push up)"]

@@ -1,12 +1,12 @@
 from itertools import permutations
 
 import pytest
-from disguise import disguise
 from operators import accuracy, held_out
 from sheets import successors
 
 import htnggp
 from htnggp.budget import Budget
+from htnggp.experiments.disguise import disguise
 from htnggp.files import bundled_folder
 from htnggp.htn.formulas import read_formula
 from htnggp.learning.laboratory import Laboratory

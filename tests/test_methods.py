@@ -6,10 +6,10 @@ import runpy
 
 import pytest
 from commands import htnggp as run
-from disguise import disguise
 from method_games import blocks_world, fetch_and_deliver, hanoi
 
 import htnggp
+from htnggp.experiments.disguise import disguise
 from htnggp.files import bundled_folder
 
 

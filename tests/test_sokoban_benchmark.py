@@ -3,11 +3,11 @@
 import random
 
 import pytest
-from disguise import disguise
 from sokoban import Result, summary, wins
 from sokoban_styles import STYLES, board_of, deadline, steps
 
 import htnggp
+from htnggp.experiments.disguise import disguise
 
 LEVEL = """\
 #######

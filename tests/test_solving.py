@@ -5,10 +5,10 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from disguise import disguise
 from sheets import HOPELESS, UNGROUNDABLE, switches
 
 import htnggp
+from htnggp.experiments.disguise import disguise
 from htnggp.files import bundled_folder
 
 

@@ -1,0 +1,1 @@
+"""Level generators, and experiments that measure learning."""
