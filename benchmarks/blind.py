@@ -1,4 +1,4 @@
-"""How hard the transfer experiment's games are: the distinct states that breadth-first search meets.
+"""How hard the transfer experiment's games are, in states that breadth-first search meets.
 
 Step counters are left out of the comparison, which only makes a game look easier.
 """

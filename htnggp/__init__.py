@@ -33,11 +33,13 @@ if TYPE_CHECKING:
     from htnggp.solver.replay import verify
     from htnggp.solver.solving import solve
     from htnggp.solver.studying import learn
+    from htnggp.solver.transferring import analogies
     from htnggp.views.showing import show
 
 _HOMES = {
     "Agent": "solver.agent",
     "Analysis": "learning.report",
+    "analogies": "solver.transferring",
     "analyze": "solver.analyzing",
     "Game": "machine.game",
     "Library": "learning.library",
@@ -69,6 +71,7 @@ __all__ = [
     "Plan",
     "Progress",
     "State",
+    "analogies",
     "analyze",
     "htn",
     "learn",

@@ -78,22 +78,26 @@ def _decode(name: str, data: bytes) -> Source:
 
 
 def write_text(path: FilePath, text: str) -> None:
-    """Write the whole text, or leave the file as it was."""
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: FilePath, data: bytes) -> None:
+    """Write the whole of it, or leave the file as it was."""
     target = Path(path)
     try:
         if target.exists() and not target.is_file():
-            target.write_text(text, encoding="utf-8")  # a pipe or device cannot be replaced
+            target.write_bytes(data)  # a pipe or device cannot be replaced
         else:
-            _replace(target.resolve(), text)
+            _replace(target.resolve(), data)
     except OSError as error:
         raise InputError(f"cannot write {os.fspath(path)}: {error.strerror}") from error
 
 
-def _replace(target: Path, text: str) -> None:
+def _replace(target: Path, data: bytes) -> None:
     draft = target.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
-        with draft.open("w", encoding="utf-8") as stream:
-            stream.write(text)
+        with draft.open("wb") as stream:
+            stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
         if target.exists():

@@ -31,7 +31,7 @@ def possible_places(
     for before, after in sorted(steps, key=lambda step: (step[0] ^ step[1]).bit_count()):
         vanished = set_bits(before & ~after) if before ^ after in walks else []
         for fact in vanished if len(vanished) <= _MAX_VANISHED else ():
-            for like in _likenesses(game.facts, game.facts[fact]):
+            for like in likenesses(game.facts, game.facts[fact]):
                 if len(like) >= MIN_PLACES and (group := sum(1 << n for n in like)) not in tried:
                     tried.add(group)
                     is_one = all((one & group).bit_count() == 1 for step in steps for one in step)
@@ -68,7 +68,7 @@ def _stroll(
     return steps
 
 
-def _likenesses(facts: Sequence[Term], model: Term) -> Iterator[list[int]]:
+def likenesses(facts: Sequence[Term], model: Term) -> Iterator[list[int]]:
     """The facts of the model's kind; then those that also share one of its arguments, or two."""
     kind = [number for number, fact in enumerate(facts) if signature(fact) == signature(model)]
     for size in range(min(3, len(arguments(model)))):

@@ -15,6 +15,7 @@ from htnggp.cli import (
     library_commands,
     plan_commands,
     repair_commands,
+    transfer_commands,
     view_commands,
 )
 from htnggp.cli.terminal import BAD_INPUT, INTERRUPTED, NOT_DONE, print_json
@@ -30,6 +31,7 @@ for command in (
     plan_commands.solve,
     repair_commands.repair,
     library_commands.learn,
+    transfer_commands.transfer,
     plan_commands.verify,
     view_commands.show,
     game_commands.check,
@@ -38,6 +40,8 @@ for command in (
     game_commands.simulate,
     domain_commands.plan,
     domain_commands.convert,
+    transfer_commands.generate,
+    transfer_commands.experiment,
 ):
     app.command()(command)
 
@@ -58,8 +62,8 @@ def _overview(
 ) -> None:
     """Solve one-player GDL games, and explain the plans as task trees.
 
-    Try `htnggp solve sokoban`. Other bundled games: 3-puzzle, 8-puzzle, blocks-world, hanoi, maze,
-    tic-tac-toe.
+    Try `htnggp solve sokoban`. Other bundled games: 3-puzzle, 8-puzzle, blocks-world, city, escape,
+    hanoi, maze, micro-rogue, tic-tac-toe, wargame.
     """
 
 

@@ -15,7 +15,7 @@ def disguise(text: str, seed: int = 0, names: dict[str, str] | None = None) -> s
     names = {} if names is None else names
     rulebook = Rulebook(read_sheet(Source.of("sheet", text)))
     rules = rulebook.sheet.rules
-    scores = {value for value, _ in rulebook.domains.values((True, GOAL, 1))}
+    scores: set[Term] = {value for value, _ in rulebook.domains.values((True, GOAL, 1))}
     scores.update(
         rule.head[2]
         for rule in rules

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from htnggp.errors import InputError
 from htnggp.experiments.adventures import ADVENTURES, Adventure, generate
 from htnggp.experiments.authors import AUTHORS
 from htnggp.experiments.cities import CITIES, city_rules
@@ -56,5 +57,14 @@ def rules_of(name: str, seed: int) -> str:
     if name in CITIES:
         return city_rules(CITIES[name], seed)
     games, _, author = name.partition("/")
+    author = author or next(iter(AUTHORS))
+    if author not in AUTHORS or not ADVENTURES.keys() >= set(games.split("+")):
+        raise InputError(
+            f"no generator makes `{name[:200]}`",
+            f"give a city ({', '.join(CITIES)}) or an adventure ({', '.join(ADVENTURES)}),"
+            f" which may end in /{', /'.join(AUTHORS)}",
+        )
+    if len(set(games.split("+"))) <= games.count("+") or games.count("+") > 1:
+        raise InputError(f"`{name[:200]}` joins too much", "`+` joins two different adventures")
     adventure = sum((ADVENTURES[game] for game in games.split("+")), Adventure(()))
     return AUTHORS[author](generate(adventure, seed))

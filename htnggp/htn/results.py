@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import Field, NonNegativeInt
 
 from htnggp.budget import Budget
+from htnggp.htn.analogies import Analogy
 from htnggp.htn.domain import Problem
 from htnggp.htn.models import Frozen, Sentence
 from htnggp.htn.stored import Stored
@@ -90,6 +91,7 @@ class Plan(Stored):
     root: NonNegativeInt | None = None
     nodes: tuple[Node, ...] = ()
     repair: Repair | None = None
+    analogies: tuple[Analogy, ...] | None = None
     stats: Stats = Stats.model_construct()
     game: Setting | None = None
     problem: Problem | None = None

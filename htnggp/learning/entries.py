@@ -15,6 +15,7 @@ from htnggp.learning.lessons import Lesson, lesson_in, same_method
 from htnggp.learning.operators import LearnedOperator
 from htnggp.learning.patterns import standard_form
 from htnggp.learning.regression import Taught
+from htnggp.learning.strategies import Strategy
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import Term, name_of, parse_term, signature
 
@@ -55,6 +56,7 @@ class Entry(Frozen):
     operators: tuple[LearnedOperator, ...] = ()
     methods: tuple[StoredMethod, ...] = ()
     dropped: tuple[StoredMethod, ...] = ()
+    strategy: Strategy | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class Experience:
             "levels": entry.levels + 1,
             "predicates": tuple(sorted({*entry.predicates, *self.game.predicates})),
             "operators": operators,
+            "strategy": entry.strategy or self.game.strategy,
             "methods": tuple(one for one in shelf.methods if one.name not in shelf.dropped),
             "dropped": tuple(one for one in shelf.methods if one.name in shelf.dropped),
         }

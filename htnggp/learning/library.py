@@ -61,7 +61,7 @@ class Contents(Stored):
 def _laid_out(value: Any, indent: str) -> str:
     """A line for each field, constraint and view, so that a small change is a small diff."""
     inner = f"{indent}  "
-    if isinstance(value, dict) and value.keys() & {"format", "name"}:
+    if isinstance(value, dict) and value.keys() & {"format", "name", "steps"}:
         first = () if "format" in value else _FIRST_FIELDS
         names = [name for name in dict.fromkeys([*first, *value]) if name in value]
         names = [name for name in names if value[name] not in ({}, []) or name == "games"]

@@ -24,6 +24,14 @@ HIERARCHY = {
     **dict.fromkeys(["deadline", "losing-value", "winning-value"], "threshold"),
     **dict.fromkeys(["raises", "lowers"], "influences"),
     **dict.fromkeys(["influences", "moves"], "effect"),
+    # What a survey says of a level's deeds and things, for analogy.
+    **dict.fromkeys(["deadly", "blocking", "harmful"], "hindrance"),
+    **dict.fromkeys(["walks-onto", "takes"], "collects"),
+    **dict.fromkeys(["acquires", "stocks-up"], "gains"),
+    **dict.fromkeys(["wields", "consumes"], "requires"),
+    **dict.fromkeys(["removes", "disarms", "weakens"], "overcomes"),
+    **dict.fromkeys(["collects", "gains", "requires", "overcomes"], "effect"),
+    **dict.fromkeys(["restores", "drains", "gives-up", "ranks", "vital", "wanted"], "statement"),
     **dict.fromkeys(
         ["relation", "entity", "fluent", "threshold", "effect", "affords", "equivalent", "subgoal"],
         "statement",

@@ -64,6 +64,15 @@ class Puzzle:
         """A score that no play can beat; 0 with a `goal`."""
         return self._open()[0].bound
 
+    @property
+    def circuit_space(self) -> CircuitSpace | None:
+        """None if the game does not ground."""
+        space = self._open()[0]
+        return space if isinstance(space, CircuitSpace) else None
+
+    def afresh(self, budget: Budget) -> Puzzle:
+        return Puzzle(self.engine, budget, self.start, self.goal, self._seed, self._learning)
+
     def _open(self) -> tuple[Space, Quest]:
         if self._opened is None:
             self._opened = self._ground()

@@ -7,15 +7,20 @@ from typing import TYPE_CHECKING
 
 from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import InputError, LimitError
-from htnggp.htn.results import Plan, Setting
+from htnggp.htn.results import Plan, Setting, Stats
 from htnggp.machine.game import Game
 from htnggp.solver.outcome import empty_plan, setting_of, verified_plan
 from htnggp.solver.puzzle import Puzzle, UnsolvableError
 from htnggp.solver.replay import puzzle_engine
+from htnggp.solver.shares import Share
 from htnggp.solver.tasks import game_tree
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
+    from htnggp.transfer.translation import Controls
+
+_BRIEF_SEARCH = 25_000  # states
+_SHARE_FOR_BRIEF_SEARCH = 0.1
 
 
 def solve(
@@ -101,6 +106,7 @@ def solve_puzzle(
     jobs: int = 1,
     library: Library | None = None,
     search: bool = True,
+    controls: Controls | None = None,
 ) -> Plan:
     try:
         derivation = None
@@ -111,6 +117,10 @@ def solve_puzzle(
             if derivation is None and not search:
                 reason = why_not_recalled(puzzle, library)
                 return empty_plan(setting, puzzle.budget, "unknown", reason)
+            if derivation is None and (
+                plan := _transferred(game, setting, puzzle, library, controls)
+            ):
+                return plan
         derivation = derivation or puzzle.win(flat, jobs)
     except UnsolvableError as proof:
         return empty_plan(setting, puzzle.budget, "unsolvable", str(proof))
@@ -124,3 +134,22 @@ def solve_puzzle(
             reason = f"{limit} before a score of {puzzle.bound} was reached or ruled out"
             return verified_plan(game, setting, puzzle, *game_tree(derivation), "partial", reason)
     return verified_plan(game, setting, puzzle, *game_tree(derivation))
+
+
+def _transferred(
+    game: Game, setting: Setting, puzzle: Puzzle, library: Library, controls: Controls | None
+) -> Plan | None:
+    """If a brief try fails, a brief search comes before the long one: the level may be easy."""
+    from htnggp.solver.transferring import attempts, sources_of
+    from htnggp.transfer.translation import Controls
+
+    for number, found in enumerate(attempts(puzzle, sources_of(library), controls or Controls())):
+        if found is not None:
+            plan = verified_plan(game, setting, puzzle, *game_tree(found[0]))
+            return plan.model_copy(update={"analogies": tuple(found[1])})
+        if not number:
+            with Share(puzzle.budget, _SHARE_FOR_BRIEF_SEARCH, _BRIEF_SEARCH) as part:
+                plan = solve_puzzle(game, setting, puzzle.afresh(part))
+            if plan.status == "solved":
+                return plan.model_copy(update={"stats": Stats.of(puzzle.budget)})
+    return None

@@ -34,6 +34,7 @@ from htnggp.solver.recalling import target_of, world_of
 from htnggp.solver.replay import puzzle_engine
 from htnggp.solver.shares import Share
 from htnggp.solver.solving import solve_puzzle
+from htnggp.solver.transferring import learn_strategy
 from htnggp.solver.trials import Trial
 
 _SHARE_FOR_OPERATORS = 0.3
@@ -109,6 +110,10 @@ class Student:
             self.experience = replace(self.experience, tallies=first.tallies(plan.stats.states))
         if plan.status != "solved" or target is None or not plan.moves:
             return
+        if not (self._known and self._known.strategy):
+            strategy = learn_strategy(self._puzzle(self._budget), plan.moves)
+            entry = self.experience.game.model_copy(update={"strategy": strategy})
+            self.experience = replace(self.experience, game=entry)
         self._learn(_trace(puzzle, plan), target)
         if not self.report.recalled:
             if not self._known or self._known.levels < _FEW_LEVELS:

@@ -19,6 +19,7 @@ from htnggp.htn.tree import Node, Tree
 from htnggp.htn.verification import stretch
 from htnggp.learning.entries import Entry, StoredMethod
 from htnggp.logic.terms import format_term
+from htnggp.views.analogy_text import headline, strategy_lines
 from htnggp.views.boards import layout_of
 from htnggp.views.changes import change_lines
 from htnggp.views.difference import Side
@@ -50,6 +51,7 @@ def plan_data(plan: Plan, film: Film | None, side: Side | None = None) -> Data:
     return {
         "summary": summary(plan),
         "notes": [*filter(None, [plan.tree and plan.reason]), *_notes(plan, side)],
+        "analogies": [one.model_dump() for one in plan.analogies or ()],
         "moves": plan.moves,
         "nodes": _nodes(plan.tree, side) if plan.tree else [],
         "film": _film(film) if film else None,
@@ -58,7 +60,7 @@ def plan_data(plan: Plan, film: Film | None, side: Side | None = None) -> Data:
 
 def _notes(plan: Plan, side: Side | None) -> list[str]:
     if side is None:
-        return change_lines(plan)[:1]
+        return [*change_lines(plan)[:1], *map(headline, plan.analogies or ())]
     tasks = Counter(side.changes[node.id] for node in side.tree.nodes if node.step is None)
     moves = Counter(side.changes[node.id] for node in side.tree.nodes if node.step is not None)
     counts = (", ".join(f"{n} {change}" for change, n in one.items()) for one in (tasks, moves))
@@ -134,6 +136,7 @@ def library_data(entries: Sequence[Entry], description: str | None) -> Data:
         {
             "name": entry.name,
             "levels": entry.levels,
+            "strategy": entry.strategy and strategy_lines(entry.strategy),
             "operators": [
                 {
                     "name": one.move or f"event {one.name}",

@@ -10,6 +10,7 @@ from htnggp.learning.entries import Entry, StoredMethod
 from htnggp.learning.library import Library, contents_of
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import format_term
+from htnggp.views.analogy_text import strategy_lines
 from htnggp.views.text import counted, describe
 
 _WIDTH = 100
@@ -37,6 +38,9 @@ def _entry_lines(entry: Entry, constraints: bool) -> Iterator[str]:
         steps = [f"#{n} {task}" if constraints else task for n, task in enumerate(method.subtasks)]
         yield from _wrapped("do", steps or ["nothing"])
         yield from (f"       {describe(one)}" for one in method.constraints if constraints)
+    if entry.strategy:
+        yield "\nstrategy for other games"
+        yield from (f"  {n}. {step}" for n, step in enumerate(strategy_lines(entry.strategy), 1))
     if entry.dropped:
         yield ""
     for method in entry.dropped:

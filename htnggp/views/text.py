@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from htnggp.htn.models import After, Before, Between, Constraint, Precedence
 from htnggp.htn.results import Plan
 from htnggp.htn.tree import MAX_INDENT, Node, Tree
+from htnggp.views.analogy_text import headline
 from htnggp.views.changes import change_lines
 
 _KEPT_SHOWN = 3
@@ -32,7 +33,7 @@ def plan_text(plan: Plan, depth: int | None = None, constraints: bool = False) -
     if plan.lurd:
         lines.append(plan.lurd)
     if plan.tree:
-        lines += change_lines(plan)
+        lines += [*change_lines(plan), *map(headline, plan.analogies or ())]
         lines += ["", *_tree_lines(plan.tree, depth, constraints)]
     return printable("\n".join(lines))
 

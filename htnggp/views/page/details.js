@@ -41,6 +41,7 @@ function describeNode(plan, place, choose) {
       ["Change", node.change],
       ["Reason", node.reason],
     ]),
+    node.origin === "transferred" && plan.analogies.map((analogy) => drawAnalogy(analogy, node)),
     section("Constraints", node.constraints ?? []),
     section("Must keep", protections),
     film && html("div", { class: "pair" },
@@ -57,4 +58,17 @@ function drawConstraint({ kind, nodes, literal, first, last }, plan, link) {
     tag(kind), " ", html("code", {}, literal), " ",
     html("span", { class: "faint" }, first === last ? moment(first) : `through move${last > first + 1 ? "s" : ""} ${movesOf(first, last)}`),
     html("div", { class: "track" }, html("i", { style: `left: ${percent(first)}; width: ${percent(last - first)}` })));
+}
+
+// The root shows the whole mapping, and a step the pair that it came from.
+function drawAnalogy({ source, correspondences }, node) {
+  const shown = correspondences.filter((one) => node.parent < 0 || node.method === `as ${one.source}`);
+  return shown.length > 0 && [
+    html("h3", {}, `Mapping from ${source}`),
+    html("table", { class: "mapping" },
+      html("tr", {}, ["There", "Here", "Why"].map((title) => html("th", {}, title))),
+      shown.map((one) => html("tr", {},
+        [one.source, one.target].map((name) => html("td", {}, html("code", {}, name))),
+        html("td", {}, `${one.by}: `, html("span", { class: "faint" }, one.support.join(", ")))))),
+  ];
 }

@@ -12,7 +12,9 @@ class LibraryViewer {
     refill(main, games.map((game) => html("section", {},
       html("h2", {}, `${game.name}, learned from ${counted(game.levels, "level")}`),
       html("h3", {}, "Operators"), html("div", { class: "cards" }, game.operators.map(operatorCard)),
-      html("h3", {}, "Methods, in the order that they are tried"), html("div", { class: "cards" }, game.methods.map(methodCard)))));
+      html("h3", {}, "Methods, in the order that they are tried"), html("div", { class: "cards" }, game.methods.map(methodCard)),
+      game.strategy && [html("h3", {}, "Strategy for other games"),
+        html("ol", { class: "card strategy" }, game.strategy.map((step) => html("li", {}, html("code", {}, step))))])));
     this.cards = [...main.querySelectorAll(".card")];
   }
 
