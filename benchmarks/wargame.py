@@ -20,11 +20,15 @@ STATES = 3_000_000
 
 
 def moved(rules: str, seed: int) -> str:
+    rules = re.sub(r"(?m)^\s*;.*", "", rules)
+    rules = re.sub(r"[ \t]+", " ", rules)
     start = r"(\(init \(location (?:soldier|gun1|gun2|grenade)) \d \d"
     taken = re.findall(r"\(init \(location \w+ (\d \d)", rules)
-    free = [f"{x} {y}" for x in range(1, 9) for y in range(1, 5) if f"{x} {y}" not in taken]
+    free = [f"{x} {y}" for x in range(1, 9) for y in range(1, 9) if f"{x} {y}" not in taken]
     squares = Random(seed).sample(free, 4)
-    return re.sub(start, lambda found: f"{found[1]} {squares.pop()}", rules)
+    rules = re.sub(start, lambda found: f"{found[1]} {squares.pop()}", rules)
+    assert not squares
+    return rules
 
 
 def learned_on(rules: str) -> htnggp.Library:

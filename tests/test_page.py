@@ -7,6 +7,8 @@ from drawings import NASTY, library, long_plan, nasty, repair
 from playwright.sync_api import expect, sync_playwright
 
 import htnggp
+from htnggp.experiments.scenarios import rules_of
+from htnggp.experiments.trials import library_of, source_entry
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +47,19 @@ def test_choosing_a_node_shows_how_it_was_found_and_what_it_changed(visit):
         expect(details).to_contain_text(text)
     gained = details.locator(".pair > div").last.locator("g:has(.gained) > title")
     assert sorted(gained.all_text_contents()) == ["1 2 floor target box", "1 3 floor player"]
+
+
+def test_a_transferred_plan_shows_its_mapping(visit):
+    known = library_of([source_entry(htnggp.load("escape"))])
+    page = visit(htnggp.solve(htnggp.Game(rules_of("escape/stocks", 1)), library=known))
+    expect(page.locator(".mapping")).to_contain_text("(stock bridge _)")
+    step = page.get_by_role("treeitem").filter(has_text="(achieve (stock hammer 1))")
+    expect(step.locator(".tag.transferred")).to_be_visible()
+    step.click()
+    expect(page.locator(".mapping code")).to_have_text(
+        ["walking +(holding hammer1)", "take +(stock hammer _)"]
+    )
+    expect(visit(known).locator(".strategy")).to_contain_text("build +(holding bridge1)")
 
 
 def test_it_steps_scrubs_and_plays_by_mouse_and_keyboard(visit):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from multiprocessing import get_context
 from typing import NamedTuple
 
+from htnggp.experiments.cities import CITIES
 from htnggp.experiments.disguise import disguise
 from htnggp.experiments.scenarios import Scenario, rules_of
 from htnggp.experiments.trials import Run, library_of, run, source_entry, warm_up
@@ -21,7 +22,7 @@ from htnggp.transfer.translation import Controls
 ALONE, TRANSFER = "alone", "transfer"
 
 _SOURCE_SEEDS = 100_000  # added to a target's seed, so that no source has the target's level
-_IRRELEVANT = ("3-puzzle", "blocks-world", "hanoi", "maze", "sokoban")
+_IRRELEVANT = ("3-puzzle", "blocks-world", "hanoi", "sokoban")
 
 
 class Task(NamedTuple):
@@ -43,10 +44,11 @@ def _source(name: str, seed: int) -> Entry:
     return source_entry(Game(rules_of(name, _SOURCE_SEEDS + seed), name))
 
 
-@lru_cache(maxsize=1)
-def _irrelevant_library() -> Library:
-    library = Library()
-    learn(map(load, _IRRELEVANT), library, states=10_000_000)
+@lru_cache(maxsize=2)
+def _irrelevant_library(is_for_city: bool) -> Library:
+    """Classic puzzles, and a game of the other family, so that it has a strategy to offer."""
+    library, names = Library(), (*_IRRELEVANT, "escape" if is_for_city else "city")
+    learn(map(load, names), library, states=500_000_000)
     return library
 
 
@@ -62,7 +64,7 @@ def measure(task: Task) -> Result:
             "shuffled mapping": run(game, library, seed, Controls(shuffle=seed)),
             "no minimal ascension": run(game, library, seed, Controls(minimal_ascension=False)),
             "no metamapping": run(game, library, seed, Controls(metamapping=False)),
-            "irrelevant library": run(game, _irrelevant_library(), seed),
+            "irrelevant library": run(game, _irrelevant_library(scenario.target in CITIES), seed),
         }
     return Result(scenario, seed, runs)
 

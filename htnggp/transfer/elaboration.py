@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import product
 
 from htnggp.analysis.dynamics import fact_of
 from htnggp.learning.report import HIERARCHY, Statement
@@ -15,6 +17,11 @@ Item = Deed | Thing
 _Finding = tuple[str, tuple[Item | str, ...]]
 
 _TOLD_APART = ("wields", "consumes")  # even where types count only by their superordinates
+
+
+def family(kind: str) -> str:
+    """A type's superordinate, unless that is the top of the hierarchy."""
+    return kind if HIERARCHY[kind] == "statement" else HIERARCHY[kind]
 
 
 class Case:
@@ -43,7 +50,16 @@ class Case:
         )
 
     def deeds(self, name: str) -> list[Deed]:
-        return [item for item in self.classes.get(name, ()) if isinstance(item, Deed)]
+        """With the conjecture that what one of the class acts on, each can: a survey samples."""
+        deeds = [item for item in self.classes.get(name, ()) if isinstance(item, Deed)]
+        means = {(one.action, frozenset(one.needs)): one for one in deeds if one.needs}
+        ends = {one.outcome: one for one in deeds if one.changes[one.outcome] < 0}
+        for own, other in product(means.values(), ends.values()):
+            alike = (one for one in deeds if (one.action, one.needs) == (own.action, own.needs))
+            if all(one.outcome is not other.outcome for one in alike):
+                deeds.append(replace(own, changes=other.changes, places=other.places))
+                deeds[-1].outcome = other.outcome
+        return deeds
 
     def _name(self, members: Sequence[Item]) -> str:
         labels = (one.name if isinstance(one, Thing) else self.survey.label(one) for one in members)
@@ -124,9 +140,7 @@ def _classes(findings: Sequence[_Finding]) -> list[list[Item]]:
     while True:
         said: dict[Item, set[object]] = {item: {colour} for item, colour in colours.items()}
         for kind, about in findings:
-            broad = (
-                kind if kind in _TOLD_APART or HIERARCHY[kind] == "statement" else HIERARCHY[kind]
-            )
+            broad = kind if kind in _TOLD_APART else family(kind)
             others = tuple(one if isinstance(one, str) else colours[one] for one in about)
             for position, item in enumerate(about):
                 if not isinstance(item, str):

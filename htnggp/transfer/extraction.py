@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from htnggp.learning.strategies import Step, Strategy
-from htnggp.transfer.elaboration import Case
+from htnggp.transfer.elaboration import Case, family
 from htnggp.transfer.survey import Deed, Survey, deed_done, is_possible
+
+_WORTH_KEEPING = ("collects", "overcomes", "restores", "ranks")
 
 
 def strategy_of(survey: Survey, moves: Sequence[int]) -> Strategy | None:
@@ -36,6 +38,8 @@ def strategy_of(survey: Survey, moves: Sequence[int]) -> Strategy | None:
     about = [one for one in case.statements if one.about[0] in lasts]
     mentioned = {name for one in about for name in one.about[1:]}
     about += [one for one in case.statements if one.about[0] in mentioned]
+    if not any(family(one.type) in _WORTH_KEEPING for one in about):
+        return None
     return Strategy(walks=bool(things.places), steps=tuple(steps), statements=tuple(about))
 
 

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from htnggp.analysis.dynamics import fact_of
 from htnggp.logic.terms import name_of
+from htnggp.machine.ground_game import set_bits
 from htnggp.transfer.survey import Deed, Survey, deed_done, is_possible
 
 _WEIGHT = 3
 _FAR = 1000
+_DELAY = 20
 
 
 class Leg(NamedTuple):
@@ -27,10 +29,12 @@ def destinations(survey: Survey, deeds: Sequence[Deed], state: int) -> set[int]:
     """A location is known by the entity that stands there. With no deeds, it is the goal's own."""
     things, playground = survey.things, survey.playground
     if not deeds:
-        asked = (
-            w for w in playground.game.circuit.conjuncts(playground.lure) if not w & 1 and w > 1
-        )
-        return {1 << fact_of(wire) for wire in asked if things.places >> fact_of(wire) & 1}
+        wires = playground.game.circuit.conjuncts(playground.lure)
+        asked = [fact_of(wire) for wire in wires if not wire & 1 and wire > 1]
+        lacking = [n for n in asked if n < len(playground.game.facts) and not state >> n & 1]
+        named = sum(1 << fact for fact in lacking) & things.places
+        near = named or playground.facts_read(playground.game.next[fact] for fact in lacking)
+        return {1 << fact for fact in set_bits(near & things.places)}
     found: set[int] = set()
     for deed in (deed for deed in deeds if is_possible(deed, state)):
         if deed.takes:
@@ -52,6 +56,17 @@ def _distances(survey: Survey, places: Collection[int]) -> dict[int, int]:
     return distances
 
 
+class _Option(NamedTuple):
+    """Some `moves` to try at the end of a `path`, or all of them."""
+
+    rank: float
+    order: int
+    state: int
+    path: tuple[int, ...]
+    follows_trail: bool = False
+    moves: Sequence[int] | None = None
+
+
 def legs(
     survey: Survey,
     start: int,
@@ -66,53 +81,73 @@ def legs(
     """
     playground, things = survey.playground, survey.things
     distances = _distances(survey, destinations(survey, deeds, start))
-    names = {deed.action for deed in deeds}
     afoot = survey.walks | survey.waits
-    own = {move for deed in deeds for move in deed.moves}
+    own = _moves_for(survey, deeds)
     mobile = things.places | survey.moving if things.places else -1
     is_fixed = not survey.moving and bool(distances)
-    order = count()
+    outcomes = (playground.game.next[fact] for deed in deeds for fact in deed.outcome.facts)
+    is_hunt = things.places and survey.moving and survey.moving & playground.facts_read(outcomes)
+    order = count(0, -1)
     follows = bool(trail) and things.ranks.get(start & things.places) == trail[0]
-    frontier: list[tuple[float, int, int, tuple[int, ...], bool]] = [(0, 0, start, (), follows)]
+    frontier = [_Option(0, 0, start, (), follows)]
     seen = {start & mobile}
     done: set[int] = set()
     while frontier:
-        _, _, state, path, follows = heappop(frontier)
-        place = state & things.places
+        rank, _, state, path, follows, chosen = heappop(frontier)
+        place, depth = state & things.places, len(path) + 1
         reached.add(place)
-        moves = playground.view(state).legal
-        if things.places:
-            acts = not is_fixed or not distances.get(place, 1)
-            moves = [
-                move
-                for move in moves
-                if move in afoot or (acts and name_of(playground.game.moves[move]) in names)
-            ]
-        elif deeds:
-            moves = [move for move in moves if move in own]
-        depth = len(path) + 1
-        if follows and depth < len(trail):  # the other moves wait until the trail has failed
-            heappush(frontier, (depth, next(order), state, path, False))
-            ends = (survey.arrivals.get((place, move), place) for move in moves)
-            moves = [
-                m for m, end in zip(moves, ends, strict=True) if things.ranks[end] == trail[depth]
-            ]
+        legal = playground.view(state).legal
+        is_there = not is_fixed or not distances.get(place, 1)
+        steps = [move for move in legal if move in afoot and things.places]
+        acts = [move for move in legal if move in own and move not in steps and is_there]
+        later: list[int] = []
+        follows = follows and depth < len(trail)
+        if chosen is not None:
+            moves = list(chosen)
+        elif follows:  # the other moves wait until the trail has failed
+            heappush(frontier, _Option(depth, next(order), state, path))
+            ends = {move: survey.arrivals.get((place, move), place) for move in steps + acts}
+            moves = [move for move, end in ends.items() if things.ranks[end] == trail[depth]]
+            if depth + 1 < len(trail):
+                moves = [move for move in moves if move in afoot] or moves
+        elif is_hunt and not _is_in_danger(survey, state, steps):
+            moves, later = steps, acts  # what moves is best dealt with when it is near
+        else:
+            moves = steps + acts
+        if later:
+            heappush(frontier, _Option(rank + _DELAY, next(order), state, path, moves=later))
         for move, after in zip(moves, playground.play([(state, m) for m in moves]), strict=True):
             view = playground.view(after)
-            deed = deed_done(survey, deeds, state, move, after)
+            is_midway = follows and depth + 1 < len(trail) and move in afoot
+            deed = None if is_midway else deed_done(survey, deeds, state, move, after)
             if view.is_won or (deed and not view.is_over):
-                if after not in done:
-                    done.add(after)
+                if after & ~playground.clock not in done:
+                    done.add(after & ~playground.clock)
                     yield Leg((*path, move), after, deed)
             elif not view.is_over and not _is_wasteful(survey, state, move, after, is_thrifty):
                 there = after & things.places
-                goes_on = follows and depth < len(trail) and things.ranks.get(there) == trail[depth]
+                goes_on = follows and things.ranks.get(there) == trail[depth]
                 if after & mobile not in seen or goes_on:
                     seen.add(after & mobile)
                     estimate = _WEIGHT * distances.get(there, _FAR) if distances else 0
-                    rank = -1 if goes_on else depth + estimate
-                    heappush(frontier, (rank, -next(order), after, (*path, move), goes_on))
+                    promise = -1 if goes_on else depth + estimate
+                    heappush(frontier, _Option(promise, next(order), after, (*path, move), goes_on))
         yield None
+
+
+def _moves_for(survey: Survey, deeds: Sequence[Deed]) -> Collection[int]:
+    """On a board, any move of the same name may do a deed, from another place."""
+    moves = survey.playground.game.moves
+    if not survey.things.places:
+        return {move for deed in deeds for move in deed.moves} or range(len(moves))
+    names = {deed.action for deed in deeds}
+    return {number for number, move in enumerate(moves) if name_of(move) in names}
+
+
+def _is_in_danger(survey: Survey, state: int, steps: Sequence[int]) -> bool:
+    playground = survey.playground
+    ends = playground.play([(state, move) for move in steps])
+    return any(playground.view(end).is_over for end in ends)
 
 
 def _is_wasteful(survey: Survey, before: int, move: int, after: int, is_thrifty: bool) -> bool:

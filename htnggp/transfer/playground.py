@@ -1,10 +1,15 @@
-"""A ground game, a few states at a time. Each state is charged once, and then remembered."""
+"""A ground game, a few states at a time. Each state is charged once, and then remembered.
+
+States that differ only in a step counter which nothing but the deadline reads count as one.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
+from htnggp.analysis.dynamics import step_counters
 from htnggp.budget import Budget, Spending
 from htnggp.machine.circuit import Wire
 from htnggp.machine.ground_game import GroundGame, set_bits
@@ -20,7 +25,7 @@ class View(NamedTuple):
 
 
 class Playground:
-    """`lure` is the wire of the best score."""
+    """`lure` is the wire of the best score. `clock` holds the facts of that step counter."""
 
     def __init__(self, game: GroundGame, start: int, lure: Wire, budget: Budget) -> None:
         self.game, self.start, self.lure, self.budget = game, start, lure, budget
@@ -28,30 +33,47 @@ class Playground:
         self._tape = assemble(game.circuit, [game.terminal, lure, *game.legal])
         self._views: dict[int, View] = {}
         self._steps: dict[tuple[int, int], int] = {}
+        self.clock = 0
+        self._ticks: dict[int, int] = {}  # from each moment at which the time is of no account
+        for counter in step_counters(game, start)[:1]:
+            self.clock = sum(1 << fact for fact in counter.facts)
+            others = (wire for fact, wire in enumerate(game.next) if not self.clock >> fact & 1)
+            read = self.facts_read([game.terminal, lure, *game.legal, *others])
+            self._ticks = {1 << a: 1 << b for a, b in pairwise(counter.facts) if not read >> a & 1}
+
+    def _key(self, state: int) -> int:
+        """Negative for a state that stands for several."""
+        return ~(state & ~self.clock) if state & self.clock in self._ticks else state
 
     def view(self, state: int) -> View:
-        self.look([state])
-        return self._views[state]
+        key = self._key(state)
+        if key not in self._views:
+            self.look([state])
+        return self._views[key]
 
     def look(self, states: Iterable[int], is_paid: bool = False) -> None:
         """A state that was set up, and not played to, costs as much as one that was."""
-        if new := [state for state in dict.fromkeys(states) if state not in self._views]:
+        if new := {key: one for one in states if (key := self._key(one)) not in self._views}:
             self._spend(0 if is_paid else len(new))
-            rows = transpose(self._tape.run(self.game.slices(new), len(new)), len(new))
-            for state, row in zip(new, rows, strict=True):
+            outputs = self._tape.run(self.game.slices(list(new.values())), len(new))
+            for key, row in zip(new, transpose(outputs, len(new)), strict=True):
                 legal = [] if row & 1 else set_bits(row >> 2)
-                self._views[state] = View(legal, bool(row & 1), row & 3 == 3)
+                self._views[key] = View(legal, bool(row & 1), row & 3 == 3)
 
     def play(self, tries: Sequence[tuple[int, int]]) -> list[int]:
         """The state after each move, whether or not it is legal."""
-        if new := [pair for pair in dict.fromkeys(tries) if pair not in self._steps]:
+        keyed = [((self._key(state), move), state) for state, move in tries]
+        if new := {key: state for key, state in keyed if key not in self._steps}:
             self._spend(len(new))
-            states, moves = zip(*new, strict=True)
-            outputs = self.game.next_tape.run(self.game.slices(states, zip(moves)), len(new))
-            ends = transpose(outputs, len(new))
+            inputs = self.game.slices(list(new.values()), [(move,) for _, move in new])
+            ends = transpose(self.game.next_tape.run(inputs, len(new)), len(new))
             self._steps.update(zip(new, ends, strict=True))
             self.look(ends, is_paid=True)
-        return [self._steps[pair] for pair in tries]
+        return [self._timed(self._steps[key], state) for key, state in keyed]
+
+    def _timed(self, after: int, before: int) -> int:
+        tick = self._ticks.get(before & self.clock)
+        return after & ~self.clock | tick if tick else after
 
     def states_along(self, moves: Iterable[int], start: int | None = None) -> list[int]:
         states = [self.start if start is None else start]

@@ -149,9 +149,14 @@ class Survey:
                 self.moving |= thing.mask
         if view.is_over and not view.is_won:
             self._notable[here] = None
+            if not self._gains and any(self._is_at(one, before & ~after, there) for one in changes):
+                self._record(before, move, {}, is_fatal=True)  # what lies there can still be taken
         elif self._wanted(changes):
             for needs in self._needs(before, move, after):
                 self._record(self._holding(before, needs), move, needs)
+
+    def _is_at(self, thing: Thing, facts: int, place: int) -> bool:
+        return any(self.things.sites.get(fact) == place for fact in set_bits(facts & thing.mask))
 
     def _changes(self, before: int, after: int) -> Amounts:
         changes = self.things.changes(before, after)
@@ -199,9 +204,11 @@ class Survey:
             if len(needs) < len(offered) and len(pending) < _ALTERNATIVES:
                 pending += [{k: n for k, n in offered.items() if k != one} for one in needs]
 
-    def _record(self, before: int, move: int, needs: Amounts) -> None:
+    def _record(self, before: int, move: int, needs: Amounts, is_fatal: bool = False) -> None:
         [after] = self.playground.play([(before, move)])
         changes = self._changes(before, after)
+        if is_fatal:
+            changes = {one: way for one, way in changes.items() if way > 0 or one.form == "placed"}
         spends = [thing for thing in needs if changes.get(thing, 0) < 0]
         is_gain = any(way > 0 and one.form != "placed" for one, way in changes.items())
         gone = (one for one, way in changes.items() if way < 0 and one.form == "placed")
@@ -235,7 +242,11 @@ class Survey:
         """Only at the start, and beside what was dangerous or in the way."""
         playground, home = self.playground, self.playground.start & self.things.places
         places = [place for place in dict.fromkeys([home, *self._notable]) if place in self._stages]
-        states = [self._holding(self._stages[place], self._gains) for place in places]
+        lying = sum({deed.takes.mask for deed in self._deeds.values() if deed.takes})
+        states = []
+        for place in places:  # a thing underfoot would seem to be gained by any move
+            underfoot = sum(1 << n for n in set_bits(lying) if self.things.sites[n] == place)
+            states.append(self._holding(self._stages[place] & ~underfoot, self._gains))
         playground.look(states)
         game, handed = playground.game, sum(thing.mask for thing in self._gains)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from htnggp.htn.analogies import Analogy, Borrowing, Correspondence
 from htnggp.learning.report import HIERARCHY, Statement
 from htnggp.learning.strategies import Step, Strategy
-from htnggp.transfer.elaboration import Case
+from htnggp.transfer.elaboration import Case, family
 from htnggp.transfer.mapping import Mapping, is_about_deed, match
 from htnggp.transfer.survey import Deed
 
@@ -41,7 +41,7 @@ def translate(
     sources: Sequence[tuple[str, Strategy]], case: Case, controls: Controls
 ) -> tuple[list[Analogy], list[Hypothesis]]:
     """A second source is matched with what the first left over, and must serve a purpose there."""
-    left, unused = case.statements, list(sources)
+    left, unused, needed = case.statements, list(sources), _needed(case)
     analogies: list[Analogy] = []
     hypotheses: list[Hypothesis] = []
     while unused and len(analogies) < _MOST_SOURCES:
@@ -56,20 +56,26 @@ def translate(
         ]
         if not close:
             break
-        best = max(close, key=lambda number: mappings[number].score * mappings[number].similarity)
+        best = max(close, key=lambda n: _closeness(mappings[n], unused[n][1], needed))
         (name, strategy), mapping = unused.pop(best), mappings[best]
         left = [one for one in left if set(one.about).isdisjoint(mapping.items.values())]
         if controls.shuffle is not None:
             mapping = _shuffled(mapping, case, Random(controls.shuffle))
         own = [_translated(name, step, strategy, mapping, case) for step in strategy.steps]
-        own = _without_needless(own, case)
+        own = [one if one.name in needed else one._replace(name="", deeds=()) for one in own]
         analogies.append(_analogy(name, strategy, mapping, own))
         hypotheses += [one for one in own if one.deeds]
     return analogies, hypotheses
 
 
+def _closeness(mapping: Mapping, source: Strategy, needed: set[str]) -> float:
+    """A large source matches much by chance. Only what the target needs counts."""
+    useful = sum(one.weight for one in mapping.matches if one.target.about[0] in needed)
+    return useful**2 / len(source.statements)
+
+
 def _has_purpose(mapping: Mapping) -> bool:
-    return any(_family(one.target.type) in _PURPOSES for one in mapping.matches)
+    return any(family(one.target.type) in _PURPOSES for one in mapping.matches)
 
 
 def _shuffled(mapping: Mapping, case: Case, chance: Random) -> Mapping:
@@ -99,19 +105,15 @@ def _translated(
     return Hypothesis(source, step, name, tuple(case.deeds(name)))
 
 
-def _without_needless(hypotheses: list[Hypothesis], case: Case) -> list[Hypothesis]:
-    """Drop each step that leads to nothing which is wanted, restored or overcome in the target."""
-    links = [(_family(one.type), *one.about) for one in case.statements if len(one.about) == 2]
+def _needed(case: Case) -> set[str]:
+    """The deeds and things that lead to something which is wanted, restored or overcome."""
+    links = [(family(one.type), *one.about) for one in case.statements if len(one.about) == 2]
     needed = {one.about[0] for one in case.statements if one.type in ("wanted", "ranks")}
-    needed.update(deed for kind, deed, _ in links if kind in _PURPOSES)
+    needed.update(name for kind, *names in links if kind in _PURPOSES for name in names)
     for _ in links:
         needed.update(thing for kind, deed, thing in links if kind == "requires" and deed in needed)
         needed.update(deed for kind, deed, thing in links if kind == "gains" and thing in needed)
-    return [one if one.name in needed else one._replace(name="", deeds=()) for one in hypotheses]
-
-
-def _family(kind: str) -> str:
-    return kind if HIERARCHY[kind] == "statement" else HIERARCHY[kind]
+    return needed
 
 
 def _said(statement: Statement) -> str:
