@@ -162,3 +162,34 @@ def test_a_public_game_is_won_again_under_other_names(corpus):
     alone, helped = (htnggp.solve(game, states=10**6, library=one) for one in (None, known))
     assert helped.score == 100
     assert 10 * helped.stats.states <= alone.stats.states
+
+
+def test_a_last_move_that_sets_a_flag_is_part_of_the_way_out():
+    rules = rules_of("escape/stocks", 1).replace("(<= won (true (at", "(<= there (true (at")
+    rules += """(<= (legal player leave) there (enough bone 1))
+        (<= (next gone) (does player leave)) (<= won (true gone))"""
+    own = source_entry(htnggp.Game(rules))
+    assert "take +(stock bone _)" in [step.deed for step in own.strategy.steps]
+    assert own.strategy.steps[-1].deed == "leave +gone"
+    plain = htnggp.Game(rules.replace("there (enough bone 1)", "there"))
+    plan = htnggp.solve(plain, library=library("escape/objects"), states=5_000)
+    assert (plan.moves[-1], plan.analogies[0].source) == ("leave", "escape/objects")
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "cause"),
+    [
+        ("statements", [{"type": "take", "about": ["x"]}], "`take` is none of the types"),
+        ("statements", [{"type": "takes", "about": []}], "`takes` takes 1 in `about`, not 0"),
+        ("steps", [], "a strategy needs a step"),
+        ("steps", [{"deed": "(holding hammer1)"}], "is a deed"),
+    ],
+)
+def test_a_mistake_in_an_edited_strategy_is_named(tmp_path, field, value, cause):
+    file = tmp_path / "library.json"
+    library("escape/objects").save(file)
+    contents = json.loads(file.read_text())
+    contents["games"][0]["strategy"][field] = value
+    file.write_text(json.dumps(contents))
+    with pytest.raises(htnggp.InputError, match=cause):
+        htnggp.Library.open(file)

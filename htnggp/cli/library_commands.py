@@ -140,4 +140,5 @@ def _line(study: "Study") -> str:
     parts = [f"solved in {counted(study.moves or 0, 'move')}{' by methods' * study.recalled}"]
     parts += [f"added {', '.join(study.added)}"] if study.added else []
     parts += [f"dropped {', '.join(study.dropped)}"] if study.dropped else []
+    parts += ["kept a strategy for other games"] * study.taught_strategy
     return f"{study.game}: {'; '.join(parts)}"

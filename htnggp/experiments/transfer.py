@@ -75,4 +75,4 @@ def measure_all(tasks: Sequence[Task], jobs: int) -> Iterator[Result]:
         return
     ignoring = (signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
     with get_context("spawn").Pool(min(jobs, len(tasks)), signal.signal, ignoring) as pool:
-        yield from pool.imap(measure, tasks, chunksize=len({task.scenario for task in tasks}))
+        yield from pool.imap(measure, tasks)

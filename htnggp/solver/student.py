@@ -50,7 +50,7 @@ _MOVES_CHECKED = 6
 class Study:
     """What came of one level. `recalled` says that methods won it before it was learned from.
 
-    `added` and `dropped` name methods.
+    `added` and `dropped` name methods. `taught_strategy` says that other games can use the win.
     """
 
     game: str
@@ -60,6 +60,7 @@ class Study:
     recalled: bool = False
     added: tuple[str, ...] = ()
     dropped: tuple[str, ...] = ()
+    taught_strategy: bool = False
     states: int = 0
     seconds: float = 0
 
@@ -114,6 +115,7 @@ class Student:
             strategy = learn_strategy(self._puzzle(self._budget), plan.moves)
             entry = self.experience.game.model_copy(update={"strategy": strategy})
             self.experience = replace(self.experience, game=entry)
+            self.report = replace(self.report, taught_strategy=strategy is not None)
         self._learn(_trace(puzzle, plan), target)
         if not self.report.recalled:
             if not self._known or self._known.levels < _FEW_LEVELS:

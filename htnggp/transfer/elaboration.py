@@ -35,9 +35,7 @@ class Case:
         self.classes: dict[str, list[Item]] = {}
         for members in _classes(findings):
             name = self._name(members)
-            self.classes[f"{name} ({len(self.classes)})" if name in self.classes else name] = (
-                members
-            )
+            self.classes[f"{name} #{len(self.classes)}" if name in self.classes else name] = members
         self.class_of = {item: name for name, own in self.classes.items() for item in own}
         self.statements = list(
             dict.fromkeys(
@@ -94,7 +92,8 @@ class Case:
                 if thing.mask & playground.facts_read([playground.lure])
                 else ["resource"]
             )
-        if any(fact_of(wire) in thing.facts for wire in asked):
+        is_last = any(d.wins and d.outcome is thing for d in self.survey.deeds)
+        if (is_last and thing.form == "flag") or any(fact_of(w) in thing.facts for w in asked):
             return ["wanted"]
         kinds = [kind for kind, facts in self._bearings.items() if facts & thing.mask]
         return ["vital"] if "deadly" in kinds and thing.form == "quantity" else kinds[:1]

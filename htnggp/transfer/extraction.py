@@ -24,9 +24,9 @@ def strategy_of(survey: Survey, moves: Sequence[int]) -> Strategy | None:
         if _wins_without(survey, moves, deeds, {number, *undone}):
             undone.add(number)
     needed = {number: deed for number, deed in deeds.items() if number not in undone}
-    if not needed:
-        return None
     case = Case(survey, list(needed.values()))
+    described = {one.about[0] for one in case.statements}
+    needed = {n: deed for n, deed in needed.items() if case.class_of.get(deed) in described}
     lasts = {case.class_of[deed]: number for number, deed in needed.items()}
     steps = []
     for begun, (number, deed) in zip([-1, *needed], needed.items(), strict=False):

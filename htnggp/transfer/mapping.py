@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from htnggp.learning.report import HIERARCHY, Statement
+from htnggp.learning.strategies import is_about_deed
 
 _ASCENDED = 0.7  # the weight of a match by minimal ascension
 _TRICKLE = 0.5  # the share of its neighbours' support that a pair of items inherits
@@ -42,11 +43,6 @@ class Mapping:
     inferences: list[Statement]
     score: float
     similarity: float
-
-
-def is_about_deed(statement: Statement) -> bool:
-    kind = statement.type
-    return kind not in ("resource", "wanted", "vital") and HIERARCHY.get(kind) != "hindrance"
 
 
 def match(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from htnggp.analysis.dynamics import fact_of
 from htnggp.logic.terms import name_of
 from htnggp.machine.ground_game import set_bits
-from htnggp.transfer.survey import Deed, Survey, deed_done, is_possible
+from htnggp.transfer.survey import WALKING, Deed, Survey, deed_done, is_possible
 
 _WEIGHT = 3
 _FAR = 1000
@@ -28,6 +28,7 @@ class Leg(NamedTuple):
 def destinations(survey: Survey, deeds: Sequence[Deed], state: int) -> set[int]:
     """A location is known by the entity that stands there. With no deeds, it is the goal's own."""
     things, playground = survey.things, survey.playground
+    deeds = deeds or _endings(survey)
     if not deeds:
         wires = playground.game.circuit.conjuncts(playground.lure)
         asked = [fact_of(wire) for wire in wires if not wire & 1 and wire > 1]
@@ -44,6 +45,11 @@ def destinations(survey: Survey, deeds: Sequence[Deed], state: int) -> set[int]:
         else:
             found |= deed.places
     return found
+
+
+def _endings(survey: Survey) -> list[Deed]:
+    """The ways to leave a board that take more than a step."""
+    return [d for d in survey.deeds if d.wins and d.action != WALKING and survey.things.places]
 
 
 def _distances(survey: Survey, places: Collection[int]) -> dict[int, int]:
@@ -82,7 +88,7 @@ def legs(
     playground, things = survey.playground, survey.things
     distances = _distances(survey, destinations(survey, deeds, start))
     afoot = survey.walks | survey.waits
-    own = _moves_for(survey, deeds)
+    own = _moves_for(survey, deeds or _endings(survey))
     mobile = things.places | survey.moving if things.places else -1
     is_fixed = not survey.moving and bool(distances)
     outcomes = (playground.game.next[fact] for deed in deeds for fact in deed.outcome.facts)

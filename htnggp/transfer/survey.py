@@ -21,6 +21,7 @@ _ROUNDS = 6
 _TRIES_PER_ACTION = 70  # in a round after the first
 _ALTERNATIVES = 3
 _MOVES_PER_PLACE = 64
+_FEW_PLACES = 12
 
 Amounts = dict[Thing, int]
 
@@ -238,10 +239,19 @@ class Survey:
         self._gains |= new
         return bool(new)
 
+    def _asked_for(self) -> Iterator[int]:
+        """The places that the rules name for a move which has not been legal yet."""
+        tried, handed = {move for _, move in self._tried}, sum(one.mask for one in self._gains)
+        for move, wire in enumerate(self.playground.game.legal):
+            read = 0 if move in tried else self.playground.facts_read([wire])
+            if read & handed and (read & self.things.places).bit_count() <= _FEW_PLACES:
+                yield from (1 << fact for fact in set_bits(read & self.things.places))
+
     def _later_round(self) -> None:
-        """Only at the start, and beside what was dangerous or in the way."""
+        """At the start, beside what was dangerous or in the way, and where untried moves ask."""
         playground, home = self.playground, self.playground.start & self.things.places
-        places = [place for place in dict.fromkeys([home, *self._notable]) if place in self._stages]
+        named = dict.fromkeys([home, *self._notable, *self._asked_for()])
+        places = [place for place in named if place in self._stages]
         lying = sum({deed.takes.mask for deed in self._deeds.values() if deed.takes})
         states = []
         for place in places:  # a thing underfoot would seem to be gained by any move

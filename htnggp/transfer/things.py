@@ -115,9 +115,10 @@ class Things:
                 found.append(_thing(pattern, "quantity", sorted(own, key=ranks.__getitem__)))
             else:
                 found += [_thing(game.facts[fact], "flag", [fact]) for fact in own]
-        for thing in found:  # a flash that the next move wipes out is not a thing
+        scoring = self._playground.facts_read([self._playground.lure])
+        for thing in found:  # a flash that the next move wipes out is not a thing, unless it scores
             wires = (game.next[fact] for fact in thing.facts)
-            if thing.mask & start or thing.mask & self._playground.facts_read(wires):
+            if thing.mask & (start | scoring) or thing.mask & self._playground.facts_read(wires):
                 yield thing
 
     def among(self, facts: int) -> list[Thing]:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from htnggp.htn.analogies import Analogy, Borrowing, Correspondence
 from htnggp.learning.report import HIERARCHY, Statement
-from htnggp.learning.strategies import Step, Strategy
+from htnggp.learning.strategies import Step, Strategy, is_about_deed
 from htnggp.transfer.elaboration import Case, family
-from htnggp.transfer.mapping import Mapping, is_about_deed, match
+from htnggp.transfer.mapping import Mapping, match
 from htnggp.transfer.survey import Deed
 
 _LEAST_SIMILARITY = 0.5
