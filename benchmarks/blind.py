@@ -31,8 +31,7 @@ def blind_states(game: htnggp.Game, most: int) -> int:
                 return len(seen)
             legal = transpose([lanes & ~over for lanes in outputs[: len(ground.moves)]], len(batch))
             tries = [(s, m) for s, own in zip(batch, legal, strict=True) for m in set_bits(own)]
-            inputs = ground.slices([s for s, _ in tries], [(m,) for _, m in tries])
-            for state in transpose(ground.next_tape.run(inputs, len(tries)), len(tries)):
+            for state in ground.successors([s for s, _ in tries], [(m,) for _, m in tries]):
                 if state & timeless not in seen:
                     seen.add(state & timeless)
                     layer.append(state)

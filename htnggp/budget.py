@@ -98,6 +98,10 @@ class Budget:
         """Whether states are limited, so that no choice may depend on the clock."""
         return self._state_limit < sys.maxsize
 
+    def deadline(self, share: float) -> float:
+        """The `seconds` at which this share of the time left is over; never, if states count."""
+        return float("inf") if self.counts_states else self.seconds + share * self.seconds_left
+
     def spend(self, kind: Spending, states: int = 1) -> None:
         with self._lock:
             self.spent[kind] += states

@@ -47,6 +47,7 @@ from htnggp.logic.terms import (
     signature,
     substitute,
     subterms,
+    unused_name,
     variables,
 )
 from htnggp.machine.game import Game
@@ -140,8 +141,7 @@ class _Translation:
     def _name(self, kind: str, key: object, wanted: str) -> str:
         if (kind, key) not in self._names:
             taken = {name for (other, _), name in self._names.items() if other == kind}
-            options = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
-            self._names[kind, key] = next(name for name in options if name not in taken)
+            self._names[kind, key] = unused_name(wanted, taken)
         return self._names[kind, key]
 
     def _apart(self, *terms: Term) -> Values:

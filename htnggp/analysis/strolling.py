@@ -56,8 +56,7 @@ def _stroll(
             break
         budget.spend("experiments", len(tries))
         states, moves = zip(*tries, strict=True)
-        outputs = game.next_tape.run(game.slices(states, zip(moves)), len(tries))
-        pairs = list(zip(states, transpose(outputs, len(tries)), strict=True))
+        pairs = list(zip(states, game.successors(states, zip(moves)), strict=True))
         steps |= {(old & ~ignored, new & ~ignored): None for old, new in pairs}
         pairs.sort(key=lambda pair: ((pair[0] ^ pair[1]) & ~ignored).bit_count())
         fresh = {new & ~ignored: new for _, new in pairs if new & ~ignored not in seen}

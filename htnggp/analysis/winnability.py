@@ -46,11 +46,9 @@ def winnability(game: GroundGame, start: int, budget: Budget) -> Winnability | N
                     return None
         room -= len(steps)
         budget.spend("expanded", len(steps))
-        inputs = game.slices([state for state, _ in steps], (joint for _, joint in steps))
+        children = game.successors([state for state, _ in steps], (joint for _, joint in steps))
         layer = []
-        for (state, joint), child in zip(
-            steps, transpose(game.next_tape.run(inputs, len(steps)), len(steps)), strict=True
-        ):
+        for (state, joint), child in zip(steps, children, strict=True):
             parents[child].append((state, joint))
             for role in roles:
                 replies[role][state, joint[role]] += 1

@@ -12,8 +12,9 @@ from statistics import mean, median
 from htnggp.errors import InputError, MissingExtraError
 from htnggp.experiments.scenarios import ALLOWANCE, MOST_TRIALS
 from htnggp.experiments.transfer import ALONE, TRANSFER, Result
-from htnggp.experiments.trials import TOP_SCORE, interval, regret
+from htnggp.experiments.trials import interval, regret
 from htnggp.files import write_bytes
+from htnggp.gdl.scores import TOP_SCORE
 
 _FAR_TYPES = ("C", "A", "N", "V")
 _PICTURES = (".png", ".svg", ".pdf")

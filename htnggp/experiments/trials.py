@@ -14,6 +14,7 @@ from statistics import mean, stdev
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
 from htnggp.experiments.scenarios import ALLOWANCE, MOST_TRIALS
+from htnggp.gdl.scores import TOP_SCORE
 from htnggp.learning.entries import Entry, Experience
 from htnggp.learning.library import Library, record
 from htnggp.learning.recognition import fingerprint
@@ -25,7 +26,6 @@ from htnggp.solver.solving import solve_puzzle
 from htnggp.solver.transferring import learn_strategy
 from htnggp.transfer.translation import Controls
 
-TOP_SCORE = 100
 _STATES_FOR_A_SOURCE = 200_000_000
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 from htnggp.logic.terms import Term
 
+TOP_SCORE = 100
+
 _SCORE = re.compile("0*(100|[0-9]{1,2})")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
 
 from pydantic import NonNegativeInt
 
@@ -17,7 +17,7 @@ from htnggp.learning.patterns import standard_form
 from htnggp.learning.regression import Taught
 from htnggp.learning.strategies import Strategy
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.terms import Term, name_of, parse_term, signature
+from htnggp.logic.terms import Term, name_of, parse_term, signature, unused_name
 
 _FAIR_TRIAL = 5  # levels
 
@@ -159,7 +159,7 @@ class _Shelf:
     def learn(self, taught: Taught) -> None:
         index = self._index(taught.method)
         if index is None:
-            name = _unused(taught.method.name, self.methods)
+            name = unused_name(taught.method.name, {one.name for one in self.methods})
             fields = {**dict(taught.method), "name": name}
             self._insert(StoredMethod(**fields, rank=taught.rank, evidence=Utility(taught=1)))
             self._counted.add(name)
@@ -187,9 +187,3 @@ class _Shelf:
                 self.dropped.discard(known.name)
             elif total.tried >= _FAIR_TRIAL:
                 self.dropped.add(known.name)
-
-
-def _unused(stem: str, methods: Sequence[Method]) -> str:
-    taken = {method.name for method in methods}
-    options = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in options if name not in taken)

@@ -136,9 +136,7 @@ def _numbered(names: Counter[str], name: str) -> str:
 
 def until(budget: Budget, share: float) -> Check:
     """A check that stops after this share of the time left, unless states are counted."""
-    deadline = (
-        float("inf") if budget.counts_states else budget.seconds + share * budget.seconds_left
-    )
+    deadline = budget.deadline(share)
 
     def check() -> None:
         budget.check_clock()

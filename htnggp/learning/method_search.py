@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from math import inf
 from typing import Any
 
 from htnggp.htn.decomposition import Decomposition, Improviser
@@ -71,7 +70,7 @@ def outcomes(
     search = Decomposition(_Errand(world, task, protected), improvise)
     budget = world.budget
     last_state = budget.states + share * budget.states_left
-    deadline = inf if budget.counts_states else budget.seconds + share * budget.seconds_left
+    deadline = budget.deadline(share)
     for steps, derivation in enumerate(search.run(_ERRAND, state)):
         budget.check()
         if derivation is not None:

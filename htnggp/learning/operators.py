@@ -25,6 +25,7 @@ from htnggp.logic.terms import (
     parse_term,
     signature,
     substitute,
+    unused_name,
     variables,
 )
 from htnggp.machine.engine import Engine
@@ -83,10 +84,7 @@ def _readable_names(names: Iterable[str], taken: Iterable[Term] = ()) -> dict[st
     used = set(taken)
     for name in names:
         stem = name.partition(" ")[0].replace("?argument", "?v")
-        options = (
-            stem if number == 1 else f"{stem}-{number}" for number in range(1, len(used) + 2)
-        )
-        chosen[name] = next(option for option in options if option not in used)
+        chosen[name] = unused_name(stem, used)
         used.add(chosen[name])
     return chosen
 

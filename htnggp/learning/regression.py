@@ -9,7 +9,7 @@ link uses teaches nothing, and a step that only carries a thing along a map beco
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, count
+from itertools import combinations
 from typing import NamedTuple
 
 from htnggp.analysis.proposals import free_variables
@@ -29,6 +29,7 @@ from htnggp.logic.terms import (
     name_of,
     signature,
     substitute,
+    unused_name,
     variables,
 )
 from htnggp.machine.prover import Facts
@@ -85,8 +86,7 @@ def _readable(cause: Cause, first: Term | None = None) -> Cause:
     names: Values = {}
     for name in variables(cause.move, cause.aim, *conditions):
         stem = name.partition(" ")[0].rstrip("?") or "?v"
-        options = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        names[name] = next(option for option in options if option not in names.values())
+        names[name] = unused_name(stem, names.values())
     return Cause(
         substitute(cause.aim, names),
         substitute(cause.move, names),

@@ -7,7 +7,8 @@ A symbol is a string, a variable is a string that starts with `?`, and a compoun
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
+from itertools import count
 from typing import TypeAlias
 
 from htnggp.errors import InputError
@@ -76,6 +77,12 @@ def map_symbols(term: Term, change: Callable[[str], str]) -> Term:
 def rename_apart(term: Term) -> Term:
     """The term with variables that no rule can share."""
     return map_symbols(term, lambda symbol: f"{symbol} " if is_variable(symbol) else symbol)
+
+
+def unused_name(stem: str, taken: Container[object]) -> str:
+    """The first of `stem`, `stem-2`, `stem-3` and so on that is not taken."""
+    options = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in options if name not in taken)
 
 
 def unify(left: Term, right: Term) -> dict[str, Term] | None:

@@ -159,6 +159,10 @@ class GroundGame:
                 chosen[move] |= 1 << lane
         return transpose(states, len(self.facts)) + chosen
 
+    def successors(self, states: Sequence[int], moves: Iterable[Iterable[int]]) -> list[int]:
+        """The state after each joint move, whether or not it is legal."""
+        return transpose(self.next_tape.run(self.slices(states, moves), len(states)), len(states))
+
 
 def set_bits(number: int) -> list[int]:
     return [match.start() for match in _ONE.finditer(format(number, "b")[::-1])]

@@ -75,9 +75,7 @@ class GameWorld(World):
         self._left, self._per_search = allowance, allowance // _SEARCHES_PER_ALLOWANCE
         self.was_cut_short = False
         budget = self._space.budget
-        self._deadline = (
-            inf if budget.counts_states else budget.seconds + _SHARE_OF_TIME * budget.seconds_left
-        )
+        self._deadline = budget.deadline(_SHARE_OF_TIME)
         assert isinstance(self._whole.start, int)
         for derivation in Decomposition(self, self._search).run(WIN, Position(self._whole.start)):
             if derivation:

@@ -15,11 +15,12 @@ from htnggp.learning.entries import Entry
 from htnggp.learning.lessons import ACHIEVE
 from htnggp.learning.level import Level
 from htnggp.learning.library import Library, entry_for
-from htnggp.learning.method_search import Improvised, leaves, outcomes, spoken
+from htnggp.learning.method_search import Improvised, outcomes, spoken
 from htnggp.learning.method_world import WIN, MethodWorld
 from htnggp.logic.terms import Term, signature, variables
 from htnggp.machine.prover import Facts
 from htnggp.solver.puzzle import Puzzle
+from htnggp.solver.tasks import moves_of
 
 PATIENCE = 300  # steps, where search can take over
 _PATIENCE_ALONE = 30_000
@@ -122,7 +123,7 @@ class _Searcher:
         solutions = puzzle.solutions(state, aim, kept, allowance)
         for number, found in enumerate(islice(solutions, _SOLUTIONS_PER_TASK)):
             self._failures -= not number
-            moves = [move for move, _ in leaves(found)]
+            moves = list(moves_of(found))
             yield Improvised(None, Shape.chain(len(moves)), moves, derivation=found)
 
 

@@ -26,7 +26,7 @@ from htnggp.solver.mending.walks import Walks
 from htnggp.solver.outcome import empty_plan, setting_of, verified_plan
 from htnggp.solver.puzzle import Puzzle, UnsolvableError
 from htnggp.solver.replay import puzzle_engine, read_listed, read_moves
-from htnggp.solver.solving import solve_puzzle
+from htnggp.solver.solving import check_seed_and_jobs, solve_puzzle
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
@@ -73,10 +73,7 @@ def repair_within(
         raise InputError(f"expected a plan, not {plan!r}", "`htnggp.Plan.open` reads a saved one")
     if plan.problem is not None:
         raise InputError("this plan is for an HTN domain, not a game", "use `htnggp.htn.repair`")
-    if not isinstance(jobs, int) or jobs < 1:
-        raise InputError(f"jobs must be a whole number above 0, not {jobs!r}")
-    if not isinstance(seed, int):
-        raise InputError(f"seed must be a whole number, not {seed!r}")
+    check_seed_and_jobs(seed, jobs)
     if library is not None:
         from htnggp.learning.library import contents_of
 

@@ -77,10 +77,7 @@ def solve_within(
     search: bool = True,
 ) -> Plan:
     engine = puzzle_engine(game)
-    if not isinstance(jobs, int) or jobs < 1:
-        raise InputError(f"jobs must be a whole number above 0, not {jobs!r}")
-    if not isinstance(seed, int):
-        raise InputError(f"seed must be a whole number, not {seed!r}")
+    check_seed_and_jobs(seed, jobs)
     if not search and (library is None or flat):
         raise InputError(
             "without search, only stored methods can win",
@@ -95,6 +92,13 @@ def solve_within(
         return empty_plan(setting, budget, "unknown", f"{limit} before any plan was found")
     puzzle = Puzzle(engine, budget, start, condition, seed, learning)
     return solve_puzzle(game, setting, puzzle, flat=flat, jobs=jobs, library=library, search=search)
+
+
+def check_seed_and_jobs(seed: int, jobs: int) -> None:
+    if not isinstance(jobs, int) or jobs < 1:
+        raise InputError(f"jobs must be a whole number above 0, not {jobs!r}")
+    if not isinstance(seed, int):
+        raise InputError(f"seed must be a whole number, not {seed!r}")
 
 
 def solve_puzzle(

@@ -14,7 +14,9 @@ from htnggp.htn.tree import Node, Tree, grow_tree
 from htnggp.logic.clauses import join
 from htnggp.logic.terms import Term, format_term, name_of, parse_term, signature
 
-_AIMS = (("achieve", 1), ("finish", 1), ("go-to", 1))
+GO_TO = "go-to"
+
+_AIMS = (("achieve", 1), ("finish", 1), (GO_TO, 1))
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def fold_walks(derivation: Derivation, arrivals: Iterator[Subgoal | None]) -> De
         moves, places = zip(*run, strict=True)
         # A task that only walks, or whose search went move by move, stays as it was found.
         if places[-1] and len(moves) < len(steps) and origin == refinement.origin:
-            parts.append(of_moves(GameTask("go-to", places[-1:]), [m.task for m in moves], origin))
+            parts.append(of_moves(GameTask(GO_TO, places[-1:]), [m.task for m in moves], origin))
         else:
             parts += moves
     folded = replace(refinement, shape=Shape.chain(len(parts)), subtasks=[p.task for p in parts])
@@ -65,10 +67,12 @@ def fold_walks(derivation: Derivation, arrivals: Iterator[Subgoal | None]) -> De
 
 
 def moves_of(derivation: Derivation) -> Iterator[Any]:
-    if derivation.refinement is None:
-        yield derivation.task
-    for _, child in derivation.children:
-        yield from moves_of(child)
+    pending = [derivation]
+    while pending:
+        task, refinement, children, _ = pending.pop()
+        if refinement is None:
+            yield task
+        pending += [child for _, child in reversed(children)]
 
 
 def of_moves(

@@ -10,13 +10,13 @@ from htnggp.budget import Budget, Progress, Signal
 from htnggp.htn.analogies import Analogy
 from htnggp.htn.networks import Derivation
 from htnggp.learning.library import Library, contents_of
-from htnggp.learning.method_search import leaves
 from htnggp.learning.strategies import Strategy
 from htnggp.logic.clauses import join
 from htnggp.logic.terms import parse_term
 from htnggp.machine.game import Game
 from htnggp.solver.puzzle import Puzzle, UnsolvableError
 from htnggp.solver.replay import puzzle_engine
+from htnggp.solver.tasks import moves_of
 from htnggp.transfer.elaboration import Case
 from htnggp.transfer.extraction import strategy_of
 from htnggp.transfer.hypotheses import Done, try_out
@@ -125,15 +125,15 @@ def _attempt(
     budget, game = puzzle.budget, survey.playground.game
     numbers = {move: number for number, move in enumerate(game.moves)}
     until = budget.states + min(allowance, int(_SHARE * budget.states_left))
-    deadline = budget.seconds + _SHARE * budget.seconds_left
+    deadline = budget.deadline(_SHARE)
 
     def states_left() -> int:
-        return until - budget.states if budget.counts_states or budget.seconds < deadline else 0
+        return until - budget.states if budget.seconds < deadline else 0
 
     def relearn(state: int, deeds: Sequence[Deed]) -> tuple[int, ...] | None:
         aim = join("or", dict.fromkeys(aims(survey, deeds, state))) if deeds else None
         for way in puzzle.solutions(game.decode(state), aim, (), states_left() * 3 // 4):
-            return tuple(numbers[move] for move, _ in leaves(way))
+            return tuple(numbers[move] for move in moves_of(way))
         return None
 
     return try_out(survey, hypotheses, relearn, lambda: states_left() > 0)

@@ -65,8 +65,7 @@ class Playground:
         keyed = [((self._key(state), move), state) for state, move in tries]
         if new := {key: state for key, state in keyed if key not in self._steps}:
             self._spend(len(new))
-            inputs = self.game.slices(list(new.values()), [(move,) for _, move in new])
-            ends = transpose(self.game.next_tape.run(inputs, len(new)), len(new))
+            ends = self.game.successors(list(new.values()), [(move,) for _, move in new])
             self._steps.update(zip(new, ends, strict=True))
             self.look(ends, is_paid=True)
         return [self._timed(self._steps[key], state) for key, state in keyed]

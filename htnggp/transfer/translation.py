@@ -29,9 +29,8 @@ class Controls:
 
 
 class Hypothesis(NamedTuple):
-    """A `step` of a strategy from the game `source`, which in the target is one of `deeds`."""
+    """A `step` of a source's strategy, which in the target is one of `deeds`."""
 
-    source: str
     step: Step
     name: str
     deeds: tuple[Deed, ...]
@@ -61,7 +60,7 @@ def translate(
         left = [one for one in left if set(one.about).isdisjoint(mapping.items.values())]
         if controls.shuffle is not None:
             mapping = _shuffled(mapping, case, Random(controls.shuffle))
-        own = [_translated(name, step, strategy, mapping, case) for step in strategy.steps]
+        own = [_translated(step, strategy, mapping, case) for step in strategy.steps]
         own = [one if one.name in needed else one._replace(name="", deeds=()) for one in own]
         analogies.append(_analogy(name, strategy, mapping, own))
         hypotheses += [one for one in own if one.deeds]
@@ -87,9 +86,7 @@ def _shuffled(mapping: Mapping, case: Case, chance: Random) -> Mapping:
     return replace(mapping, items={own: swaps[other] for own, other in mapping.items.items()})
 
 
-def _translated(
-    source: str, step: Step, strategy: Strategy, mapping: Mapping, case: Case
-) -> Hypothesis:
+def _translated(step: Step, strategy: Strategy, mapping: Mapping, case: Case) -> Hypothesis:
     """A deed with no counterpart is a skolem. It resolves by way of the thing that it acts on."""
     names = [mapping.items[step.deed]] if step.deed in mapping.items else []
     for own in strategy.statements:
@@ -102,7 +99,7 @@ def _translated(
                 and own.type == other.type
             ]
     name = names[0] if names else ""
-    return Hypothesis(source, step, name, tuple(case.deeds(name)))
+    return Hypothesis(step, name, tuple(case.deeds(name)))
 
 
 def _needed(case: Case) -> set[str]:

@@ -13,6 +13,7 @@ from htnggp.htn.situation import Situation
 from htnggp.logic.terms import Term, parse_term
 from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Facts
+from htnggp.views.boards import Layout, layout_of
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Film:
     @property
     def facts(self) -> Facts:
         return self.start.union(*self.changes)
+
+    def layout(self) -> Layout | None:
+        """None if there is no board."""
+        changing = frozenset().union(*self.changes)
+        return layout_of(self.engine, self.facts, changing) if self.engine else None
 
     def state(self, step: int) -> Facts:
         facts = set(self.start)

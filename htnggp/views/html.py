@@ -20,7 +20,6 @@ from htnggp.htn.verification import stretch
 from htnggp.learning.entries import Entry, StoredMethod
 from htnggp.logic.terms import format_term
 from htnggp.views.analogy_text import headline, strategy_lines
-from htnggp.views.boards import layout_of
 from htnggp.views.changes import change_lines
 from htnggp.views.difference import Side
 from htnggp.views.film import Film
@@ -109,10 +108,9 @@ def _nodes(tree: Tree, side: Side | None) -> list[Data]:
 
 
 def _film(film: Film) -> Data:
-    seen, changing = film.facts, frozenset().union(*film.changes)
-    facts = sorted(seen, key=format_term)
+    facts = sorted(film.facts, key=format_term)
     numbers = {fact: number for number, fact in enumerate(facts)}
-    layout = layout_of(film.engine, seen, changing) if film.engine else None
+    layout = film.layout()
     return {
         "facts": list(map(format_term, facts)),
         "start": sorted(numbers[fact] for fact in film.start),

@@ -101,7 +101,7 @@ def _plan_page(plan: Plan, old: Plan | None, depth: int | None, domain: Domain |
 
 
 def _board(plan: Plan, step: int, domain: Domain | None) -> str:
-    from htnggp.views.boards import board_lines, layout_of
+    from htnggp.views.boards import board_lines
     from htnggp.views.film import film_of
 
     moves = len(plan.moves)
@@ -111,10 +111,8 @@ def _board(plan: Plan, step: int, domain: Domain | None) -> str:
     if film is None:
         raise InputError("the plan does not say what its moves do", "give its domain")
     step = moves if step < 0 else step
-    changing = frozenset().union(*film.changes)
-    layout = layout_of(film.engine, film.facts, changing) if film.engine else None
     heading = f"after move {step} of {moves}, {plan.moves[step - 1]}" if step else "at the start"
-    return printable("\n".join([heading, *board_lines(layout, film.state(step))]))
+    return printable("\n".join([heading, *board_lines(film.layout(), film.state(step))]))
 
 
 def _library(library: Library, format: str, depth: int | None, constraints: bool) -> str:

@@ -16,9 +16,7 @@ from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Facts
 from htnggp.solver.puzzle import Puzzle
 from htnggp.solver.replay import Replay
-from htnggp.solver.tasks import WIN, game_tree, of_moves
-
-GO_TO = "go-to"
+from htnggp.solver.tasks import GO_TO, WIN, game_tree, of_moves
 
 
 class OldTree:

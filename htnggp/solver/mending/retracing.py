@@ -9,10 +9,9 @@ from htnggp.htn.networks import Derivation
 from htnggp.logic.terms import Term, format_term
 from htnggp.machine.prover import Facts
 from htnggp.solver.mending.chores import Survey
-from htnggp.solver.mending.old_play import GO_TO
 from htnggp.solver.mending.patches import Graft, Piece
 from htnggp.solver.mending.trial import Trial
-from htnggp.solver.tasks import sequence
+from htnggp.solver.tasks import GO_TO, sequence
 
 
 def go_to(trial: Trial, place: Term | None, moves: Sequence[Term]) -> Derivation:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from math import inf
 from typing import TYPE_CHECKING, TypeAlias
 
+from htnggp.gdl.scores import TOP_SCORE
 from htnggp.htn.networks import Derivation
 from htnggp.logic.clauses import join
 from htnggp.logic.terms import Term, name_of, variables
 from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Check, Facts, never
 from htnggp.solver.puzzle import Puzzle
+from htnggp.solver.tasks import moves_of
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 Aim: TypeAlias = "tuple[Term, ...] | None"  # conditions to make true, or None to win
 
 
-_TOP_SCORE = 100
 _SHARE = 0.25  # of the budget; the rest is for solving afresh
 _LEAST_ALLOWANCE = 60_000  # states
 _SEARCHES_PER_ALLOWANCE = 4
@@ -68,7 +69,7 @@ class Trial:
         if self.puzzle.goal is not None:
             return self.holds(state, self.puzzle.goal)
         score = self.score(state) or 0
-        return score == _TOP_SCORE or (score > 0 and score >= self.puzzle.bound)
+        return score == TOP_SCORE or (score > 0 and score >= self.puzzle.bound)
 
     def legal(self, state: Facts) -> list[Term]:
         prover = self.puzzle.engine.prover
@@ -130,12 +131,3 @@ def holds(engine: Engine, state: Facts, condition: Term, check: Check = never) -
     if name_of(condition) == "true" and not variables(condition):
         return False
     return engine.prover.holds(state, condition, check)
-
-
-def moves_of(derivation: Derivation) -> Iterator[Term]:
-    pending = [derivation]
-    while pending:
-        task, refinement, children, _ = pending.pop()
-        if refinement is None:
-            yield task
-        pending += [child for _, child in reversed(children)]
