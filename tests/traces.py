@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 
 from htnggp.logic.terms import format_term, parse_term
 from htnggp.machine.ground_game import set_bits
@@ -22,6 +23,17 @@ def written(terms):
 
 def read(engine, texts):
     return [engine.rulebook.sheet.spelling.respell(parse_term(text)) for text in texts]
+
+
+def with_idle_roles(engine, trace):
+    """A Gamemaster trace lists only the mover. Each other role has just the idle move."""
+    idle = "idle" if re.search(r"^noop\b", engine.rulebook.sheet.source.text, re.M) else "noop"
+    roles = written(engine.rulebook.roles)
+    fillers = {"legal": {role: [idle] for role in roles}, "does": dict.fromkeys(roles, idle)}
+    return [
+        line | {key: filler | line[key] for key, filler in fillers.items() if key in line}
+        for line in trace
+    ]
 
 
 def by_role(engine, values):

@@ -35,11 +35,11 @@ SYMBOL: /{SYMBOL}/
 """
 
 
-def _form(name: str, offset: int, *parts: Expression) -> Expression:
+def form(name: str, offset: int, *parts: Expression) -> Expression:
     return Expression.group(offset, Expression(offset, name), *parts)
 
 
-class _Builder(Transformer[Token, list[Expression]]):
+class Builder(Transformer[Token, list[Expression]]):
     def start(self, rules: list[Expression]) -> list[Expression]:
         return rules
 
@@ -54,38 +54,38 @@ class _Builder(Transformer[Token, list[Expression]]):
         return Expression.group(parts[0].offset, *parts)
 
     def negation(self, items: list[Any]) -> Expression:
-        return _form("not", items[0].start_pos, items[1])
+        return form("not", items[0].start_pos, items[1])
 
     def conjunction(self, parts: list[Expression]) -> Expression:
-        return _form("and", parts[0].offset, *parts)
+        return form("and", parts[0].offset, *parts)
 
     def disjunction(self, parts: list[Expression]) -> Expression:
-        return _form("or", parts[0].offset, *parts)
+        return form("or", parts[0].offset, *parts)
 
     def implication(self, parts: list[Expression]) -> Expression:
         head, body = parts
         is_conjunction = body.parts and body.parts[0].word == "and"
-        return _form("<=", head.offset, head, *(body.parts[1:] if is_conjunction else [body]))
+        return form("<=", head.offset, head, *(body.parts[1:] if is_conjunction else [body]))
 
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", transformer=_Builder())
+    return Lark(_GRAMMAR, parser="lalr", transformer=Builder())
 
 
 def read_infix(source: Source) -> list[Expression]:
     try:
         expressions: list[Expression] = _parser().parse(source.text)  # type: ignore[assignment]
     except UnexpectedInput as error:
-        raise _syntax_error(source, error) from error
+        cure = "write rules as `head(X) :- body(X) & ~other(X)`, or in KIF"
+        raise syntax_error(source, error, cure) from error
     refuse_deep_nesting(source, expressions)
     return expressions
 
 
-def _syntax_error(source: Source, error: UnexpectedInput) -> InputError:
+def syntax_error(source: Source, error: UnexpectedInput, cure: str) -> InputError:
     offset = error.pos_in_stream or 0
     found = f"unexpected `{source.text[offset : offset + 1]}`"
-    cure = "write rules as `head(X) :- body(X) & ~other(X)`, or in KIF"
     if isinstance(error, UnexpectedToken):
         ended = error.token.type == "$END"
         found = "the text ends in the middle of a rule" if ended else f"unexpected `{error.token}`"

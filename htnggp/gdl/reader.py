@@ -26,6 +26,11 @@ def read_sheet(source: Source) -> Sheet:
         position = source.position(source.text.index(text[0]))
         raise InputError(f"this is {kind}, not GDL", "give the rules as plain text", position)
     is_kif = text[0] == "(" or bool(_KIF_ROLE.search(text))
+    if not is_kif and "::" in text:
+        from htnggp.gdl.gamemaster.translation import read_gamemaster
+
+        if sheet := read_gamemaster(source):
+            return sheet
     expressions = read_expressions(source) if is_kif else read_infix(source)
     spelling = Spelling()
     warnings: list[Diagnostic] = []

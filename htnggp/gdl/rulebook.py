@@ -14,7 +14,7 @@ from htnggp.logic.domains import Domains
 from htnggp.logic.terms import Signature, Term, is_variable, signature
 
 # How one step of play feeds the next.
-_FEEDBACK = (
+FEEDBACK = (
     Clause(("true", "?fact"), (("init", "?fact"),)),
     Clause(("true", "?fact"), (("next", "?fact"),)),
     Clause(("does", "?role", "?move"), (("legal", "?role", "?move"),)),
@@ -53,4 +53,4 @@ class Rulebook:
         unread = {BASE, INPUT} - self.dependencies.needed_by(GAME_RELATIONS)
         clauses = [clause for clause in self.clauses if signature(clause.head) not in unread]
         starts = [Clause(("true", fact)) for fact in facts]
-        return Domains([*clauses, *extra, *starts, *_FEEDBACK])
+        return Domains([*clauses, *extra, *starts, *FEEDBACK])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -39,16 +40,22 @@ class Spelling:
 
 @dataclass(frozen=True)
 class Sheet:
-    """`warnings` are those that only the reader can see."""
+    """`warnings` are those that only the reader can see.
+
+    A sheet that was translated has `origins`: the author's own name for each name that was made.
+    """
 
     source: Source
     rules: tuple[Rule, ...]
     spelling: Spelling
     warnings: tuple[Diagnostic, ...] = ()
+    origins: Mapping[str, str] | None = None
 
     def fault(
         self, rule: Rule, term: Term | None, cause: str, cure: str, *, is_warning: bool = False
     ) -> Diagnostic:
         """A diagnostic that points at `term`, or at the rule."""
         offset = rule.start if term is None else rule.offsets.get(term, rule.start)
+        if origins := self.origins:
+            cause = re.sub(r"\??[\w-]+", lambda name: origins.get(name[0], name[0]), cause)
         return Diagnostic(cause, cure, self.source.position(offset), is_warning)

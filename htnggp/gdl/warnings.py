@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
 from difflib import get_close_matches
 
 from htnggp.errors import Diagnostic
@@ -29,16 +29,19 @@ _Slip = tuple[Rule, Term, str, str]  # where, the cause and the cure
 
 def find_warnings(rulebook: Rulebook) -> list[Diagnostic]:
     sheet = rulebook.sheet
-    slips = [
-        *_arity_clashes(rulebook),
-        *_undefined_and_unused(rulebook),
-        *_undeclared_roles(rulebook),
-        *_bad_goals(rulebook),
-    ]
+    slips: list[_Slip] = []
+    recursions: Iterable[Diagnostic] = ()
+    # A translated sheet's names were checked as they were written, and its recursion is not GDL's.
+    if sheet.origins is None:
+        defined = {*rulebook.dependencies.clauses, TRUE, DOES}
+        wanted = {*GAME_RELATIONS, BASE, INPUT}
+        slips += misused_names(sheet.rules, defined, wanted, "define it, or wrap it in `true`")
+        recursions = recursion_faults(sheet, rulebook.derivations)
+    slips += [*_undeclared_roles(rulebook), *_bad_goals(rulebook)]
     return in_order(
         [
             *sheet.warnings,
-            *recursion_faults(sheet, rulebook.derivations),
+            *recursions,
             *_missing_parts(rulebook),
             *(sheet.fault(*slip, is_warning=True) for slip in slips),
         ]
@@ -61,9 +64,16 @@ def _body_atoms(rule: Rule) -> list[Term]:
     return [atom for literal in rule.body for atom, _ in signed_atoms(literal)]
 
 
-def _arity_clashes(rulebook: Rulebook) -> Iterator[_Slip]:
+def misused_names(
+    rules: Sequence[Rule], defined: Set[Signature], wanted: Set[Signature], how_to_define: str
+) -> list[_Slip]:
+    """`wanted` holds the relations that need no rule to use them."""
+    return [*_arity_clashes(rules), *_undefined_and_unused(rules, defined, wanted, how_to_define)]
+
+
+def _arity_clashes(rules: Sequence[Rule]) -> Iterator[_Slip]:
     arities: dict[tuple[str, str], list[int]] = {}
-    for rule in rulebook.sheet.rules:
+    for rule in rules:
         for atom in (rule.head, *_body_atoms(rule)):
             functions = [term for term in subterms(atom) if isinstance(term, tuple)][1:]
             for kind, term in (("relation", atom), *(("function", term) for term in functions)):
@@ -75,23 +85,20 @@ def _arity_clashes(rulebook: Rulebook) -> Iterator[_Slip]:
                     yield rule, term, cause, "use one arity, or two names"
 
 
-def _undefined_and_unused(rulebook: Rulebook) -> Iterator[_Slip]:
-    defined = {*rulebook.dependencies.clauses, TRUE, DOES}
+def _undefined_and_unused(
+    rules: Sequence[Rule], defined: Set[Signature], wanted: Set[Signature], how_to_define: str
+) -> Iterator[_Slip]:
     names = sorted({name for name, _ in defined})
-    used: set[Signature] = {*GAME_RELATIONS, BASE, INPUT}
-    for rule in rulebook.sheet.rules:
+    used = set(wanted)
+    for rule in rules:
         for atom in _body_atoms(rule):
             if signature(atom) not in defined and signature(atom) not in used:
                 similar = get_close_matches(name_of(atom), set(names) - {name_of(atom)}, n=1)
-                cure = (
-                    f"did you mean `{similar[0]}`?"
-                    if similar
-                    else "define it, or wrap it in `true`"
-                )
+                cure = f"did you mean `{similar[0]}`?" if similar else how_to_define
                 cause = f"the relation `{name_of(atom)}` is undefined, so it never holds"
                 yield rule, atom, cause, cure
             used.add(signature(atom))
-    for rule in rulebook.sheet.rules:
+    for rule in rules:
         if signature(rule.head) not in used:
             used.add(signature(rule.head))
             cause = f"the relation `{name_of(rule.head)}` is unused"
