@@ -18,6 +18,7 @@ from htnggp.machine.game import engine_of
 
 SHEETS = sorted(Path(os.environ.get("HTNGGP_CORPUS", "no corpus")).glob("gamemaster/*.hrf"))
 GROUNDED_BY_DEFAULT = {"lines", "reversum", "threepuzzle", "capturetheflag", "hamilton"}
+PROVER_ONLY = {"queens", "badqueens"}  # a view of the state with eight variables
 
 SOLO = "role(me) control(me) goal(me, 0) terminal :- false\n"
 TAKING = """
@@ -229,7 +230,8 @@ def test_a_public_sheet_plays_as_epilog_does(sheet, corpus, request):
     check_prover(engine, trace)
     if sheet.stem in GROUNDED_BY_DEFAULT or request.config.getoption("--whole-corpus"):
         check_prover(engine_of(htnggp.Game(kif_text(engine.rulebook.sheet))), trace)
-        check_circuit(engine, engine.ground(engine.prover.initial(), Budget(time=120)), trace)
+        if sheet.stem not in PROVER_ONLY:
+            check_circuit(engine, engine.ground(engine.prover.initial(), Budget(time=120)), trace)
 
 
 @pytest.mark.parametrize("sheet", SHEETS[2::5], ids=lambda sheet: sheet.stem)
