@@ -26,6 +26,10 @@ if TYPE_CHECKING:
     from htnggp.learning.report import Analysis
     from htnggp.machine.game import Game
     from htnggp.machine.state import State
+    from htnggp.players.manager import match
+    from htnggp.players.player import Player
+    from htnggp.players.q_table import QTable
+    from htnggp.players.records import Match
     from htnggp.solver.agent import Agent
     from htnggp.solver.analyzing import analyze
     from htnggp.solver.loading import load
@@ -43,7 +47,11 @@ _HOMES = {
     "analyze": "solver.analyzing",
     "Game": "machine.game",
     "Library": "learning.library",
+    "Match": "players.records",
+    "match": "players.manager",
     "Plan": "htn.results",
+    "Player": "players.player",
+    "QTable": "players.q_table",
     "Progress": "budget",
     "State": "machine.state",
     "learn": "solver.studying",
@@ -67,9 +75,12 @@ __all__ = [
     "InvalidPlanError",
     "Library",
     "LimitError",
+    "Match",
     "NoPlanError",
     "Plan",
+    "Player",
     "Progress",
+    "QTable",
     "State",
     "analogies",
     "analyze",
@@ -79,6 +90,7 @@ __all__ = [
     "load_domain",
     "load_hddl",
     "load_problem",
+    "match",
     "repair",
     "show",
     "solve",

@@ -77,6 +77,14 @@ def _decode(name: str, data: bytes) -> Source:
     return Source.of(name, text)
 
 
+def check_writable(path: FilePath | None) -> None:
+    """Refuse a place that plainly cannot take a file, before long work is done for it."""
+    if path is not None and not os.path.isdir(os.path.dirname(path) or "."):
+        raise InputError(f"cannot write {os.fspath(path)}: its folder does not exist")
+    if path is not None and os.path.isdir(path):
+        raise InputError(f"cannot write {os.fspath(path)}: it is a folder")
+
+
 def write_text(path: FilePath, text: str) -> None:
     write_bytes(path, text.encode())
 

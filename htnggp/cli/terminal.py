@@ -46,11 +46,11 @@ class Run:
 
     def __init__(self, time: float | None, states: int | None, memory: int | None) -> None:
         self.interrupted = threading.Event()
-        self.budget = Budget(time, states, memory, self.interrupted, self._show)
+        self.budget = Budget(time, states, memory, self.interrupted, self.show)
         self._status: Status | None = None
         self._is_over = False
 
-    def _show(self, progress: Progress) -> None:
+    def show(self, progress: Progress) -> None:
         if progress.is_notice:
             print(f"htnggp: {progress.activity}", file=sys.stderr)
         elif progress.seconds > _QUIET_SECONDS and sys.stderr.isatty() and not self._is_over:
@@ -60,9 +60,8 @@ class Run:
                 self._status = Console(stderr=True).status("")
                 self._status.start()
             best = "" if progress.score is None else f", best score {progress.score}"
-            self._status.update(
-                f"{progress.activity}: {progress.states:,} states, {progress.seconds:.0f} s{best}"
-            )
+            states = f"{progress.states:,} states, " if progress.states else ""
+            self._status.update(f"{progress.activity}: {states}{progress.seconds:.0f} s{best}")
 
     def end_progress(self) -> None:
         self._is_over = True

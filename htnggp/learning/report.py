@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal
 
+from pydantic import Field
+
 from htnggp.analysis.winnability import Winnability
 from htnggp.htn.models import Frozen
 from htnggp.htn.results import Stats
@@ -82,6 +84,14 @@ class SubgameReport(Frozen):
     matters: bool
 
 
+class WeightReport(Frozen):
+    """What each occurrence of an element adds to a role's evaluation."""
+
+    kind: Literal["table", "column", "dynamic"]
+    element: str
+    weight: float
+
+
 class Analysis(Stored):
     """The result of `htnggp.analyze`.
 
@@ -113,6 +123,7 @@ class Analysis(Stored):
     affordances: dict[str, tuple[str, ...]]
     operators: tuple[LearnedOperator, ...] = ()
     events: tuple[LearnedOperator, ...] = ()
+    weights: dict[str, tuple[WeightReport, ...]] = Field(default_factory=dict)
     notes: tuple[str, ...] = ()
     stats: Stats
 

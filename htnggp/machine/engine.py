@@ -137,10 +137,15 @@ class Engine:
                 )
         return self.prover.next(facts, moves, check)
 
+    def known_ground(self, start: Facts) -> GroundGame | None:
+        """The circuit, if one that covers `start` has been built."""
+        game = self._ground
+        return game if game is not None and game.covers(start) else None
+
     def ground(self, start: Facts, budget: Budget, goal: Term | None = None) -> GroundGame | None:
         """The circuit for play from `start`, or None if it would cost too much to build."""
-        if goal is None and self._ground is not None and self._ground.covers(start):
-            return self._ground
+        if goal is None and (known := self.known_ground(start)):
+            return known
         deadline = monotonic() + budget.seconds_left * _SHARE_OF_TIME_FOR_GROUNDING
 
         def check() -> None:

@@ -28,10 +28,22 @@ _CACHE_LINE_WORDS = 8
 
 def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Compile on first use, keep the result on disk if there is a place, and release the GIL."""
+    return _compiled(function, counts_references=True)
+
+
+def tight_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """A kernel that makes no array, and so need not count references to those that it is handed."""
+    return _compiled(function, counts_references=False)
+
+
+def _compiled(
+    function: Callable[_Arguments, _Result], counts_references: bool
+) -> Callable[_Arguments, _Result]:
+    options = {"nogil": True, "error_model": "numpy", "_nrt": counts_references}
     try:
-        compiled = numba.njit(function, cache=True, nogil=True, error_model="numpy")
+        compiled = numba.njit(function, cache=True, **options)
     except RuntimeError:  # no folder is writable
-        compiled = numba.njit(function, nogil=True, error_model="numpy")
+        compiled = numba.njit(function, **options)
     return compiled  # type: ignore[no-any-return]
 
 
@@ -52,6 +64,14 @@ def slices(rows: int) -> Words:
     spare = np.zeros(rows * WORDS + _CACHE_LINE_WORDS, dtype=np.uint64)
     offset = -(spare.ctypes.data // 8) % _CACHE_LINE_WORDS
     return spare[offset : offset + rows * WORDS].reshape(rows, WORDS)
+
+
+def random_slices(*seeds: int) -> Words:
+    """The two halves of each lane's generator."""
+    random = slices(2)
+    generator = np.random.default_rng([seed % 2**64 for seed in seeds])
+    random[:] = generator.integers(1, 2**64, random.shape, dtype=np.uint64)
+    return random
 
 
 def words_of(state: int, count: int) -> Words:

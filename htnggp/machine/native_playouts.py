@@ -8,7 +8,7 @@ import numpy as np
 
 from htnggp.machine import playout_kernels as kernels
 from htnggp.machine.ground_game import GroundGame
-from htnggp.machine.native import Code, slices
+from htnggp.machine.native import Code, random_slices, slices
 
 
 class Playouts:
@@ -19,9 +19,6 @@ class Playouts:
         facts = np.array([-(start >> bit & 1) for bit in range(len(game.facts))], dtype=np.int64)
         memory = slices(max(view.slots, advance.slots))
         memory[1 : 1 + len(facts)] = facts.view(np.uint64)[:, None]
-        random = slices(2)
-        generator = np.random.default_rng([seed % 2**64, job])
-        random[:] = generator.integers(1, 2**64, random.shape, dtype=np.uint64)
         self._scores = [(role, score) for role, own in enumerate(game.scores) for score in own]
         self._playing = ~slices(1)
         self._tally = np.zeros(kernels.FIRST_SCORE + len(self._scores), dtype=np.int64)
@@ -33,7 +30,7 @@ class Playouts:
             memory,
             slices(max(len(view.outputs), len(facts))),
             slices(3 * kernels.NUMBER_BITS),
-            random,
+            random_slices(seed, job),
             self._playing,
             self._tally,
         )

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from htnggp.machine.lanes import count, fill, is_any, load, store
-from htnggp.machine.native import Code, Indexes, Words, kernel
+from htnggp.machine.native import Code, Indexes, Words, tight_kernel
 from htnggp.machine.tape_kernels import run
 
 NUMBER_BITS = 32
@@ -17,7 +17,7 @@ _TOTAL, _DRAW, _TRIAL = 0, NUMBER_BITS, 2 * NUMBER_BITS  # rows of `numbers`
 MOVES, GAMES, DEAD_ENDS, FIRST_SCORE = 0, 1, 2, 3  # entries of `tally`
 
 
-@kernel
+@tight_kernel
 def _random_bits(random: Words) -> Any:
     """xorshift128+ (Vigna 2017)."""
     a, b = load(random, 0), load(random, 1)
@@ -28,8 +28,8 @@ def _random_bits(random: Words) -> Any:
     return a + b
 
 
-@kernel
-def _choose(
+@tight_kernel
+def choose(
     legal: Words, first: int, end: int, chosen: Words, offset: int, numbers: Words, random: Words
 ) -> Any:
     """Pick one of moves `first` to `end` uniformly in each lane. Returns the lanes that had one."""
@@ -74,7 +74,7 @@ def _choose(
     return able
 
 
-@kernel
+@tight_kernel
 def play(
     view: Code,
     advance: Code,
@@ -101,7 +101,7 @@ def play(
         moving = active & ~ended
         first = 0
         for end in role_ends:
-            moving = moving & _choose(outputs, first, end, memory, 1 + facts, numbers, random)
+            moving = moving & choose(outputs, first, end, memory, 1 + facts, numbers, random)
             first = end
         tally[DEAD_ENDS] += count(active & ~ended & ~moving)
         tally[MOVES] += count(moving)

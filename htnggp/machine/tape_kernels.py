@@ -8,17 +8,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from htnggp.machine.lanes import fill, is_any, load, store
-from htnggp.machine.native import Code, Words, kernel
+from htnggp.machine.lanes import LANES, fill, is_any, load, store
+from htnggp.machine.native import Code, Indexes, Words, kernel, tight_kernel
 from htnggp.machine.tape import MERGE
 
 
-@kernel
+@tight_kernel
 def read(memory: Words, operand: int) -> Any:
     return load(memory, operand >> 1) ^ fill(-(operand & 1))
 
 
-@kernel
+@tight_kernel
 def run(code: Code, memory: Words, outputs: Words, first_output: int) -> None:
     instructions = code.instructions
     position = 0
@@ -38,7 +38,7 @@ def run(code: Code, memory: Words, outputs: Words, first_output: int) -> None:
         store(outputs, first_output + index, read(memory, code.outputs[index]))
 
 
-@kernel
+@tight_kernel
 def transpose(block: Words, first: int) -> None:
     """Mirror 16 matrices of 64 by 64 bits at once, by swapping ever smaller squares."""
     size, mask = 32, 0x00000000FFFFFFFF
@@ -51,3 +51,26 @@ def transpose(block: Words, first: int) -> None:
                 store(block, row + size, lower ^ swap)
         size >>= 1
         mask ^= mask << size
+
+
+@kernel
+def to_slices(states: Words, nodes: Indexes, facts: int, memory: Words, block: Words) -> None:
+    """Put the states of at most 1,024 nodes in the input slots, one in each lane."""
+    words = block.reshape(-1, LANES)
+    for lane in range(len(nodes)):
+        for word in range(states.shape[1]):
+            words[word, lane] = states[nodes[lane], word]
+    for word in range(states.shape[1]):
+        transpose(block, 64 * word)
+    for fact in range(facts):
+        store(memory, 1 + fact, load(block, fact))
+
+
+@tight_kernel
+def to_rows(facts: int, block: Words) -> None:
+    """Turn the first `facts` slices of the block into packed states, in place."""
+    words = facts // 64 + 1
+    for row in range(facts, 64 * words):
+        store(block, row, fill(0))
+    for word in range(words):
+        transpose(block, 64 * word)

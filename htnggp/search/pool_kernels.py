@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from htnggp.machine.lanes import LANES, WORDS, count, fill, load, lowest_bit, prefetch, store
 from htnggp.machine.native import Code, Indexes, Words, kernel
-from htnggp.machine.tape_kernels import run, transpose
+from htnggp.machine.tape_kernels import run, to_rows, to_slices, transpose
 from htnggp.search.readings import DISTANCE_SHIFT, FINAL, NOTABLE, PROBE_SHIFT
 
 Links = NDArray[np.int32]
@@ -30,7 +30,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
-def _mix(digest: np.uint64, word: np.uint64) -> np.uint64:
+def mix(digest: np.uint64, word: np.uint64) -> np.uint64:
     digest = (digest ^ word) * _GOLDEN
     return digest ^ (digest >> _HALF)
 
@@ -39,8 +39,8 @@ def _mix(digest: np.uint64, word: np.uint64) -> np.uint64:
 def _digest(states: Words, node: int, identity: Words) -> np.uint64:
     digest = identity[-1]
     for word in range(states.shape[1]):
-        digest = _mix(digest, states[node, word] & identity[word])
-    return _mix(digest, identity[-1])
+        digest = mix(digest, states[node, word] & identity[word])
+    return mix(digest, identity[-1])
 
 
 @kernel
@@ -68,23 +68,11 @@ def enter_all(states: Words, table: Words, first: int, end: int, identity: Words
 
 
 @kernel
-def _to_slices(states: Words, nodes: Indexes, facts: int, memory: Words, block: Words) -> None:
-    words = block.reshape(-1, LANES)
-    for lane in range(len(nodes)):
-        for word in range(states.shape[1]):
-            words[word, lane] = states[nodes[lane], word]
-    for word in range(states.shape[1]):
-        transpose(block, 64 * word)
-    for fact in range(facts):
-        store(memory, 1 + fact, load(block, fact))
-
-
-@kernel
 def list_options(
     legal: Code, states: Words, nodes: Indexes, facts: int, memory: Words, block: Words
 ) -> Indexes:
     """The legal moves of at most 1,024 nodes."""
-    _to_slices(states, nodes, facts, memory, block)
+    to_slices(states, nodes, facts, memory, block)
     run(legal, memory, block, 0)
     total = 0
     for move in range(len(legal.outputs)):
@@ -127,11 +115,7 @@ def _children(
     run(advance, memory, block, 0)
     for fact in range(facts):
         store(memory, 1 + fact, load(block, fact))
-    words = facts // 64 + 1
-    for row in range(facts, 64 * words):
-        store(block, row, fill(0))
-    for word in range(words):
-        transpose(block, 64 * word)
+    to_rows(facts, block)
     for row in range(64):
         store(readings, row, fill(0))
     run(outcome, memory, readings, 0)
@@ -167,13 +151,13 @@ def play_options(
         for lane in range(len(batch)):
             parents[lane] = batch[lane] >> 32
             digests[lane] = identity[-1]
-        _to_slices(states, parents[: len(batch)], len(advance.outputs), memory, block)
+        to_slices(states, parents[: len(batch)], len(advance.outputs), memory, block)
         _children(advance, outcome, probe, batch, moves, memory, block, readings)
         for word in range(states.shape[1]):
             for lane in range(len(batch)):
-                digests[lane] = _mix(digests[lane], words[word, lane] & identity[word])
+                digests[lane] = mix(digests[lane], words[word, lane] & identity[word])
         for lane in range(len(batch)):
-            digests[lane] = _mix(digests[lane], identity[-1])
+            digests[lane] = mix(digests[lane], identity[-1])
             prefetch(table, np.int64(digests[lane]) & (len(table) - 1))
         for lane in range(len(batch)):
             reading = np.int64(lane_readings[lane])

@@ -21,8 +21,11 @@ from htnggp.logic.terms import Term, format_term, name_of, signature
 from htnggp.machine.engine import Engine
 from htnggp.machine.game import Game, engine_of
 from htnggp.machine.ground_game import GroundGame
+from htnggp.solver.shares import Share
 
 Fields = dict[str, Any]
+
+_SHARE_FOR_WEIGHTS = 0.5
 
 
 def analyze(
@@ -75,6 +78,7 @@ def _findings(engine: Engine, budget: Budget, seed: int, notes: list[str]) -> It
         notes.append("there is no board, so no entities were classified")
     if len(engine.rulebook.roles) > 1:
         notes.append("experiments need a one-role game, so there are no operators")
+        yield {"weights": _weights(engine, game, budget, seed, notes)}
     else:
         laboratory = Laboratory(engine, budget)
         operators, learner = learn_operators(
@@ -95,6 +99,27 @@ def _findings(engine: Engine, budget: Budget, seed: int, notes: list[str]) -> It
     if verdict is None:
         notes.append("the game was not exhausted, so its winnability is unknown")
     yield {"winnability": verdict}
+
+
+def _weights(
+    engine: Engine, game: GroundGame | None, budget: Budget, seed: int, notes: list[str]
+) -> Fields:
+    from htnggp.learning.evaluation import learn_evaluation
+    from htnggp.machine.simulators import simulator_of
+
+    simulator = simulator_of(engine, game, seed, budget)
+    with Share(budget, _SHARE_FOR_WEIGHTS) as part:
+        found = learn_evaluation(simulator, simulator.encode(engine.prover.initial()), seed, part)
+    notes.append(f"the weights come from {found.simulations:,} random games")
+    return {
+        format_term(name): [
+            {"kind": element.kind, "element": element.name, "weight": round(weights[role], 5)}
+            for element, weights in sorted(
+                found.weights.items(), key=lambda pair: (-abs(pair[1][role]), pair[0])
+            )
+        ]
+        for role, name in enumerate(engine.rulebook.roles)
+    }
 
 
 def _static(structure: Structure) -> Fields:

@@ -83,7 +83,7 @@ def puzzle_engine(game: Game) -> Engine:
         second = ("role", engine.rulebook.roles[1])
         rule = next(rule for rule in engine.rulebook.sheet.rules if rule.head == second)
         cause = f"this game has {len(game.roles)} roles ({', '.join(game.roles)})"
-        cure = "a plan is for a one-role game; `simulate` takes any game"
+        cure = "a plan is for a one-role game; `play` and `match` take any game"
         raise InputError([engine.rulebook.sheet.fault(rule, None, cause, cure)])
     return engine
 

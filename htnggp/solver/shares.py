@@ -11,13 +11,20 @@ from htnggp.errors import LimitError
 class Share:
     """A share of what a budget has left. What is spent in it is charged to the whole."""
 
-    def __init__(self, whole: Budget, share: float, most_states: int | None = None) -> None:
+    def __init__(
+        self,
+        whole: Budget,
+        share: float,
+        most_states: int | None = None,
+        most_seconds: float | None = None,
+    ) -> None:
         whole.check()
         self._whole = whole
         states = max(1, int(whole.states_left * share)) if whole.counts_states else None
         states = min(filter(None, [states, most_states]), default=None)
         is_open = whole.time == inf and states is None
         time = DEFAULT_SECONDS if is_open else max(0.001, round(whole.seconds_left * share, 3))
+        time = min(time, most_seconds or inf)
         self._own = Budget(time, states, whole.bytes // 2**20 or 1, self, self._relay)
 
     def is_set(self) -> bool:

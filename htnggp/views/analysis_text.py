@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from htnggp.htn.formulas import read_formula
 from htnggp.learning.operators import LearnedOperator
-from htnggp.learning.report import Analysis
+from htnggp.learning.report import Analysis, WeightReport
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import format_term
 from htnggp.views.text import counted
@@ -98,7 +98,17 @@ def _sections(found: Analysis) -> Iterator[tuple[str, Sequence[str]]]:
     yield "Entities", _labelled({role: affording(getattr(found, role)) for role in roles})
     yield "Operators", [line for operator in found.operators for line in _operator_lines(operator)]
     yield "Events", [line for operator in found.events for line in _operator_lines(operator)]
+    for role, weights in found.weights.items():
+        counts = [one for one in weights if one.kind != "dynamic"]
+        rows = [one for one in weights if one.kind == "dynamic"]
+        yield f"Weights for {role}", [*_weight_lines(counts, 2 * _LISTED), *_weight_lines(rows, 5)]
     yield "Notes", found.notes
+
+
+def _weight_lines(weights: Sequence[WeightReport], most: int) -> Iterator[str]:
+    yield from (f"{one.weight:+.4f}  {one.element}" for one in weights[:most])
+    if weights[most:]:
+        yield f"and {len(weights) - most} more, which --json lists"
 
 
 def _operator_lines(operator: LearnedOperator) -> Iterator[str]:

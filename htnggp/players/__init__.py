@@ -1,0 +1,1 @@
+"""Games with several roles: strategies, matches, and the protocol that game managers speak."""

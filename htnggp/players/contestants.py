@@ -1,0 +1,139 @@
+"""What a game manager talks to: a built-in player, a function, or a player at a URL."""
+
+from __future__ import annotations
+
+import http.client
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from time import monotonic
+from typing import Protocol
+from urllib.parse import urlsplit
+
+from htnggp.budget import Budget
+from htnggp.errors import Error, InputError
+from htnggp.gdl.writer import kif_text
+from htnggp.logic.terms import Term, format_term
+from htnggp.machine.prover import Facts
+from htnggp.machine.state import State
+from htnggp.players.entries import Entry
+from htnggp.players.player import Mind
+from htnggp.players.protocol import write_moves
+from htnggp.players.seat import Seat
+
+Function = Callable[[State, str], str]
+
+GRACE_SECONDS = 0.25  # an answer may be this late, for the way that it has to travel
+_SECONDS_TO_CONNECT = 5.0
+_LONGEST_REPLY = 2**16
+
+
+class SilenceError(Error):
+    """A player at a URL gave no answer."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """`last` is the joint move that led here, and `legal` the moves of the role that is asked."""
+
+    facts: Facts
+    last: Sequence[Term] | None
+    legal: list[Term]
+
+
+class Contestant(Protocol):
+    """Each call comes on the contestant's own thread, in order."""
+
+    def start(self, name: str, seat: Seat, budget: Budget) -> None: ...
+
+    def play(self, turn: Turn, budget: Budget) -> str: ...
+
+    def stop(self, turn: Turn | None) -> None:
+        """There is no turn if the game was broken off."""
+
+
+class BuiltIn:
+    _mind: Mind
+
+    def __init__(self, entry: Entry) -> None:
+        self._entry = entry
+
+    def start(self, name: str, seat: Seat, budget: Budget) -> None:
+        self._mind = Mind(seat, self._entry.strategy, self._entry.table)
+        self._mind.prepare(seat.engine.prover.initial(), budget)
+
+    def play(self, turn: Turn, budget: Budget) -> str:
+        return format_term(self._mind.choose(turn.facts, turn.legal, budget))
+
+    def stop(self, turn: Turn | None) -> None:
+        if turn is not None:
+            self._mind.finish(turn.facts)
+
+
+class Called:
+    _role: str
+
+    def __init__(self, function: Function) -> None:
+        self._function = function
+
+    def start(self, name: str, seat: Seat, budget: Budget) -> None:
+        self._role = seat.game.roles[seat.role]
+
+    def play(self, turn: Turn, budget: Budget) -> str:
+        return self._function(State(turn.facts), self._role)
+
+    def stop(self, turn: Turn | None) -> None:
+        pass
+
+
+class Remote:
+    """Making one asks the player whether it is there."""
+
+    def __init__(self, url: str, start_clock: float, play_clock: float) -> None:
+        try:
+            parts = urlsplit(url)
+            self._address = parts.hostname or "", parts.port
+        except ValueError as error:
+            raise InputError(f"`{url}` is not a URL: {error}") from error
+        if parts.scheme != "http" or not parts.hostname:
+            raise InputError(f"`{url}` is not a player's URL", "write it as http://HOST:PORT")
+        self._path, self._clocks, self._name = parts.path or "/", (start_clock, play_clock), ""
+        try:
+            status = self._post("(info)", _SECONDS_TO_CONNECT)
+        except SilenceError as error:
+            raise InputError(f"no player answers at {url}: {error}", "start it first") from error
+        if "status busy" in " ".join(status.lower().split()):
+            raise InputError(f"the player at {url} is busy with another match")
+
+    def _post(self, message: str, seconds: float) -> str:
+        deadline, reply = monotonic() + seconds, b""
+        try:
+            with closing(http.client.HTTPConnection(*self._address, timeout=seconds)) as connection:
+                connection.request(
+                    "POST", self._path, message.encode(), {"Content-Type": "text/acl"}
+                )
+                with connection.getresponse() as response:
+                    while len(reply) < _LONGEST_REPLY and (part := response.read1(_LONGEST_REPLY)):
+                        reply += part
+                        if monotonic() > deadline:
+                            raise TimeoutError("timed out")
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            raise SilenceError(getattr(error, "strerror", None) or str(error)) from error
+        return reply.decode(errors="replace").strip()
+
+    def start(self, name: str, seat: Seat, budget: Budget) -> None:
+        self._name, (start_clock, play_clock) = name, self._clocks
+        rules = " ".join(kif_text(seat.engine.rulebook.sheet).splitlines())
+        role = seat.game.roles[seat.role]
+        message = f"(start {name} {role} ({rules}) {start_clock:g} {play_clock:g})"
+        self._post(message, start_clock + GRACE_SECONDS)
+
+    def play(self, turn: Turn, budget: Budget) -> str:
+        message = f"(play {self._name} {write_moves(turn.last)})"
+        return self._post(message, self._clocks[1] + GRACE_SECONDS)
+
+    def stop(self, turn: Turn | None) -> None:
+        message = (
+            f"(stop {self._name} {write_moves(turn.last)})" if turn else f"(abort {self._name})"
+        )
+        self._post(message, self._clocks[1] + GRACE_SECONDS)

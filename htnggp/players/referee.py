@@ -1,0 +1,169 @@
+"""One game under the clock. A late or illegal move is replaced by a random one."""
+
+from __future__ import annotations
+
+import os
+import random
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+from time import monotonic
+from typing import Literal, TypeVar
+
+from htnggp.budget import Budget
+from htnggp.errors import InputError
+from htnggp.logic.terms import Term, format_term
+from htnggp.machine.game import Game, engine_of
+from htnggp.players.contestants import GRACE_SECONDS, Contestant, SilenceError, Turn
+from htnggp.players.records import Fault, PlayedGame
+from htnggp.players.seat import Seat
+
+LONGEST_GAME = 10_000
+_SHARE_FOR_THOUGHT = 0.95
+_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_FOR_STOP = 5.0
+
+_Answer = TypeVar("_Answer")
+
+
+@dataclass(frozen=True)
+class Clock:
+    """For one answer. Only built-in players heed `states`."""
+
+    seconds: float | None
+    states: int | None
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Each contestant has a thread. `whole` can cancel the game. `memory` is for each player."""
+
+    contestants: Sequence[Contestant]
+    threads: Sequence[ThreadPoolExecutor]
+    start_clock: Clock
+    play_clock: Clock
+    memory: int | None
+    jobs: int
+    whole: Budget
+
+
+class Referee:
+    """`roles` has each contestant's role. Raises `LimitError` if the match is cancelled."""
+
+    def __init__(self, game: Game, lineup: Lineup, roles: Sequence[int], seed: int) -> None:
+        self._game, self._lineup, self._roles = game, lineup, roles
+        self._engine = engine_of(game)
+        self._chance = random.Random(seed)
+        self._moves: list[list[Term]] = []
+        self._faults: list[Fault] = []
+        self._seconds = [0.0] * len(roles)
+        self._is_over = False
+
+    def is_set(self) -> bool:
+        """As a signal to the players: stop thinking."""
+        return self._is_over
+
+    def play(self) -> PlayedGame:
+        last: Turn | None = None
+        try:
+            self._start()
+            last, ending = self._play_moves()
+        finally:
+            self._is_over = True
+            pairs = zip(self._lineup.threads, self._lineup.contestants, strict=True)
+            wait([thread.submit(one.stop, last) for thread, one in pairs], _SECONDS_FOR_STOP)
+        prover = self._engine.prover
+        return PlayedGame(
+            roles=[self._game.roles[role] for role in self._roles],
+            scores=[
+                prover.score(last.facts, prover.roles[role]) if ending == "terminal" else 0
+                for role in self._roles
+            ],
+            ending=ending,
+            seconds=[round(seconds, 3) for seconds in self._seconds],
+            faults=self._faults,
+            moves=[list(map(format_term, joint)) for joint in self._moves],
+        )
+
+    def _start(self) -> None:
+        name, lineup = f"htnggp{os.urandom(6).hex()}", self._lineup
+        seats = [
+            Seat(self._game, role, self._chance.getrandbits(32), lineup.jobs, may_ground=False)
+            for role in self._roles
+        ]
+        calls = [
+            partial(one.start, name, seat)
+            for one, seat in zip(lineup.contestants, seats, strict=True)
+        ]
+        for answer in self._ask(calls, lineup.start_clock):
+            with suppress(SilenceError):
+                if answer is not None:
+                    answer.result()
+
+    def _play_moves(self) -> tuple[Turn, Literal["terminal", "dead end", "cut off"]]:
+        prover, lineup, check = self._engine.prover, self._lineup, self._lineup.whole.check_clock
+        facts, last = prover.initial(check), None
+        while not prover.is_terminal(facts, check):
+            legal = [prover.legal(facts, role, check) for role in prover.roles]
+            if not all(legal) or len(self._moves) == LONGEST_GAME:
+                return Turn(facts, last, []), "cut off" if all(legal) else "dead end"
+            turns = [Turn(facts, last, legal[role]) for role in self._roles]
+            calls = [
+                partial(one.play, turn) for one, turn in zip(lineup.contestants, turns, strict=True)
+            ]
+            moves = {
+                self._roles[player]: self._accept(player, answer, turns[player].legal)
+                for player, answer in enumerate(self._ask(calls, lineup.play_clock, self._seconds))
+            }
+            last = [moves[role] for role in sorted(moves)]
+            self._moves.append(last)
+            facts = prover.next(facts, last, check)
+        return Turn(facts, last, []), "terminal"
+
+    def _ask(
+        self,
+        calls: Sequence[Callable[[Budget], _Answer]],
+        clock: Clock,
+        seconds_used: list[float] | None = None,
+    ) -> list[Future[_Answer] | None]:
+        """Each contestant's answer, or None if it is late."""
+        whole, started = self._lineup.whole, monotonic()
+        thought = clock.seconds and clock.seconds * _SHARE_FOR_THOUGHT
+
+        def timed(player: int, budget: Budget) -> _Answer:
+            try:
+                return calls[player](budget)
+            finally:
+                if seconds_used is not None:
+                    seconds_used[player] += monotonic() - started
+
+        answers = [
+            thread.submit(timed, player, Budget(thought, clock.states, self._lineup.memory, self))
+            for player, thread in enumerate(self._lineup.threads)
+        ]
+        deadline = started + (clock.seconds or inf) + GRACE_SECONDS
+        while wait(answers, max(0, min(_SECONDS_BETWEEN_LOOKS, deadline - monotonic()))).not_done:
+            whole.check_clock()
+            if monotonic() >= deadline:
+                break
+        whole.check_clock()
+        return [answer if answer.done() else None for answer in answers]
+
+    def _accept(self, player: int, answer: Future[str] | None, legal: Sequence[Term]) -> Term:
+        kind: Literal["late", "illegal"] = "late"
+        detail = "no answer in time"
+        if answer is not None:
+            try:
+                reply = answer.result()
+            except SilenceError as silence:
+                detail = str(silence)
+            else:
+                with suppress(InputError):
+                    if (move := self._engine.term(reply, "move")) in legal:
+                        return move
+                kind, detail = "illegal", str(reply)[:200]
+        self._faults.append(Fault(step=len(self._moves), player=player, kind=kind, detail=detail))
+        return self._chance.choice(legal)

@@ -1,0 +1,164 @@
+"""The player's side of the match protocol: one match at a time, and every answer in time."""
+
+from __future__ import annotations
+
+import random
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from time import monotonic
+
+from htnggp.budget import Budget
+from htnggp.errors import IllegalMoveError, InputError
+from htnggp.logic.terms import Term, format_term, parse_term
+from htnggp.machine.game import Game, engine_of
+from htnggp.players.protocol import Accent, Message, inside, items_of, read_clock
+from htnggp.players.thinker import Thinker
+
+_SHARE_OF_CLOCK_TO_SPARE = 0.25
+_MOST_SECONDS_TO_SPARE = 1.5
+_SECONDS_FOR_STOP = 1.0
+_PATIENCE_IN_CLOCKS, _PATIENCE_IN_SECONDS = 10, 60  # then a silent match may be taken over
+
+
+def _deadlines(arrival: float, clock: float) -> tuple[float, float]:
+    """When the thinker must have answered, and when we must."""
+    spare = min(clock * _SHARE_OF_CLOCK_TO_SPARE, _MOST_SECONDS_TO_SPARE)
+    return arrival + clock - spare, arrival + clock - 0.75 * spare
+
+
+class _Match:
+    """All of its work is done in order on one thread, which the server need not wait for."""
+
+    def __init__(self, name: str, start_clock: float, play_clock: float, thinker: Thinker) -> None:
+        self.name, self.play_clock = name, play_clock
+        self.patience = start_clock + _PATIENCE_IN_CLOCKS * play_clock + _PATIENCE_IN_SECONDS
+        self.heard = monotonic()
+        self.is_over = threading.Event()
+        self.is_loaded = False
+        self.spare_move = "nil"  # what to say if nothing better comes in time
+        self._thinker = thinker
+        self._check = Budget(float("inf"), None, 2**40, self.is_over).check_clock
+        self._chance = random.Random(name)
+        self._reported: list[Term] | None = None
+
+    def load(self, role: str, rules: str, deadline: float) -> str:
+        self._engine = engine_of(Game(rules, "<start>"))
+        self._role = self._engine.role(role)
+        self._accent = Accent(rules)
+        self._facts = self._engine.prover.initial(self._check)
+        self.is_loaded = True
+        self._thinker.start(rules, self._engine.rulebook.roles.index(self._role), deadline)
+        return "ready"
+
+    def _follow(self, report: str) -> None:
+        if not self.is_loaded:
+            raise InputError("the rules of this match could not be read")
+        if report.lower() == "nil":
+            return
+        engine = self._engine
+        moves = [engine.term(move, "move") for move in items_of(report)]
+        if len(moves) != len(engine.rulebook.roles):
+            raise InputError(
+                f"{len(moves)} moves were given for {len(engine.rulebook.roles)} roles"
+            )
+        try:
+            self._facts, self._reported = engine.play(self._facts, moves, self._check), moves
+        except IllegalMoveError:
+            if moves != self._reported:  # or else the manager asks again, as it lost our answer
+                raise
+
+    def play(self, report: str, deadline: float) -> str:
+        self._follow(report)
+        legal = self._engine.prover.legal(self._facts, self._role, self._check)
+        if not legal:
+            raise InputError(f"{format_term(self._role)} has no legal move")
+        self.spare_move = self._accent.write(self._chance.choice(legal))
+        if len(legal) > 1 and monotonic() < deadline:
+            answer = self._thinker.choose(list(map(format_term, self._facts)), deadline)
+            if answer is not None and parse_term(answer) in legal:
+                return self._accent.write(parse_term(answer))
+        return self.spare_move
+
+    def stop(self, report: str) -> str:
+        self._follow(report)
+        self._thinker.finish(list(map(format_term, self._facts)))
+        return "done"
+
+
+class Session:
+    """Threads may share it. A `play` that raises `Error` leaves its match as it was."""
+
+    def __init__(self, thinker: Thinker, log: Callable[[str], None]) -> None:
+        self._thinker, self._log = thinker, log
+        self._worker = ThreadPoolExecutor(1)
+        self._lock = threading.Lock()
+        self._match: _Match | None = None
+
+    def answer(self, message: Message, arrival: float) -> str:
+        verb, parts = message.verb, message.parts
+        with self._lock:
+            match = self._match
+            is_free = match is None or arrival - match.heard > match.patience
+            if verb in ("info", "ping"):
+                status = "available" if is_free else "busy"
+                return f"((name htnggp) (status {status}))" if verb == "info" else status
+            if verb == "preview":
+                return "ready"
+            is_ours = match is not None and match.name.lower() == parts[0].lower()
+            if verb == "start" and (is_free or is_ours):
+                match, work, deadline = self._start(parts, arrival)
+            elif match is None or not is_ours:
+                return "busy"
+            elif verb == "abort":
+                self._end(match, "aborted")
+                self._worker.submit(self._thinker.finish, None)
+                return "aborted"
+            else:
+                match.heard = arrival
+                early, deadline = _deadlines(arrival, match.play_clock)
+                if verb == "play":
+                    work = self._worker.submit(match.play, parts[1], early)
+                else:
+                    work = self._worker.submit(match.stop, parts[1])
+                    deadline = arrival + min(_SECONDS_FOR_STOP, deadline - arrival)
+        wait([work], max(0, deadline - monotonic()))
+        return self._reply(verb, match, work)
+
+    def _start(self, parts: tuple[str, ...], arrival: float) -> tuple[_Match, Future[str], float]:
+        name, role, rules, *clocks = parts
+        start_clock, play_clock = map(read_clock, clocks)
+        rules = inside(rules)
+        if self._match is not None:
+            self._end(self._match, "replaced by a new one")
+        match = self._match = _Match(name, start_clock, play_clock, self._thinker)
+        self._log(f"match {name[:80]}: playing {role[:80]}")
+        early, deadline = _deadlines(arrival, start_clock)
+        return match, self._worker.submit(match.load, role, rules, early), deadline
+
+    def _reply(self, verb: str, match: _Match, work: Future[str]) -> str:
+        if verb == "stop":  # the match is over even if its last moves make no sense
+            with self._lock:
+                self._end(match, "over")
+            self._worker.submit(self._thinker.finish, None)
+            return "done"
+        if not work.done():
+            return "ready" if verb == "start" else match.spare_move
+        if not match.is_loaded:
+            with self._lock:
+                self._end(match, "refused")
+        return work.result()
+
+    def _end(self, match: _Match, how: str) -> None:
+        match.is_over.set()
+        if self._match is match:
+            self._thinker.interrupt()
+            self._match = None
+            self._log(f"match {match.name[:80]}: {how}")
+
+    def close(self) -> None:
+        with self._lock:
+            if self._match is not None:
+                self._end(self._match, "abandoned")
+        self._worker.shutdown(wait=False, cancel_futures=True)
+        self._thinker.close()

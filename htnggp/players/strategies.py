@@ -1,0 +1,53 @@
+"""The strategies by name."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol
+
+from htnggp.budget import Budget
+from htnggp.errors import InputError
+from htnggp.logic.terms import Term
+from htnggp.machine.game import Game
+from htnggp.machine.prover import Facts
+from htnggp.players.seat import Seat
+from htnggp.solver.replay import puzzle_engine
+
+if TYPE_CHECKING:
+    from htnggp.players.q_table import QTable
+
+SEARCHES = ("uct", "heuristic", "guided", "cutoff")
+BASELINES = ("random", "first-legal")
+NAMES = ("default", *SEARCHES, "planner", "q-learning", *BASELINES)
+
+
+class Strategy(Protocol):
+    """Plays one role in one game. A spent budget may raise `LimitError`."""
+
+    def prepare(self, facts: Facts, budget: Budget) -> None: ...
+
+    def choose(self, facts: Facts, budget: Budget) -> Term | None:
+        """A legal move, where the role has several; or None for any."""
+
+    def finish(self, facts: Facts) -> None: ...
+
+
+def check_name(name: object, game: Game) -> None:
+    if name not in NAMES:
+        raise InputError(f"there is no player {name!r}", f"use one of: {', '.join(NAMES)}")
+    if name == "planner":
+        puzzle_engine(game)
+
+
+def strategy_for(name: str, seat: Seat, table: QTable | None) -> Strategy:
+    """For any name but the baselines. Each is imported on first use, as they load much."""
+    if name == "q-learning":
+        from htnggp.players.q_learning import QLearner
+
+        return QLearner(seat, table)
+    from htnggp.players.searching import Searching
+
+    if name == "planner" or (name == "default" and len(seat.game.roles) == 1):
+        from htnggp.players.planning import Planning
+
+        return Planning(seat, Searching(seat, "uct"))
+    return Searching(seat, name)
