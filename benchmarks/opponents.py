@@ -80,7 +80,7 @@ def report(title, record):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--time", type=float, default=0.05, help="seconds for a move")
+    parser.add_argument("--time", type=float, default=0.1, help="seconds for a move")
     parser.add_argument("--games", type=int, default=100, help="of connect four")
     parser.add_argument("--exploration", type=float, default=2**0.5, help="OpenSpiel's uct_c")
     arguments = parser.parse_args()

@@ -73,7 +73,8 @@ def test_uct_proves_a_game_and_then_stops_thinking():
     uct, budget = Uct(simulator, Playouts(), 2**24, 0, Budget()), Budget(states=10**8)
     assert uct.search(start, budget)
     assert budget.states < 2 * 10**6
-    child = simulator.step(start, uct.joint_move(start, Budget())[None], Budget())
+    joint = np.array([[uct.choose(start, role, Budget()) for role in (0, 1)]])
+    child = simulator.step(start, joint, Budget())
     later = Budget(states=10**8)
     assert uct.search(child, later)
     assert later.states == 0, "the tree was reused"
@@ -127,6 +128,18 @@ def test_a_move_that_wins_against_every_reply_is_a_proof(machine):
     uct = Uct(simulator, Playouts(), 2**20, 0, Budget())
     assert uct.search(start, Budget(states=10**5))
     assert simulator.move(uct.choose(start, 0, Budget())) == "bomb"
+
+
+def test_one_roles_sure_win_does_not_settle_the_others_move():
+    game = htnggp.Game(
+        """(role a) (role b) (<= (legal ?p up) (role ?p)) (<= (legal ?p down) (role ?p))
+        (<= (next (chose ?p ?m)) (does ?p ?m)) (<= terminal (true (chose a ?m)))
+        (<= (goal ?p 100) (true (chose ?p up)))"""
+    )
+    for seed in range(5):
+        for role in game.roles:
+            player = htnggp.Player(game, role, "uct", seed=seed)
+            assert player.act(game.initial_state, states=20_000) == "up"
 
 
 def test_weights_follow_the_formula():

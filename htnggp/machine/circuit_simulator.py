@@ -67,6 +67,7 @@ class CircuitSimulator:
         self.step(nothing, np.zeros((0, len(self.top_scores)), dtype=np.int64), budget)
         self.evaluate(nothing)
         kernels.roll(self._bench, 0, False, self._worth)
+        self._openings()
 
     def encode(self, facts: Facts) -> States:
         return words_of(self.game.encode(facts), self.words).reshape(1, -1)
@@ -86,6 +87,11 @@ class CircuitSimulator:
         values = np.zeros((LANES, len(self.top_scores)))
         kernels.evaluate(self._bench, self._worth, values)
         return values[:lanes]
+
+    def _openings(self) -> Numbers:
+        moves = np.zeros((LANES, len(self.top_scores)), dtype=np.int64)
+        kernels.read_moves(self._bench, moves)
+        return moves
 
     def _begin(self, states: States, repeats: int = 1) -> None:
         assert len(states) <= LANES
@@ -122,7 +128,10 @@ class CircuitSimulator:
     ) -> Endings:
         repeats = LANES // len(states)
         self._begin(states, repeats)
-        steps_left, goes_on = cutoff or LONGEST_PLAYOUT, True
+        moves, goes_on = kernels.roll(self._bench, 1, is_guided, self._worth)
+        budget.spend("expanded", moves)
+        openings = self._openings()
+        steps_left = (cutoff or LONGEST_PLAYOUT) - 1
         with suppress(LimitError):
             while goes_on and steps_left:
                 budget.check()
@@ -132,4 +141,4 @@ class CircuitSimulator:
                 steps_left -= steps
         lanes = repeats * len(states)
         is_over, scores = self._outcomes(lanes)
-        return Endings(is_over, scores, self._values(lanes) if cutoff else scores[:0])
+        return Endings(is_over, scores, self._values(lanes) if cutoff else scores[:0], openings)

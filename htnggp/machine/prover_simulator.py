@@ -115,7 +115,8 @@ class ProverSimulator:
         self, states: States, budget: Budget, is_guided: bool = False, cutoff: int | None = None
     ) -> Endings:
         shape = len(states), len(self.top_scores)
-        endings = Endings(np.zeros(len(states), dtype=np.bool_), np.zeros(shape), np.zeros(shape))
+        is_over, unknown = np.zeros(len(states), dtype=np.bool_), np.full(shape, -1, dtype=np.int64)
+        endings = Endings(is_over, np.zeros(shape), np.zeros(shape), unknown)
         for index, facts in enumerate(map(self.decode, states)):
             with suppress(LimitError):
                 for steps_left in range(cutoff or LONGEST_PLAYOUT, -1, -1):

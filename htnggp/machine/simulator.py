@@ -53,12 +53,14 @@ class Positions(NamedTuple):
 class Endings(NamedTuple):
     """Where playouts stopped: the same number from each start, one start after another.
 
-    `values` evaluates those that were ended early, and is otherwise empty.
+    `values` evaluates those that were ended early, and is otherwise empty. `openings` has the first
+    joint move of each, where it is known.
     """
 
     is_over: NDArray[np.bool_]
     scores: Scores
     values: Scores
+    openings: Numbers
 
 
 class Simulator(Protocol):

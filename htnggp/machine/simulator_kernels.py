@@ -133,6 +133,16 @@ def advance(bench: Bench, moves: Indexes, children: Words) -> None:
 
 
 @kernel
+def read_moves(bench: Bench, moves: Indexes) -> None:
+    """The moves that were last drawn, with a row for every lane."""
+    offset, lanes = 1 + len(bench.next_code.outputs), np.empty(LANES, dtype=np.int64)
+    for role in range(moves.shape[1]):
+        for move in range(bench.role_starts[role], bench.role_starts[role + 1]):
+            for index in range(_list_lanes(bench.memory, offset + move, lanes)):
+                moves[lanes[index], role] = move
+
+
+@kernel
 def evaluate(bench: Bench, worth: Reals, values: Reals) -> None:
     """Add up the worth of each lane's facts. `values` has a zeroed row for every lane."""
     lanes = np.empty(LANES, dtype=np.int64)

@@ -3,8 +3,8 @@
 A node has an edge for each role's each move, role after role, and each role picks by its own edges
 alone. A joint move's key has each role's pick as a digit. It leads to the slot `key % slots`, which
 holds the child. Equal states share a node, found through `table`, whose entries are 1 + a node.
-Scores run from 0 to 1. A visit counts on the way down and its result on the way up, so that the
-descents of one batch spread out.
+Scores run from 0 to 1. A visit is pending on the way down, so that the descents of one batch spread
+out. On the way up, a node passes on the value of its leading child, and not what exploring found.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from htnggp.gdl.scores import TOP_SCORE
 from htnggp.machine.native import Indexes, Words, kernel, tight_kernel
-from htnggp.machine.simulator import Positions, Scores
+from htnggp.machine.simulator import Endings, Positions, Scores
 from htnggp.search.pool_kernels import mix
 
 NONE = -1
@@ -24,6 +24,9 @@ SEVERAL = -2
 NODES, EDGES, SLOTS, CHANCE = 0, 1, 2, 3  # entries of `Tree.sizes`
 _MOST_JOINT_SLOTS = 251
 _DESCENTS_PER_LEAF = 4
+_VIRTUAL_LOSS = 0.3  # the share of a lost visit that a pending one counts as
+_DOUBT = 0.05  # taken off the mean of a move with one visit, before it may lead
+_GAMES_IN_A_GUESS = 4
 
 # `chooser` is the only role with a choice, or SEVERAL. `decider` has a move that wins whatever
 # the others do, and `decision` is that move's place among its edges. `sure` is the place of the
@@ -34,12 +37,14 @@ NODE = np.dtype(
         *((name, np.int32) for name in ("chooser", "decider", "decision", "sure", "is_proved")),
     ]
 )
-EDGE = np.dtype([("total", np.float64), ("visits", np.int32), ("move", np.int32)])
+EDGE = np.dtype(
+    [("mean", np.float32), *((name, np.int32) for name in ("visits", "pending", "move"))]
+)
 SLOT = np.dtype([("key", np.int64), ("child", np.int32), ("proof", np.float32)])  # or NONE
 
 
 class Tree(NamedTuple):
-    """`counts` has each node's moves by role, and `values` its proved scores."""
+    """`counts` has each node's moves by role, and `values` its scores, proved or estimated."""
 
     nodes: NDArray[Any]
     edges: NDArray[Any]
@@ -60,6 +65,14 @@ class Leaves(NamedTuple):
     depths: Indexes
     paths: Indexes
     result: Scores  # by role, on its way up
+
+
+class Ahead(NamedTuple):
+    """Moves from new nodes, to be tried at once. An origin is a node, and the place of its move."""
+
+    states: Words
+    moves: Indexes
+    origins: Indexes
 
 
 @tight_kernel
@@ -113,7 +126,8 @@ def node_of(tree: Tree, positions: Positions, row: int) -> int:
         tree.values[number, role] = positions.scores[row, role] / TOP_SCORE
     for index in range(end - first):
         edge = tree.edges[sizes[EDGES] + index]
-        edge["total"], edge["visits"], edge["move"] = 0.0, 0, positions.moves[first + index]
+        edge["mean"], edge["visits"], edge["pending"] = 0.0, 0, 0
+        edge["move"] = positions.moves[first + index]
     for index in range(slots):
         slot = tree.slots[sizes[SLOTS] + index]
         slot["child"], slot["proof"] = NONE, NONE
@@ -149,26 +163,42 @@ def _prove_by_choice(tree: Tree, number: int, place: int) -> None:
 
 @tight_kernel
 def _prove_by_force(tree: Tree, number: int, key: int) -> None:
-    """Where several roles choose, it takes a move that wins against every reply."""
+    """Where several choose, it takes a top score after which no reply changes any score."""
     node, roles, stride = tree.nodes[number], len(tree.tops), 1
+    child = tree.slots[node["first_slot"] + key]["child"]
     for role in range(roles - 1, -1, -1):
         count = tree.counts[number, role]
-        pick, is_forced = key // stride % count, True
-        for rival in range(roles):
-            tree.values[number, rival] = 1.0
-        for other in range(node["slots"]):
+        pick, is_forced = key // stride % count, tree.values[child, role] >= tree.tops[role]
+        for other in range(node["slots"] if is_forced else 0):
+            slot = tree.slots[node["first_slot"] + other]
             if other // stride % count == pick:
-                slot = tree.slots[node["first_slot"] + other]
-                if slot["proof"] == NONE or tree.values[slot["child"], role] < tree.tops[role]:
-                    is_forced = False
-                    break
-                for rival in range(roles):
-                    lower = min(tree.values[number, rival], tree.values[slot["child"], rival])
-                    tree.values[number, rival] = lower
+                is_forced = is_forced and slot["proof"] != NONE
+                for rival in range(roles if is_forced else 0):
+                    is_forced &= tree.values[slot["child"], rival] == tree.values[child, rival]
         if is_forced:
             node["is_proved"], node["decider"], node["decision"] = 1, role, pick
+            for rival in range(roles):
+                tree.values[number, rival] = tree.values[child, rival]
             return
         stride *= count
+
+
+@tight_kernel
+def _leading_child(tree: Tree, number: int) -> int:
+    """Where the chooser would go now: by its proof, or by a lower bound on its mean."""
+    node = tree.nodes[number]
+    first = node["first_edge"]
+    for role in range(node["chooser"]):
+        first += tree.counts[number, role]
+    leader, highest = NONE, -1.0
+    for place in range(node["slots"]):
+        edge, slot = tree.edges[first + place], tree.slots[node["first_slot"] + place]
+        bound = slot["proof"]
+        if bound == NONE and edge["visits"]:
+            bound = edge["mean"] - _DOUBT / np.sqrt(edge["visits"])
+        if bound > highest:
+            leader, highest = slot["child"], bound
+    return leader
 
 
 @tight_kernel
@@ -188,13 +218,18 @@ def _back_up(tree: Tree, leaves: Leaves, leaf: int, child: int) -> None:
                 elif node["slots"] < _MOST_JOINT_SLOTS:
                     _prove_by_force(tree, number, key)
         for role in range(roles):
-            tree.edges[path[depth, 2 + role]]["total"] += result[role]
-        if node["sure"] != NONE:  # a move that looks worse than a proved one would not be made
-            tried = tree.edges[path[depth, 2 + node["chooser"]]]
-            sure = tree.slots[node["first_slot"] + node["sure"]]
-            if tried["total"] < sure["proof"] * tried["visits"]:
-                for role in range(roles):
-                    result[role] = tree.values[sure["child"], role]
+            edge = tree.edges[path[depth, 2 + role]]
+            edge["pending"] -= 1
+            edge["visits"] += 1
+            edge["mean"] += (result[role] - edge["mean"]) / edge["visits"]
+        if not node["is_proved"]:
+            leader = NONE if node["chooser"] == SEVERAL else _leading_child(tree, number)
+            node["visits"] += 1
+            for role in range(roles):
+                if leader != NONE and leader != child:
+                    result[role] = tree.values[leader, role]
+                gap = result[role] - tree.values[number, role]
+                tree.values[number, role] += gap / node["visits"]
         child = number
 
 
@@ -211,10 +246,11 @@ def _pick(tree: Tree, number: int, first: int, count: int, exploration: float) -
         edge = edges[first + place]
         if is_alone and slots[node["first_slot"] + place]["proof"] != NONE:
             bound = -1.0
-        elif not edge["visits"]:
-            return int(place)
         else:
-            bound = (edge["total"] + reach * np.sqrt(edge["visits"])) / edge["visits"]
+            mean = edge["mean"] if node["visits"] else 1.0
+            trust = max(1, edge["visits"])
+            bound = mean * trust / (trust + _VIRTUAL_LOSS * edge["pending"])
+            bound += reach / np.sqrt(edge["visits"] + edge["pending"] + 1)
             if not is_alone:  # noise keeps roles that choose at once from falling into step
                 chance = chance * 6364136223846793005 + 1
                 bound += (chance >> 40 & 0xFFFF) / 0xFFFF * 0.02
@@ -234,12 +270,11 @@ def select(tree: Tree, root: int, leaves: Leaves, exploration: float) -> int:
         number, depth, path = root, 0, leaves.paths[found]
         while number != NONE and not tree.nodes[number]["is_proved"]:
             node = tree.nodes[number]
-            node["visits"] += 1
             key, first = 0, node["first_edge"]
             for role in range(roles):
                 count = tree.counts[number, role]
                 pick = _pick(tree, number, first, count, exploration) if count > 1 else 0
-                tree.edges[first + pick]["visits"] += 1
+                tree.edges[first + pick]["pending"] += 1
                 path[depth, 2 + role] = first + pick
                 key, first = (key * count + pick) & 0x3FFFFFFFFFFFFFFF, first + count
             path[depth, 0], path[depth, 1] = number, key
@@ -259,10 +294,69 @@ def select(tree: Tree, root: int, leaves: Leaves, exploration: float) -> int:
 
 
 @tight_kernel
-def grow(
-    tree: Tree, leaves: Leaves, positions: Positions, is_known: NDArray[np.bool_], scores: Scores
-) -> bool:
-    """Add each leaf's child, and back up the mean of its known scores. True if all had room."""
+def add_nodes(tree: Tree, positions: Positions, ahead: Ahead) -> int:
+    """Add the positions, and list the moves of those that are new and have one chooser.
+
+    Returns how many moves were listed.
+    """
+    listed = 0
+    for row in range(len(positions.states)):
+        known = tree.sizes[NODES]
+        number = node_of(tree, positions, row)
+        if number != known or tree.nodes[number]["chooser"] == SEVERAL:
+            continue
+        node = tree.nodes[number]
+        for place in range(min(node["slots"], len(ahead.states) - listed)):
+            for word in range(tree.states.shape[1]):
+                ahead.states[listed, word] = tree.states[number, word]
+            first = node["first_edge"]
+            for role in range(len(tree.tops)):
+                edge = tree.edges[first + place * (role == node["chooser"])]
+                ahead.moves[listed, role] = edge["move"]
+                first += tree.counts[number, role]
+            ahead.origins[listed, 0], ahead.origins[listed, 1] = number, place
+            listed += 1
+    return listed
+
+
+@tight_kernel
+def prove_endings(tree: Tree, origins: Indexes, positions: Positions) -> None:
+    """Link the listed moves that end the game, so that no playout is needed to see them."""
+    for row in range(len(origins)):
+        number, place = origins[row, 0], origins[row, 1]
+        node = tree.nodes[number]
+        if positions.is_over[row] and not node["is_proved"]:
+            child = node_of(tree, positions, row)
+            if child != NONE:
+                slot = tree.slots[node["first_slot"] + place]
+                slot["key"], slot["child"] = place, child
+                slot["proof"] = tree.values[child, node["chooser"]]
+                _prove_by_choice(tree, number, place)
+
+
+@tight_kernel
+def _guess_means(
+    tree: Tree, number: int, result: Scores, endings: Endings, lanes: tuple[int, int]
+) -> None:
+    """Until it is visited, an edge has the node's result, drawn to the games that it opened."""
+    first = tree.nodes[number]["first_edge"]
+    for role in range(len(tree.tops)):
+        for index in range(first, first + tree.counts[number, role]):
+            total, games = _GAMES_IN_A_GUESS * result[role], _GAMES_IN_A_GUESS
+            for lane in range(lanes[0], lanes[1]):
+                if (
+                    endings.is_over[lane]
+                    and endings.openings[lane, role] == tree.edges[index]["move"]
+                ):
+                    total, games = total + endings.scores[lane, role] / TOP_SCORE, games + 1
+            tree.edges[index]["mean"] = total / games
+        first += tree.counts[number, role]
+
+
+@tight_kernel
+def grow(tree: Tree, leaves: Leaves, positions: Positions, endings: Endings) -> bool:
+    """Link each leaf's child, and back up the mean of its playouts. True if all had room."""
+    scores, is_known = endings.scores, endings.is_over
     roles, had_room = len(tree.tops), True
     repeats = len(scores) // len(positions.states)
     for leaf in range(len(positions.states)):
@@ -273,6 +367,15 @@ def grow(
             leaves.result[role] = total / (repeats * TOP_SCORE)
         child = node_of(tree, positions, leaf)
         had_room = had_room and child != NONE
+        if child != NONE and not tree.nodes[child]["is_proved"]:
+            if not tree.nodes[child]["visits"]:
+                lanes = leaf * repeats, (leaf + 1) * repeats
+                _guess_means(tree, child, leaves.result, endings, lanes)
+            tree.nodes[child]["visits"] += 1
+            for role in range(roles):
+                gap = leaves.result[role] - tree.values[child, role]
+                tree.values[child, role] += gap / tree.nodes[child]["visits"]
+                leaves.result[role] = tree.values[child, role]
         last = leaves.paths[leaf, leaves.depths[leaf] - 1]
         node = tree.nodes[last[0]]
         slot = tree.slots[node["first_slot"] + last[1] % node["slots"]]

@@ -16,14 +16,15 @@ from htnggp.errors import LimitError
 from htnggp.gdl.scores import TOP_SCORE
 from htnggp.learning.evaluation import Evaluation
 from htnggp.machine.native import warm_up
-from htnggp.machine.simulator import Numbers, Positions, Simulator, States
+from htnggp.machine.simulator import Endings, Positions, Simulator, States
 from htnggp.players import tree_kernels as kernels
-from htnggp.players.tree_kernels import EDGES, NODES, NONE, SEVERAL, SLOTS, Leaves, Tree
+from htnggp.players.tree_kernels import EDGES, NODES, NONE, SEVERAL, SLOTS, Ahead, Leaves, Tree
 
 _LEAVES_PER_BATCH = 64
-_EXPLORATION = 0.4  # for scores from 0 to 1
+_EXPLORATION = 0.3  # for scores from 0 to 1
 _EXPLORATION_ALONE = 0.7  # a leaf with one playout is noisier
 _DEEPEST = 512
+_MOVES_AHEAD_PER_LEAF = 32
 _MOVES_PER_NODE = 12  # how a tree's memory is shared out
 _SECONDS_TO_KEEP_A_NODE = 5e-7
 
@@ -56,19 +57,20 @@ class Uct:
             np.empty((batch, _DEEPEST, 2 + roles), dtype=np.int64),
             np.empty(roles),
         )
-        warm_up(budget, exercise_kernels)
+        room = _MOVES_AHEAD_PER_LEAF * batch if batch > 1 else 0
+        self._ahead = Ahead(
+            np.empty((room, simulator.words), dtype=np.uint64),
+            np.empty((room, roles), dtype=np.int64),
+            np.empty((room, 2), dtype=np.int64),
+        )
+        warm_up(budget, _exercise_kernels)
 
     def search(self, state: States, budget: Budget) -> bool:
         """Grow the tree until the budget is spent. True if the state is proved before then."""
         return bool(self._tree.nodes[self._search(state, budget)]["is_proved"])
 
     def choose(self, state: States, role: int, budget: Budget) -> int:
-        return int(self.joint_move(state, budget)[role])
-
-    def joint_move(self, state: States, budget: Budget) -> Numbers:
-        """Each role's best move in a state that is not over."""
-        root = self._search(state, budget)
-        return np.array([self._best(root, role) for role in range(len(self._tree.tops))])
+        return self._best(self._search(state, budget), role)
 
     def _search(self, state: States, budget: Budget) -> int:
         tree, position = self._tree, self._simulator.look(state, budget)
@@ -99,13 +101,22 @@ class Uct:
             return True
         children = simulator.step(leaves.states[:found], leaves.moves[:found], budget)
         positions = simulator.look(children, budget)
-        is_known, scores, values = simulator.play_out(
-            children, budget, style.is_guided, style.cutoff
-        )
+        self._look_ahead(positions, budget)
+        endings = simulator.play_out(children, budget, style.is_guided, style.cutoff)
         if style.cutoff and style.evaluation:
-            scores = np.where(is_known[:, None], scores, style.evaluation.expected_scores(values))
-            is_known[:] = True
-        return kernels.grow(self._tree, leaves, positions, is_known, scores)
+            cut = ~endings.is_over
+            endings.scores[cut] = style.evaluation.expected_scores(endings.values[cut])
+            endings.is_over[:] = True
+        return kernels.grow(self._tree, leaves, positions, endings)
+
+    def _look_ahead(self, positions: Positions, budget: Budget) -> None:
+        """Try every move from the new nodes, in lanes that would otherwise be idle."""
+        simulator, ahead = self._simulator, self._ahead
+        listed = kernels.add_nodes(self._tree, positions, ahead)
+        for first in range(0, listed, simulator.lanes):
+            part = slice(first, min(listed, first + simulator.lanes))
+            after = simulator.step(ahead.states[part], ahead.moves[part], budget)
+            kernels.prove_endings(self._tree, ahead.origins[part], simulator.look(after, budget))
 
     def _fullness(self) -> float:
         tree = self._tree
@@ -131,8 +142,8 @@ class Uct:
         tree, node = self._tree, self._tree.nodes[root]
         first = node["first_edge"] + tree.counts[root, :role].sum()
         edges = tree.edges[first : first + tree.counts[root, role]]
-        visits, means = edges["visits"], edges["total"] / np.maximum(edges["visits"], 1)
-        if len(edges) == 1 or not visits.any():
+        visits, means = edges["visits"], edges["mean"]
+        if len(edges) == 1 or not (visits.any() or node["is_proved"]):
             place = self._chance.randrange(len(edges))
         elif node["decider"] == role:
             place = node["decision"]
@@ -175,7 +186,7 @@ def _tree_of(nodes: int, words: int, top_scores: list[int], seed: int) -> Tree:
     )
 
 
-def exercise_kernels() -> None:
+def _exercise_kernels() -> None:
     """Call each kernel on a game of one move."""
     tree, state = _tree_of(2, 1, [TOP_SCORE], 0), np.zeros((1, 1), dtype=np.uint64)
     going, scores, zeros = np.zeros(1, np.bool_), np.zeros((1, 1)), np.zeros(1, np.int64)
@@ -185,5 +196,8 @@ def exercise_kernels() -> None:
     )
     root = kernels.node_of(tree, position, 0)
     kernels.select(tree, root, leaves, _EXPLORATION)
-    kernels.grow(tree, leaves, position, going, scores)
+    ahead = Ahead(state, leaves.moves, np.zeros((1, 2), np.int64))
+    kernels.add_nodes(tree, position, ahead)
+    kernels.prove_endings(tree, ahead.origins, position)
+    kernels.grow(tree, leaves, position, Endings(going, scores, scores, leaves.moves))
     kernels.prune(tree, root, 0)
