@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from htnggp.learning.report import Analysis
     from htnggp.machine.game import Game
     from htnggp.machine.state import State
-    from htnggp.players.manager import match
+    from htnggp.players.matches import match
     from htnggp.players.player import Player
     from htnggp.players.q_table import QTable
     from htnggp.players.records import Match
@@ -48,7 +48,7 @@ _HOMES = {
     "Game": "machine.game",
     "Library": "learning.library",
     "Match": "players.records",
-    "match": "players.manager",
+    "match": "players.matches",
     "Plan": "htn.results",
     "Player": "players.player",
     "QTable": "players.q_table",

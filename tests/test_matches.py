@@ -131,3 +131,28 @@ def test_a_puzzle_gives_hints_and_says_when_it_is_lost():
     assert "#$#$#" in said
     stuck = "move up\nmove left\npush up\npush up\nhint\n"
     assert "There is no win from here" in run("play", "sokoban", stdin=stuck, status=1).stdout
+
+
+def test_a_stuck_or_failing_function_costs_only_its_own_moves():
+    stuck, calls = threading.Event(), []
+
+    def hang(state, role):
+        calls.append(state)
+        stuck.wait(60)
+
+    def fail(state, role):
+        raise KeyError("slip")
+
+    try:
+        record = htnggp.match(htnggp.Game(harvest(3)), [hang, fail], games=1, play_clock=0.2)
+    finally:
+        stuck.set()
+    assert [(one.late, one.illegal) for one in record.results] == [(3, 0), (0, 3)]
+    assert "KeyError" in record.games[0].faults[1].detail
+    assert len(calls) == 1
+
+
+def test_one_table_cannot_take_two_seats(tmp_path):
+    players = [f"q-learning:{tmp_path}/q.json", f"q-learning:{tmp_path}/./q.json"]
+    with pytest.raises(htnggp.InputError, match="listed twice"):
+        htnggp.match(htnggp.Game(ROSHAMBO), players)

@@ -135,6 +135,7 @@ def test_nothing_malformed_or_dropped_ends_the_match(server):
         assert "not legal" in post(port, "(play m.1 ((take 9) wait))", status=400)
         for message in ("(play other nil)", "(abort other)", "(start other a ((role a)) 1 1)"):
             assert post(port, message) == "busy"
+        assert "unsafe" in post(port, "(start m.1 a ((role a) (p ?x)) 5 5)", status=400)
         assert post(port, "") == "((name htnggp) (status busy))"
         assert post(port, "(preview ((role a)) 5)") == "ready"
         for request in (
@@ -185,3 +186,9 @@ def test_a_taken_port_and_a_player_that_is_gone_are_named():
             "no player answers"
             in run("match", "tic-tac-toe", "--players", players, status=2).stderr
         )
+
+
+def test_a_table_is_saved_when_the_server_is_stopped_in_a_match(server, tmp_path):
+    with serving("--player", f"q-learning:{tmp_path / 'q.json'}") as process:
+        assert post(process.port, f"(start m first ({nim(5)}) 60 5)", 60) == "ready"
+    assert len(htnggp.QTable.open(tmp_path / "q.json")) > 0

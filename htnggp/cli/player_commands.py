@@ -7,10 +7,10 @@ from typing import Annotated
 from typer import Exit, Option
 
 import htnggp
-from htnggp.budget import Budget, Progress
+from htnggp.budget import CANCELLED, Budget, Progress
 from htnggp.cli import options
 from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, emit, running
-from htnggp.errors import InputError
+from htnggp.errors import InputError, LimitError
 from htnggp.files import check_writable
 
 _STRATEGIES = (
@@ -128,6 +128,8 @@ def match(
             cancel=run.interrupted,
             on_progress=run.show,
         )
+    if not record.games:
+        raise LimitError(CANCELLED)
     rows: list[tuple[object, ...]] = [
         ("player", "mean score", "95% interval", "wins", "draws", "losses", "late", "illegal")
     ]

@@ -80,7 +80,10 @@ class Called:
         self._role = seat.game.roles[seat.role]
 
     def play(self, turn: Turn, budget: Budget) -> str:
-        return self._function(State(turn.facts), self._role)
+        try:
+            return self._function(State(turn.facts), self._role)
+        except Exception as error:  # a fault in the record, and not the end of the match
+            return f"raised {error!r}"
 
     def stop(self, turn: Turn | None) -> None:
         pass

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import random
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,8 @@ from htnggp.budget import Budget
 from htnggp.errors import InputError
 from htnggp.logic.terms import Term, format_term
 from htnggp.machine.game import Game, engine_of
-from htnggp.players.contestants import GRACE_SECONDS, Contestant, SilenceError, Turn
+from htnggp.players.contestants import GRACE_SECONDS, Called, Contestant, Remote, SilenceError, Turn
+from htnggp.players.errands import Errands
 from htnggp.players.records import Fault, PlayedGame
 from htnggp.players.seat import Seat
 
@@ -42,7 +43,7 @@ class Lineup:
     """Each contestant has a thread. `whole` can cancel the game. `memory` is for each player."""
 
     contestants: Sequence[Contestant]
-    threads: Sequence[ThreadPoolExecutor]
+    threads: Sequence[Errands]
     start_clock: Clock
     play_clock: Clock
     memory: int | None
@@ -74,7 +75,8 @@ class Referee:
         finally:
             self._is_over = True
             pairs = zip(self._lineup.threads, self._lineup.contestants, strict=True)
-            wait([thread.submit(one.stop, last) for thread, one in pairs], _SECONDS_FOR_STOP)
+            told = [(thread, one) for thread, one in pairs if not isinstance(one, Called)]
+            wait([thread.submit(one.stop, last) for thread, one in told], _SECONDS_FOR_STOP)
         prover = self._engine.prover
         return PlayedGame(
             roles=[self._game.roles[role] for role in self._roles],
@@ -150,7 +152,12 @@ class Referee:
             if monotonic() >= deadline:
                 break
         whole.check_clock()
-        return [answer if answer.done() else None for answer in answers]
+        in_time = [answer if answer.done() else None for answer in answers]
+        for answer, one in zip(answers, self._lineup.contestants, strict=True):
+            # A busy player skips the turns that it missed, but one at a URL must hear every move.
+            if seconds_used is not None and not isinstance(one, Remote):
+                answer.cancel()
+        return in_time
 
     def _accept(self, player: int, answer: Future[str] | None, legal: Sequence[Term]) -> Term:
         kind: Literal["late", "illegal"] = "late"

@@ -5,13 +5,14 @@ from __future__ import annotations
 import random
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from time import monotonic
 
 from htnggp.budget import Budget
 from htnggp.errors import IllegalMoveError, InputError
 from htnggp.logic.terms import Term, format_term, parse_term
 from htnggp.machine.game import Game, engine_of
+from htnggp.players.errands import Errands
 from htnggp.players.protocol import Accent, Message, inside, items_of, read_clock
 from htnggp.players.thinker import Thinker
 
@@ -24,7 +25,15 @@ _PATIENCE_IN_CLOCKS, _PATIENCE_IN_SECONDS = 10, 60  # then a silent match may be
 def _deadlines(arrival: float, clock: float) -> tuple[float, float]:
     """When the thinker must have answered, and when we must."""
     spare = min(clock * _SHARE_OF_CLOCK_TO_SPARE, _MOST_SECONDS_TO_SPARE)
-    return arrival + clock - spare, arrival + clock - 0.75 * spare
+    return arrival + clock - spare, arrival + clock - spare / 2
+
+
+class _Turn:
+    """`spare_move` is a legal move, once one is known. Work stops when the turn is answered."""
+
+    def __init__(self) -> None:
+        self.spare_move: str | None = None
+        self.is_answered = threading.Event()
 
 
 class _Match:
@@ -36,7 +45,8 @@ class _Match:
         self.heard = monotonic()
         self.is_over = threading.Event()
         self.is_loaded = False
-        self.spare_move = "nil"  # what to say if nothing better comes in time
+        self.latest_move = "nil"
+        self.replaced: _Match | None = None  # it goes on if this one is refused
         self._thinker = thinker
         self._check = Budget(float("inf"), None, 2**40, self.is_over).check_clock
         self._chance = random.Random(name)
@@ -68,17 +78,19 @@ class _Match:
             if moves != self._reported:  # or else the manager asks again, as it lost our answer
                 raise
 
-    def play(self, report: str, deadline: float) -> str:
+    def play(self, report: str, turn: _Turn, deadline: float) -> str:
         self._follow(report)
-        legal = self._engine.prover.legal(self._facts, self._role, self._check)
+        check = Budget(float("inf"), None, 2**40, turn.is_answered).check_clock
+        check()
+        legal = self._engine.prover.legal(self._facts, self._role, check)
         if not legal:
             raise InputError(f"{format_term(self._role)} has no legal move")
-        self.spare_move = self._accent.write(self._chance.choice(legal))
+        turn.spare_move = self.latest_move = self._accent.write(self._chance.choice(legal))
         if len(legal) > 1 and monotonic() < deadline:
             answer = self._thinker.choose(list(map(format_term, self._facts)), deadline)
             if answer is not None and parse_term(answer) in legal:
                 return self._accent.write(parse_term(answer))
-        return self.spare_move
+        return turn.spare_move
 
     def stop(self, report: str) -> str:
         self._follow(report)
@@ -91,12 +103,12 @@ class Session:
 
     def __init__(self, thinker: Thinker, log: Callable[[str], None]) -> None:
         self._thinker, self._log = thinker, log
-        self._worker = ThreadPoolExecutor(1)
+        self._worker = Errands()
         self._lock = threading.Lock()
         self._match: _Match | None = None
 
     def answer(self, message: Message, arrival: float) -> str:
-        verb, parts = message.verb, message.parts
+        verb, parts, turn = message.verb, message.parts, _Turn()
         with self._lock:
             match = self._match
             is_free = match is None or arrival - match.heard > match.patience
@@ -118,36 +130,46 @@ class Session:
                 match.heard = arrival
                 early, deadline = _deadlines(arrival, match.play_clock)
                 if verb == "play":
-                    work = self._worker.submit(match.play, parts[1], early)
+                    work = self._worker.submit(match.play, parts[1], turn, early)
                 else:
                     work = self._worker.submit(match.stop, parts[1])
                     deadline = arrival + min(_SECONDS_FOR_STOP, deadline - arrival)
         wait([work], max(0, deadline - monotonic()))
-        return self._reply(verb, match, work)
+        try:
+            return self._reply(verb, match, turn, work)
+        finally:
+            turn.is_answered.set()
 
     def _start(self, parts: tuple[str, ...], arrival: float) -> tuple[_Match, Future[str], float]:
         name, role, rules, *clocks = parts
         start_clock, play_clock = map(read_clock, clocks)
         rules = inside(rules)
-        if self._match is not None:
-            self._end(self._match, "replaced by a new one")
-        match = self._match = _Match(name, start_clock, play_clock, self._thinker)
+        match = _Match(name, start_clock, play_clock, self._thinker)
+        match.replaced, self._match = self._match, match
         self._log(f"match {name[:80]}: playing {role[:80]}")
         early, deadline = _deadlines(arrival, start_clock)
         return match, self._worker.submit(match.load, role, rules, early), deadline
 
-    def _reply(self, verb: str, match: _Match, work: Future[str]) -> str:
+    def _reply(self, verb: str, match: _Match, turn: _Turn, work: Future[str]) -> str:
         if verb == "stop":  # the match is over even if its last moves make no sense
             with self._lock:
                 self._end(match, "over")
             self._worker.submit(self._thinker.finish, None)
             return "done"
-        if not work.done():
-            return "ready" if verb == "start" else match.spare_move
-        if not match.is_loaded:
+        if work.done() and not match.is_loaded:
             with self._lock:
                 self._end(match, "refused")
-        return work.result()
+                self._match = self._match or match.replaced
+        elif match.replaced is not None:
+            match.replaced.is_over.set()
+        match.replaced = None
+        if work.done():
+            return work.result()
+        if verb == "play" and turn.spare_move is None:
+            self._log(
+                "the rules are too slow to give a legal move in time; repeating an earlier one"
+            )
+        return "ready" if verb == "start" else turn.spare_move or match.latest_move
 
     def _end(self, match: _Match, how: str) -> None:
         match.is_over.set()
@@ -160,5 +182,5 @@ class Session:
         with self._lock:
             if self._match is not None:
                 self._end(self._match, "abandoned")
-        self._worker.shutdown(wait=False, cancel_futures=True)
+        self._worker.close()
         self._thinker.close()

@@ -14,7 +14,7 @@ from htnggp.machine.game import Game, engine_of
 from htnggp.machine.prover import Facts
 from htnggp.machine.state import State
 from htnggp.players.entries import read_entry
-from htnggp.players.manager import check_players
+from htnggp.players.matches import check_players
 from htnggp.players.player import Mind
 from htnggp.players.referee import LONGEST_GAME
 from htnggp.players.seat import Seat
@@ -82,9 +82,10 @@ class Sitting:
         warm_up(self._game, list(self._entries.values()), self._clock(None))
         for role, entry in self._entries.items():
             self._minds[role] = Mind(self._seat(role), entry.strategy, entry.table)
-            self._minds[role].prepare(self._states[0], self._clock(_CLOCKS_TO_PREPARE))
-        self._say(_HELP)
         try:
+            for mind in self._minds.values():
+                mind.prepare(self._states[0], self._clock(_CLOCKS_TO_PREPARE))
+            self._say(_HELP)
             while self._turn():
                 pass
         except EOFError:

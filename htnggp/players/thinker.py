@@ -18,6 +18,7 @@ from time import monotonic
 from typing import Any
 
 _SECONDS_TO_LEAVE = 2.0
+_SECONDS_TO_SAVE = 30.0  # a Q-table
 
 
 class Thinker:
@@ -107,7 +108,7 @@ class Thinker:
         assert process.stdin is not None
         self._writer.submit(process.stdin.close)
         try:
-            process.wait(_SECONDS_TO_LEAVE)
+            process.wait(_SECONDS_TO_SAVE if ":" in self._settings["player"] else _SECONDS_TO_LEAVE)
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()

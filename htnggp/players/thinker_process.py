@@ -27,25 +27,30 @@ _SECONDS_FOR_REPLY = 0.03
 _SHARE_TO_AWAIT_GROUNDING = 0.7
 _SECONDS_FOR_GROUNDING = 600
 _SECONDS_FOR_GROUNDER_TO_END = 0.3
+_SECONDS_TO_SAVE = 30
 
 
 class _Worker:
     def __init__(self, settings: dict[str, Any]) -> None:
         self.requests: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         self.is_match_over = threading.Event()
-        self.saving = threading.Lock()
+        self.is_idle = threading.Event()
         self._settings = settings
         self._entry: Entry | None = None
         self._mind: Mind | None = None
         self._lock = threading.Lock()
         self._has_announced = False
 
+    @property
+    def has_table(self) -> bool:
+        return bool(self._entry and self._entry.path)
+
     def is_set(self) -> bool:
         """As a signal: a newer request waits."""
         return not self.requests.empty()
 
     def _say(self, **reply: object) -> None:
-        with self._lock:
+        with self._lock, suppress(OSError):
             print(json.dumps(reply), flush=True)
 
     def _relay(self, progress: Progress) -> None:
@@ -67,6 +72,8 @@ class _Worker:
                 move = self._answer(request)
             except (Error, MemoryError, RecursionError) as error:
                 self._say(notice=f"the player failed, so it moves at random: {error}")
+            if not request["n"]:
+                return self.is_idle.set()
             self._say(n=request["n"], move=move)
 
     def _answer(self, request: dict[str, Any]) -> str | None:
@@ -74,12 +81,12 @@ class _Worker:
         if "facts" not in request:
             self.is_match_over.set()
             self._mind = None
+            if mind and self._entry:
+                if request.get("last") is not None:
+                    mind.finish(frozenset(map(parse_term, request["last"])))
+                self._entry.save()
         if "rules" in request:
             self._start(Game(request["rules"]), request["role"], request["deadline"])
-        elif mind and request.get("last") is not None and self._entry:
-            mind.finish(frozenset(map(parse_term, request["last"])))
-            with self.saving:
-                self._entry.save()
         elif mind and "facts" in request and not self.is_set():
             facts, prover = frozenset(map(parse_term, request["facts"])), mind.seat.engine.prover
             legal = prover.legal(facts, prover.roles[mind.seat.role])
@@ -90,7 +97,8 @@ class _Worker:
         settings, engine = self._settings, engine_of(game)
         self._entry = read_entry(settings["player"])
         seat = Seat(game, role, settings["seed"], settings["jobs"], may_ground=False)
-        self._mind = Mind(seat, self._entry.strategy, self._entry.table)
+        name = "default" if self._entry.strategy == "planner" else self._entry.strategy
+        self._mind = Mind(seat, name, self._entry.table)
         self.is_match_over = threading.Event()
         start = engine.prover.initial()
         budget = Budget(_SECONDS_FOR_GROUNDING, None, settings["memory"], self.is_match_over)
@@ -116,11 +124,14 @@ def main() -> None:
         worker.is_match_over.set()
         worker.requests.put({"n": 0})
         sleep(_SECONDS_FOR_GROUNDER_TO_END)
-        worker.saving.acquire()
+        worker.is_idle.wait(_SECONDS_TO_SAVE if worker.has_table else 0)
         os._exit(0)
 
-    threading.Thread(target=listen, daemon=True).start()
-    worker.serve()
+    threading.Thread(target=listen).start()
+    try:
+        worker.serve()
+    except BaseException:  # the server will start another
+        os._exit(1)
 
 
 if __name__ == "__main__":

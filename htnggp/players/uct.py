@@ -99,8 +99,13 @@ class Uct:
         if not found:
             budget.spend("expanded", len(leaves.depths))
             return True
-        children = simulator.step(leaves.states[:found], leaves.moves[:found], budget)
-        positions = simulator.look(children, budget)
+        try:
+            children = simulator.step(leaves.states[:found], leaves.moves[:found], budget)
+            positions = simulator.look(children, budget)
+        except LimitError:  # the prover was stopped, so these visits will never be backed up
+            for path, depth in zip(leaves.paths[:found], leaves.depths, strict=False):
+                self._tree.edges["pending"][path[:depth, 2:]] = 0
+            raise
         self._look_ahead(positions, budget)
         endings = simulator.play_out(children, budget, style.is_guided, style.cutoff)
         if style.cutoff and style.evaluation:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import random
 import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from math import inf
 
 from htnggp.budget import Budget, Progress, Signal
@@ -14,6 +14,7 @@ from htnggp.errors import InputError, LimitError
 from htnggp.machine.game import Game, engine_of
 from htnggp.players.contestants import BuiltIn, Called, Contestant, Function, Remote
 from htnggp.players.entries import Entry, is_url, read_entry
+from htnggp.players.errands import Errands
 from htnggp.players.records import Match, PlayedGame, results_of
 from htnggp.players.referee import Clock, Lineup, Referee
 from htnggp.players.warming import warm_up
@@ -65,7 +66,7 @@ def match(
             stack.callback(entry.save)
         lineup = Lineup(
             contestants,
-            [stack.enter_context(ThreadPoolExecutor(1)) for _ in contestants],
+            [stack.enter_context(closing(Errands())) for _ in contestants],
             Clock(start_clock, states and states * _START_STATES_PER_PLAY_STATE),
             Clock(play_clock, states),
             memory,
@@ -77,6 +78,8 @@ def match(
             whole.report(f"game {number + 1} of {total}")
             seats = [(place + number) % roles for place in range(roles)]
             played.append(Referee(game, lineup, seats, chance.getrandbits(64)).play())
+    if not played and not (cancel and cancel.is_set()):
+        raise LimitError("the rules are too large to play one game")
     names = [
         one if isinstance(one, str) else getattr(one, "__name__", "function") for one in players
     ]
@@ -101,6 +104,11 @@ def check_players(game: Game, players: Sequence[object]) -> None:
             f"the game needs a player for each of its roles ({', '.join(game.roles)}), "
             f"and {len(players)} {'was' if len(players) == 1 else 'were'} given"
         )
+    names = [name for name in players if isinstance(name, str) and ":" in name]
+    places = [name if is_url(name) else os.path.realpath(name.partition(":")[2]) for name in names]
+    for name, place in zip(names, places, strict=True):
+        if places.count(place) > 1:
+            raise InputError(f"`{name}` is listed twice", "a server or a table serves one seat")
 
 
 def _check(game: Game, players: Sequence[object], games: int | None, *clocks: float | None) -> None:
@@ -110,9 +118,6 @@ def _check(game: Game, players: Sequence[object], games: int | None, *clocks: fl
     for clock in clocks:
         if clock is not None and not (isinstance(clock, int | float) and 0 < clock < inf):
             raise InputError(f"a clock must be a number of seconds above 0, not {clock!r}")
-    names = [player for player in players if isinstance(player, str) and ":" in player]
-    for name in (name for name in names if names.count(name) > 1):
-        raise InputError(f"`{name}` is listed twice", "a server or a table serves one seat")
 
 
 def _contestant(
