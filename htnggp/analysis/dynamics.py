@@ -6,7 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from htnggp.gdl.keywords import DOES, NEXT
+from htnggp.gdl.keywords import TRUE as HOLDS
+from htnggp.gdl.rulebook import Rulebook
 from htnggp.logic.graphs import components
+from htnggp.logic.terms import Signature, is_variable, signature
 from htnggp.machine.circuit import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
 from htnggp.machine.ground_game import GroundGame, set_bits
 
@@ -68,6 +72,21 @@ def step_counters(game: GroundGame, start: int) -> list[StepCounter]:
                 StepCounter(facts, next(iter(forcing(game, facts, game.terminal)), None))
             )
     return counters
+
+
+def ticking_kinds(rulebook: Rulebook) -> frozenset[Signature]:
+    """Without a circuit: the kinds of fact whose next values depend on nothing but their own."""
+    changing, rules = rulebook.dependencies.resting_on([HOLDS, DOES]), rulebook.dependencies.clauses
+    kinds, driven = set(), set()
+    for clause in rules.get(NEXT, ()):
+        if is_variable(clause.head[1]):
+            return frozenset()
+        kinds.add(kind := signature(clause.head[1]))
+        for atom, _ in clause.mentions():
+            is_own = signature(atom) == HOLDS and signature(atom[1]) == kind
+            if not is_own and signature(atom) in {*changing, HOLDS, DOES}:
+                driven.add(kind)
+    return frozenset(kinds - driven)
 
 
 def latches(game: GroundGame) -> tuple[list[int], list[int]]:

@@ -142,8 +142,13 @@ class Engine:
         game = self._ground
         return game if game is not None and game.covers(start) else None
 
-    def ground(self, start: Facts, budget: Budget, goal: Term | None = None) -> GroundGame | None:
-        """The circuit for play from `start`, or None if it would cost too much to build."""
+    def ground(
+        self, start: Facts, budget: Budget, goal: Term | None = None, meanwhile: Check = never
+    ) -> GroundGame | None:
+        """The circuit for play from `start`, or None if it would cost too much to build.
+
+        `meanwhile` is called again and again while clingo works, and gives up by `LimitError`.
+        """
         if goal is None and (known := self.known_ground(start)):
             return known
         deadline = monotonic() + budget.seconds_left * _SHARE_OF_TIME_FOR_GROUNDING
@@ -156,7 +161,7 @@ class Engine:
         budget.report("grounding the rules")
         wish: list[Clause] = [] if goal is None else clauses_of(WISH, [goal])
         try:
-            rules = ground(self.rulebook, start, wish, budget.bytes, check)
+            rules = ground(self.rulebook, start, wish, budget.bytes, check, meanwhile)
             game = GroundGame(rules, self.rulebook.roles, check)
         except (LimitError, RecursionError):
             budget.check_clock()

@@ -17,7 +17,7 @@ from htnggp.logic.clauses import Clause
 from htnggp.logic.stratification import original
 from htnggp.logic.terms import Term
 from htnggp.machine.asp import Vocabulary, write_program
-from htnggp.machine.prover import Check
+from htnggp.machine.prover import Check, never
 
 MAX_GROUND_BYTES = 64 * 2**20
 MAX_GROUNDING_SECONDS = 60
@@ -48,7 +48,12 @@ class GroundRules:
 
 
 def ground(
-    rulebook: Rulebook, start: Collection[Term], wish: Sequence[Clause], memory: int, check: Check
+    rulebook: Rulebook,
+    start: Collection[Term],
+    wish: Sequence[Clause],
+    memory: int,
+    check: Check,
+    meanwhile: Check = never,
 ) -> GroundRules:
     """Raises `LimitError` if the game is too large, or when `check` does."""
     vocabulary = Vocabulary()
@@ -58,14 +63,14 @@ def ground(
             source, output = Path(folder, "game.lp"), Path(folder, "game.aspif")
             source.write_text(program, encoding="ascii")
             output.touch()
-            _run_clingo(source, output, memory, check)
+            _run_clingo(source, output, memory, check, meanwhile)
             text = output.read_text(encoding="ascii")
     except OSError as error:
         raise LimitError(f"the grounder could not run: {error}") from error
     return _read_aspif(text, vocabulary, check)
 
 
-def _run_clingo(source: Path, output: Path, memory: int, check: Check) -> None:
+def _run_clingo(source: Path, output: Path, memory: int, check: Check, meanwhile: Check) -> None:
     script = Path(__file__).with_name("grounding_process.py")
     largest = min(MAX_GROUND_BYTES, memory // _MEMORY_PER_GROUND_BYTE)
     # The child must find clingo wherever this process does, and not our modules beside the script.
@@ -81,6 +86,8 @@ def _run_clingo(source: Path, output: Path, memory: int, check: Check) -> None:
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(_SECONDS_BETWEEN_LOOKS)
                 check()
+                if child.returncode is None:
+                    meanwhile()
                 if output.stat().st_size > largest:
                     raise LimitError(f"the ground rules take more than {largest / 2**20:.0f} MB")
         finally:

@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from time import monotonic
 from typing import TypeAlias
 
 from htnggp.errors import LimitError
@@ -21,6 +22,8 @@ Facts: TypeAlias = frozenset[Term]
 Check: TypeAlias = Callable[[], None]
 
 _MOVES_PER_CHECK = 4096
+_DEAR_SECONDS = 0.02  # legal moves that took this long to prove are remembered
+_MOST_REMEMBERED = 1000
 
 
 def never() -> None:
@@ -39,6 +42,7 @@ class Prover:
         self._program = Program(rulebook.dependencies, self.sizes, (TRUE, DOES))
         self._latest: tuple[Facts, Tables] | None = None
         self._initial: Facts | None = None
+        self._dear_moves: dict[tuple[Facts, Term], tuple[Term, ...]] = {}
 
     def _density(self, atom: Term) -> float | None:
         """Few of the facts and moves that can be, are: guess from the initial state."""
@@ -91,16 +95,25 @@ class Prover:
         return self.holds(facts, "terminal", check)
 
     def is_legal(self, facts: Facts, role: Term, move: Term, check: Check = never) -> bool:
+        if (known := self._dear_moves.get((facts, role))) is not None:
+            return move in known
         return self.holds(facts, ("legal", role, move), check)
 
     def legal(self, facts: Facts, role: Term, check: Check = never) -> list[Term]:
+        if (known := self._dear_moves.get((facts, role))) is not None:
+            return list(known)
+        started = monotonic()
         rows = self.solutions(facts, ("legal", role, "?move"), check)
         written = {}
         for number, (move,) in enumerate(rows, 1):
             written[format_term(move)] = move
             if not number % _MOVES_PER_CHECK:
                 check()
-        return [written[text] for text in sorted(written)]
+        moves = [written[text] for text in sorted(written)]
+        is_dear = monotonic() - started > _DEAR_SECONDS and len(moves) < _MOVES_PER_CHECK
+        if is_dear and len(self._dear_moves) < _MOST_REMEMBERED:
+            self._dear_moves[facts, role] = tuple(moves)
+        return moves
 
     def score(self, facts: Facts, role: Term, check: Check = never) -> int:
         return best_score(row[0] for row in self.solutions(facts, ("goal", role, "?score"), check))

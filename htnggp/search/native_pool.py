@@ -13,11 +13,16 @@ from htnggp.machine.lanes import LANES
 from htnggp.machine.native import Code, slices, warm_up, words_of
 from htnggp.machine.tape import Tape
 from htnggp.search import pool_kernels as kernels
+from htnggp.search.allowance import Allowance, Claim
 from htnggp.search.pools import Sighting
 
 _GATES_PER_CHUNK = 4_000_000  # keeps one call to a kernel to a few milliseconds
 _MAX_BATCHES_PER_CHUNK = 16
 _MAX_NODES = 2**30
+_EMPTIEST_TABLE, _FULLEST_TABLE = 0.5, 0.8
+_SMALL_TABLE = 2**18  # nodes; below that, a table grows in longer strides
+_BYTES_BEYOND_STATE = 32  # links take 12, the table at most 16, and a place in a frontier 4
+_BYTES_WORTH_COPYING = 32 * 2**20
 
 
 class NativeGame:
@@ -35,7 +40,7 @@ class NativeGame:
         warm_up(budget, self._exercise)
 
     def _exercise(self) -> None:
-        pool = NativePool(self, Tape([], [], 1), 0, 2**20, 0, self.legal_tape, 0)
+        pool = NativePool(self, Tape([], [], 1), 0, Allowance(2**20).claim(), 0, self.legal_tape, 0)
         pool.play(pool.options([0])[:0])
         pool.narrow(1, 1)
 
@@ -50,14 +55,14 @@ class NativePool:
         game: NativeGame,
         probe: Tape,
         start: int,
-        memory: int,
+        claim: Claim,
         seed: int,
         options: Tape,
         ignored: int,
     ) -> None:
         self.chunk = game.chunk
-        # While it grows, a pool holds half its states twice, and up to four entries for each.
-        self.capacity = min(_MAX_NODES, memory // (12 * game.words + 18 + 32))
+        self._claim = claim
+        self._bytes_per_node = 8 * game.words + _BYTES_BEYOND_STATE
         self._game = game
         self._probe = Code.of(probe)
         self._identity = np.append(~words_of(ignored, game.words), np.uint64(seed))
@@ -75,17 +80,24 @@ class NativePool:
     def __len__(self) -> int:
         return self._size
 
+    @property
+    def capacity(self) -> int:
+        return min(_MAX_NODES, self._claim.capacity(self._size, self._bytes_per_node))
+
     def _make_room(self, more: int) -> None:
         size, needed = self._size, self._size + more
         if needed > len(self._states):
-            rows = max(needed, min(2 * needed, self.capacity))
+            # Rows take memory only once they are written, so a large pool reserves all at once.
+            is_large = needed * self._bytes_per_node > _BYTES_WORTH_COPYING
+            rows = max(2 * needed, is_large * self._claim.most // self._bytes_per_node)
             states = np.empty((rows, self._game.words), dtype=np.uint64)
             links = np.empty((rows, 3), dtype=np.int32)
             states[:size], links[:size] = self._states[:size], self._links[:size]
             self._states, self._links = states, links
-        if 3 * needed > 2 * len(self._table):
+        if needed > _FULLEST_TABLE * len(self._table):
             del self._table
-            self._table = np.zeros(1 << (2 * needed).bit_length(), dtype=np.uint64)
+            load = _EMPTIEST_TABLE if needed > _SMALL_TABLE else _EMPTIEST_TABLE / 4
+            self._table = np.zeros(int(needed / load) + 2, dtype=np.uint64)
             kernels.enter_all(self._states, self._table, 0, size, self._identity)
 
     def options(self, nodes: Sequence[int]) -> Any:
@@ -131,7 +143,7 @@ class NativePool:
     def by_distance(self, first: int) -> Iterator[tuple[int, Any]]:
         distances = self._links[first : self._size, kernels.RANK] >> kernels.CHANCE_BITS
         for distance in np.flatnonzero(np.bincount(distances)).tolist():
-            yield distance, first + np.flatnonzero(distances == distance)
+            yield distance, (first + np.flatnonzero(distances == distance)).astype(np.int32)
 
     def link(self, node: int) -> tuple[int, int]:
         return int(self._links[node, kernels.PARENT]), int(self._links[node, kernels.MOVE])

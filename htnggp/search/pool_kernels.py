@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htnggp.machine.lanes import LANES, WORDS, count, fill, load, lowest_bit, prefetch, store
-from htnggp.machine.native import Code, Indexes, Words, kernel
+from htnggp.machine.native import Code, Indexes, Words, kernel, tight_kernel
 from htnggp.machine.tape_kernels import run, to_rows, to_slices, transpose
 from htnggp.search.readings import DISTANCE_SHIFT, FINAL, NOTABLE, PROBE_SHIFT
 
@@ -23,19 +23,20 @@ CHANCE_BITS = 21
 SIGHTINGS_PER_READING = 4
 MAX_SIGHTINGS = SIGHTINGS_PER_READING << DISTANCE_SHIFT
 
+_NODES_AHEAD = 64
 _LOW = np.uint64(0xFFFFFFFF)
 _HALF = np.uint64(32)
 _ONE = np.uint64(1)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-@kernel
+@tight_kernel
 def mix(digest: np.uint64, word: np.uint64) -> np.uint64:
     digest = (digest ^ word) * _GOLDEN
     return digest ^ (digest >> _HALF)
 
 
-@kernel
+@tight_kernel
 def _digest(states: Words, node: int, identity: Words) -> np.uint64:
     digest = identity[-1]
     for word in range(states.shape[1]):
@@ -43,11 +44,16 @@ def _digest(states: Words, node: int, identity: Words) -> np.uint64:
     return mix(digest, identity[-1])
 
 
-@kernel
+@tight_kernel
+def _home(table: Words, digest: np.uint64) -> int:
+    """The first slot to try. The table may have any length (Lemire 2016)."""
+    return int(np.int64((digest & _LOW) * np.uint64(len(table)) >> _HALF))
+
+
+@tight_kernel
 def _enter(states: Words, table: Words, node: int, digest: np.uint64, identity: Words) -> bool:
     """Put the node in the table, unless one with the same state is there."""
-    mask, tag = len(table) - 1, digest & ~_LOW
-    slot = np.int64(digest) & mask
+    slot, tag = _home(table, digest), digest & ~_LOW
     while table[slot]:
         if table[slot] & ~_LOW == tag:
             other = np.int64(table[slot] & _LOW) - 1
@@ -56,15 +62,20 @@ def _enter(states: Words, table: Words, node: int, digest: np.uint64, identity: 
                 difference |= (states[other, word] ^ states[node, word]) & identity[word]
             if not difference:
                 return False
-        slot = (slot + 1) & mask
+        slot = slot + 1 if slot + 1 < len(table) else 0
     table[slot] = tag | np.uint64(node + 1)
     return True
 
 
 @kernel
 def enter_all(states: Words, table: Words, first: int, end: int, identity: Words) -> None:
-    for node in range(first, end):
-        _enter(states, table, node, _digest(states, node, identity), identity)
+    digests = np.empty(_NODES_AHEAD, dtype=np.uint64)
+    for start in range(first, end, _NODES_AHEAD):
+        for node in range(start, min(end, start + _NODES_AHEAD)):
+            digests[node - start] = _digest(states, node, identity)
+            prefetch(table, _home(table, digests[node - start]))
+        for node in range(start, min(end, start + _NODES_AHEAD)):
+            _enter(states, table, node, digests[node - start], identity)
 
 
 @kernel
@@ -93,7 +104,7 @@ def list_options(
     return options
 
 
-@kernel
+@tight_kernel
 def _children(
     advance: Code,
     outcome: Code,
@@ -158,7 +169,7 @@ def play_options(
                 digests[lane] = mix(digests[lane], words[word, lane] & identity[word])
         for lane in range(len(batch)):
             digests[lane] = mix(digests[lane], identity[-1])
-            prefetch(table, np.int64(digests[lane]) & (len(table) - 1))
+            prefetch(table, _home(table, digests[lane]))
         for lane in range(len(batch)):
             reading = np.int64(lane_readings[lane])
             kind = reading & (1 << DISTANCE_SHIFT) - 1
@@ -178,18 +189,17 @@ def play_options(
     return size, sighted
 
 
-@kernel
+@tight_kernel
 def withdraw(states: Words, table: Words, first: int, end: int, identity: Words) -> None:
     """Take the newest nodes out of the table. Undoing entries in reverse leaves no gap in a run."""
-    mask = len(table) - 1
     for node in range(end - 1, first - 1, -1):
-        slot = np.int64(_digest(states, node, identity)) & mask
+        slot = _home(table, _digest(states, node, identity))
         while table[slot] & _LOW != np.uint64(node + 1):
-            slot = (slot + 1) & mask
+            slot = slot + 1 if slot + 1 < len(table) else 0
         table[slot] = 0
 
 
-@kernel
+@tight_kernel
 def compact(states: Words, links: Links, first: int, kept: Indexes) -> None:
     """Move the `kept` nodes, which are in order, down to `first`."""
     for index in range(len(kept)):

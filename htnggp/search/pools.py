@@ -10,6 +10,7 @@ import random
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Protocol
 
+from htnggp.search.allowance import Claim
 from htnggp.search.readings import DISTANCE_SHIFT, FINAL, NOTABLE
 from htnggp.search.steppers import Stepper
 
@@ -19,7 +20,10 @@ Sighting = tuple[int, Any, int]  # a node, a move from it, and the reading of th
 class Pool(Protocol):
     batch: int  # how many nodes to expand at once
     chunk: int  # how many options to play at once
-    capacity: int
+
+    @property
+    def capacity(self) -> int:
+        """How many nodes it may hold, given what other pools now take."""
 
     def __len__(self) -> int: ...
 
@@ -40,22 +44,31 @@ class Pool(Protocol):
 
 
 class PlainPool:
+    """States with the same `key` count as one."""
+
     def __init__(
-        self, stepper: Stepper, start: Hashable, memory: int, seed: int, ignored: int = 0
+        self,
+        stepper: Stepper,
+        start: Hashable,
+        claim: Claim,
+        seed: int,
+        key: Callable[[Any], Hashable] | None = None,
     ) -> None:
         self.batch = self.chunk = stepper.batch
-        self.capacity = memory // stepper.bytes_per_state
         self._stepper = stepper
+        self._claim = claim
         self._chance = random.Random(seed)
-        self._key: Callable[[Any], Hashable] = (
-            (lambda state: state | ignored) if ignored else lambda state: state
-        )
+        self._key: Callable[[Any], Hashable] = key or (lambda state: state)
         self._seen = {self._key(start)}
         # A node is its distance plus a random fraction, its state, its parent and the move.
         self._nodes: list[tuple[float, Any, int, Any]] = [(0.0, start, 0, None)]
 
     def __len__(self) -> int:
         return len(self._nodes)
+
+    @property
+    def capacity(self) -> int:
+        return self._claim.capacity(len(self), self._stepper.bytes_per_state)
 
     def options(self, nodes: Sequence[int]) -> list[tuple[int, Any]]:
         legal = self._stepper.legal([self._nodes[node][1] for node in nodes])

@@ -6,16 +6,19 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from htnggp.machine.circuit import TRUE
 from htnggp.search.beam import beam, dive
 from htnggp.search.best_first import best_first
 from htnggp.search.space import Focus, Path, PoolFullError, Quest, Search, Space
+from htnggp.search.tours import tours
 
 _FIRST_WIDTH = 4
 _GROWTH = 4
 _DIVE_LENGTH = 250
 _FOCUS_ADVANTAGE = 4.0
+_STATES_BEFORE_TOURS = 100_000  # for each unit of share
 PAUSE_COST = 200  # in states: what a batch costs however few states it holds
 
 
@@ -35,20 +38,38 @@ def widening_beams(space: Space, quest: Quest, width: int = _FIRST_WIDTH) -> Sea
 
 @dataclass(eq=False)
 class _Member:
+    """`spent` counts states. A planner counts none, so its `spent` and `share` are of the time."""
+
     search: Search
     share: float
     can_prove: bool = False
     spent: float = 0.0
+    is_timed: bool = False
+
+
+class Planner(NamedTuple):
+    """A search that gets a `share` of the time, once the others have had some `seconds`."""
+
+    search: Search
+    share: float
+    seconds: float
 
 
 class Portfolio:
     """It can be paused and taken up again. `path` or `is_exhausted` is set when it is done."""
 
-    def __init__(self, space: Space, quest: Quest, foci: Sequence[Focus] = ()) -> None:
+    def __init__(
+        self,
+        space: Space,
+        quest: Quest,
+        foci: Sequence[Focus] = (),
+        planners: Sequence[Planner] = (),
+    ) -> None:
         """Searches under each of the `foci` get more of the budget than those after them."""
         self.path: Path | None = None
         self.is_exhausted = False
         self._space = space
+        self._seconds = 0.0
         self._members = [_Member(dive(space, quest, _DIVE_LENGTH), share=100)]
         for rank, focus in enumerate([*foci, None]):
             own, share = replace(quest, focus=focus), _FOCUS_ADVANTAGE**-rank
@@ -58,6 +79,11 @@ class Portfolio:
             self._members += [
                 _Member(search, weight * share, can_prove=not focus) for search, weight in searches
             ]
+        self._members.append(_Member(tours(space, quest), 1, spent=_STATES_BEFORE_TOURS))
+        self._members += [
+            _Member(search, share, spent=share * seconds, is_timed=True)
+            for search, share, seconds in planners
+        ]
 
     @property
     def is_done(self) -> bool:
@@ -90,8 +116,8 @@ class Portfolio:
             running = [member for member in team if member in self._members]
             if not running:
                 return
-            member = min(running, key=lambda member: member.spent / member.share)
-            before = budget.states
+            member = min(running, key=self._urgency)
+            before, started = budget.states, budget.seconds
             try:
                 if path := next(member.search):
                     self.path = path
@@ -101,6 +127,13 @@ class Portfolio:
                     self.is_exhausted = True
             except PoolFullError:
                 self._members.remove(member)
-                if not self._members:
+                if not any(other.can_prove for other in self._members):
                     raise
-            member.spent += budget.states - before + PAUSE_COST
+            seconds = budget.seconds - started
+            self._seconds += seconds
+            member.spent += seconds if member.is_timed else budget.states - before + PAUSE_COST
+
+    def _urgency(self, member: _Member) -> tuple[int, float]:
+        """Least first. A planner goes before all others if it is due, and otherwise after them."""
+        used = member.spent / member.share
+        return (-1 if used <= self._seconds else 1) if member.is_timed else 0, used

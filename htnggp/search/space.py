@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
-from htnggp.logic.terms import Term
+from htnggp.logic.terms import Signature, Term, signature
 from htnggp.machine.circuit import FALSE, TRUE, Wire
 from htnggp.machine.ground_game import GroundGame
-from htnggp.machine.prover import Prover
+from htnggp.machine.prover import Facts, Prover
 from htnggp.machine.tape import Tape, assemble
+from htnggp.search.allowance import Allowance
 from htnggp.search.distance import flip_distance
 from htnggp.search.pools import PlainPool, Pool
 from htnggp.search.readings import BROKEN, REACHED, TERMINAL, score_in
@@ -31,17 +32,18 @@ Search: TypeAlias = Generator[Path | None, None, bool]
 
 _PLAIN_WORK = 250_000_000  # nanoseconds in pure Python, after which loading the kernels pays
 _KERNEL_BYTES = 150 * 2**20  # what loading them takes
-_POOLS_AT_ONCE = 4
 
 
 class Focus(NamedTuple):
     """States that differ only in the `ignored` facts count as one. `moves` stands in for legality.
 
-    It must allow only legal moves. A search with a focus proves nothing.
+    It must allow only legal moves. A search with a focus proves nothing. The prover ignores the
+    facts of some `kinds`.
     """
 
     ignored: int = 0
     moves: tuple[Wire, ...] | None = None
+    kinds: frozenset[Signature] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Space(ABC):
     def __init__(self, budget: Budget, bound: int, seed: int) -> None:
         self.budget = budget
         self.bound = bound
+        self.allowance = Allowance(budget.bytes)
         self.best: Playthrough | None = None
         self.chance = random.Random(seed)
         self.on_record: Callable[[Path], None] = lambda moves: None
@@ -116,6 +119,12 @@ class Space(ABC):
                 self.best = Playthrough(score_in(reading), moves)
                 self.budget.score = self.best.score
 
+    def accept(self, quest: Quest, path: Path) -> Path:
+        """Record a path that fulfils a quest for the whole game, and that no pool found."""
+        if quest.target is None:
+            self.record(TERMINAL | self.bound << 1, path)
+        return path
+
     def play(
         self, quest: Quest, pool: Pool, options: Sequence[Any], depth: int
     ) -> Iterator[Path | None]:
@@ -125,8 +134,9 @@ class Space(ABC):
         done = 0
         while done < len(options):
             budget.check()
-            room = min(pool.chunk, budget.states_left, pool.capacity - len(pool))
-            if len(pool) >= pool.capacity:
+            spare = pool.capacity - len(pool)
+            room = min(pool.chunk, budget.states_left, spare)
+            if spare <= 0:
                 raise budget.memory_error(PoolFullError)
             chunk = options[done : done + room]
             done += len(chunk)
@@ -196,24 +206,30 @@ class CircuitSpace(Space):
     def move_term(self, move: int) -> Term:
         return self.game.moves[move]
 
+    def aim(self, quest: Quest) -> Wire:
+        """The wire that says that a quest for the whole game is fulfilled."""
+        if quest.target is not None:
+            return int(quest.target)
+        with self._lock:
+            return self.circuit.both(self.game.terminal, self.game.scores[0][self.bound])
+
     def pool(self, quest: Quest) -> Pool:
         seed = self.chance.getrandbits(64)
         ignored = quest.focus.ignored if quest.focus else 0
         if not self.is_fast:
-            return PlainPool(
-                self.stepper(quest), quest.start, self.budget.bytes // _POOLS_AT_ONCE, seed, ignored
-            )
+            key = ignored.__or__ if ignored else None
+            return PlainPool(self.stepper(quest), quest.start, self.allowance.claim(), seed, key)
         from htnggp.search.native_pool import NativeGame, NativePool
 
         assert isinstance(quest.start, int)
         with self._lock:
             self._native = self._native or NativeGame(self.game, self.budget)
-        memory = (self.budget.bytes - _KERNEL_BYTES) // _POOLS_AT_ONCE
+            self.allowance.set_aside = _KERNEL_BYTES
         return NativePool(
             self._native,
             self._probe(quest),
             quest.start,
-            memory,
+            self.allowance.claim(),
             seed,
             self._options(quest),
             ignored,
@@ -238,5 +254,10 @@ class ProverSpace(Space):
         return move
 
     def pool(self, quest: Quest) -> Pool:
-        memory = self.budget.bytes // _POOLS_AT_ONCE
-        return PlainPool(self._stepper(quest), quest.start, memory, self.chance.getrandbits(64))
+        kinds, seed = quest.focus.kinds if quest.focus else (), self.chance.getrandbits(64)
+
+        def key(facts: Facts) -> Facts:
+            return frozenset(fact for fact in facts if signature(fact) not in kinds)
+
+        claim = self.allowance.claim()
+        return PlainPool(self._stepper(quest), quest.start, claim, seed, key if kinds else None)

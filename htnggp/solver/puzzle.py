@@ -23,6 +23,7 @@ from htnggp.solver.explanation import explain
 from htnggp.solver.game_world import GameWorld, Position
 from htnggp.solver.guidance import Guidance
 from htnggp.solver.impossibility import score_bound, why_no_score
+from htnggp.solver.portfolios import StandIn, whole_game
 from htnggp.solver.racing import race
 from htnggp.solver.replay import Replay
 from htnggp.solver.tasks import FINISH, WIN, achieve, fold_walks, in_terms, moves_of, of_moves, tidy
@@ -84,13 +85,15 @@ class Puzzle:
         rulebook = engine.rulebook
         domains = rulebook.domains_from(start)
         bound = score_bound(domains) if goal is None else 0
-        game = engine.ground(start, budget, goal) if bound or goal is not None else None
+        slow = ProverSpace(engine.prover, budget, bound, self._seed), Quest(start, target=goal)
+        stand_in = StandIn(engine, *slow).search
+        game = engine.ground(start, budget, goal, stand_in) if bound or goal is not None else None
         if game is not None and goal is None:
             bound = max(game.scores[0], default=0)
         if goal is None and not bound:
             raise UnsolvableError(why_no_score(rulebook, domains, game))
         if game is None:
-            return ProverSpace(engine.prover, budget, bound, self._seed), Quest(start, target=goal)
+            return slow
         space = CircuitSpace(game, budget, bound, self._seed)
         if goal is None:
             return space, Quest(game.encode(start), lure=game.scores[0][bound])
@@ -197,10 +200,9 @@ class Puzzle:
         if space.fulfils(quest, reading):
             return ()
         if not reading & FINAL:
-            guidance = self._guidance
-            foci = partial(guidance.foci, self.engine, self._seed) if guidance else list
+            portfolio = partial(whole_game, self.engine, space, quest, self._guidance, self._seed)
             rivals = (None, None) if flat else (self._world, self._compounds)
-            if (found := race(space, quest, *rivals, foci, jobs)) is not None:
+            if (found := race(space, quest, *rivals, portfolio, jobs)) is not None:
                 return _most_telling(tidy(found)) if isinstance(found, Derivation) else found
         if self.goal is not None:
             raise UnsolvableError(f"every play was searched: none reaches {format_term(self.goal)}")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from math import inf
 
 from htnggp.budget import Budget
 from htnggp.htn.networks import Derivation
 from htnggp.search.portfolio import Portfolio
-from htnggp.search.readings import TERMINAL
-from htnggp.search.space import Focus, Path, Quest, Space
+from htnggp.search.space import Path, Quest, Space
 from htnggp.solver.compounds import Compounds
 from htnggp.solver.game_world import GameWorld
 
@@ -26,7 +25,7 @@ def race(
     quest: Quest,
     world: GameWorld | None,
     compounds: Compounds | None,
-    foci: Callable[[], Sequence[Focus]],
+    make_portfolio: Callable[[], Portfolio],
     jobs: int,
 ) -> Derivation | Path | None:
     """A tree or a path that fulfils the quest. With None, `space.best` is the best there is."""
@@ -48,13 +47,12 @@ def race(
             budget.report("searching the whole game by compound moves")
             try:
                 if path := _take_turn(paths, budget, turn):
-                    space.record(TERMINAL * (quest.target is None) | space.bound << 1, path)
-                    return path
+                    return space.accept(quest, path)
             except StopIteration:
                 paths = world = None  # no subtask can do what the whole search could not
             if paths and budget.states < min(_COMPOUND_LEAD, budget.states_left / _GROWTH):
                 continue
-        portfolio = portfolio or Portfolio(space, quest, foci())
+        portfolio = portfolio or make_portfolio()
         budget.report("searching the whole game")
         portfolio.run(turn * _SINGLE_MOVE_SHARE if paths else turn if world else inf, jobs)
     return portfolio.path

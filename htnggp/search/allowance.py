@@ -1,0 +1,45 @@
+"""The memory that the pools of one game share. One pool may take what the others leave."""
+
+from __future__ import annotations
+
+import threading
+from weakref import WeakSet
+
+_SHARE_FOR_POOLS = 0.75
+_SHARE_FOR_ONE = 0.6
+_SHARE_FOR_ANY = 0.02  # so that a new search can always begin
+
+
+class Allowance:
+    """`set_aside` bytes are not for pools. A claim ends when its pool is dropped."""
+
+    def __init__(self, memory: int) -> None:
+        self.set_aside = 0
+        self._memory = memory
+        self._claims: WeakSet[Claim] = WeakSet()
+        self._lock = threading.Lock()
+
+    def claim(self) -> Claim:
+        claim = Claim(self, int((self._memory - self.set_aside) * _SHARE_FOR_ONE))
+        with self._lock:
+            self._claims.add(claim)
+        return claim
+
+    def left_for(self, claim: Claim) -> int:
+        with self._lock:
+            taken = sum(other.taken for other in self._claims if other is not claim)
+        memory = self._memory - self.set_aside
+        return int(max(memory * _SHARE_FOR_ANY, memory * _SHARE_FOR_POOLS - taken))
+
+
+class Claim:
+    """`taken` is the most that a pool has held, since a pool never gives memory back."""
+
+    def __init__(self, allowance: Allowance, most: int) -> None:
+        self.most = most
+        self.taken = 0
+        self._allowance = allowance
+
+    def capacity(self, nodes: int, bytes_per_node: int) -> int:
+        self.taken = max(self.taken, nodes * bytes_per_node)
+        return max(self.taken, min(self.most, self._allowance.left_for(self))) // bytes_per_node

@@ -1,0 +1,65 @@
+"""Which searches take on the whole game: with a circuit, without one, and while it is awaited."""
+
+from __future__ import annotations
+
+from htnggp.analysis.dynamics import step_counters, ticking_kinds
+from htnggp.errors import LimitError
+from htnggp.machine.engine import Engine
+from htnggp.search.portfolio import Planner, Portfolio
+from htnggp.search.readings import FINAL
+from htnggp.search.space import CircuitSpace, Focus, Quest, Search, Space
+from htnggp.solver.guidance import Guidance
+
+_SECONDS_TO_AWAIT_GROUNDING = 2.0  # nearly every game that grounds at all has done so by then
+_STATES_PER_LOOK = 5
+
+
+def whole_game(
+    engine: Engine, space: Space, quest: Quest, guidance: Guidance | None, seed: int
+) -> Portfolio:
+    if not isinstance(space, CircuitSpace):
+        kinds = ticking_kinds(engine.rulebook)
+        return Portfolio(space, quest, [Focus(kinds=kinds)] if kinds else [])
+    planners = [
+        Planner(_sets(space, quest, seed), share=0.6, seconds=0.2),
+        Planner(_sequences(space, quest, seed), share=0.15, seconds=1.0),
+    ]
+    foci = guidance.foci(engine, seed) if guidance else []
+    # Clingo counts no states, so it has no part in a run that must repeat.
+    return Portfolio(space, quest, foci, [] if space.budget.counts_states else planners)
+
+
+def _sets(space: CircuitSpace, quest: Quest, seed: int) -> Search:
+    from htnggp.search.move_sets import move_sets
+
+    assert isinstance(quest.start, int)
+    counters = [counter.facts for counter in step_counters(space.game, quest.start)]
+    return (yield from move_sets(space, quest, counters, seed % 2**31))
+
+
+def _sequences(space: CircuitSpace, quest: Quest, seed: int) -> Search:
+    from htnggp.search.bounded import bounded_planning
+
+    return (yield from bounded_planning(space, quest, seed % 2**31))
+
+
+class StandIn:
+    """The prover's search, for the time in which the grounder's process is slow to answer."""
+
+    def __init__(self, engine: Engine, space: Space, quest: Quest) -> None:
+        self._engine, self._space, self._quest = engine, space, quest
+        self._begins = space.budget.seconds + _SECONDS_TO_AWAIT_GROUNDING
+        self._portfolio: Portfolio | None = None
+
+    def search(self) -> None:
+        """Take a few steps. Raises `LimitError` once there is no more need for a circuit."""
+        space, quest = self._space, self._quest
+        if space.budget.counts_states or space.budget.seconds < self._begins:
+            return
+        if self._portfolio is None:
+            if space.read(quest) & FINAL:
+                raise LimitError("there is nothing to search")
+            self._portfolio = whole_game(self._engine, space, quest, None, 0)
+        self._portfolio.run(_STATES_PER_LOOK)
+        if self._portfolio.is_done:
+            raise LimitError("the prover was quicker")
