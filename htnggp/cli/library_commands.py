@@ -16,6 +16,15 @@ if TYPE_CHECKING:
     from htnggp.machine.game import Game
     from htnggp.solver.student import Study
 
+GameNames = Annotated[
+    list[str], Argument(metavar="GAME...", help="Rule sheets, level files or bundled names.")
+]
+Levels = Annotated[
+    str | None, Option(metavar="A-B", help="The levels of each game.", show_default="all")
+]
+FilledLibrary = Annotated[
+    str, Option("--library", metavar="FILE", help="The library. It is made if it is missing.")
+]
 LibraryFile = Annotated[
     str | None,
     Option("--library", metavar="FILE", help="Try this library's methods first. It is only read."),
@@ -33,15 +42,9 @@ def read_library(name: str | None) -> "Library | None":
 
 
 def learn(
-    games: Annotated[
-        list[str], Argument(metavar="GAME...", help="Rule sheets, level files or bundled names.")
-    ],
-    file: Annotated[
-        str, Option("--library", metavar="FILE", help="The library. It is made if it is missing.")
-    ],
-    levels: Annotated[
-        str | None, Option(metavar="A-B", help="The levels of each game.", show_default="all")
-    ] = None,
+    games: GameNames,
+    file: FilledLibrary,
+    levels: Levels = None,
     time: Annotated[
         float | None,
         Option(
@@ -67,7 +70,7 @@ def learn(
         from htnggp.views.text import counted
 
         library = Library.open(file)
-        playable, faults = _levels(games, *_range(levels))
+        playable, faults = _levels(games, *level_range(levels))
         library.save()  # a file that cannot be written should fail before any work
         studies: list[Study] = []
         for number, game in enumerate(playable):
@@ -100,13 +103,17 @@ def learn(
         raise Exit(NOT_DONE)
 
 
-def _range(text: str | None) -> tuple[int | None, int | None]:
+def level_range(text: str | None) -> tuple[int | None, int | None]:
     if text is None:
         return None, None
     found = re.fullmatch(r"([0-9]{1,9})(-([0-9]{1,9})?)?", text.strip())
     if not found:
         raise InputError(f"--levels {text} is not a range", "write it as 1-20, 5- or 7")
-    return int(found[1]), int(found[3]) if found[3] else None if found[2] else int(found[1])
+    first = int(found[1])
+    last = int(found[3]) if found[3] else None if found[2] else first
+    if first < 1 or (last is not None and last < first):
+        raise InputError(f"--levels {text} holds no level", "count upwards from 1, as in 1-20")
+    return first, last
 
 
 def _levels(

@@ -10,6 +10,7 @@ from typer import Exit, Option, Typer
 
 from htnggp.budget import CANCELLED
 from htnggp.cli import (
+    batch_commands,
     domain_commands,
     game_commands,
     library_commands,
@@ -48,6 +49,7 @@ for command in (
     transfer_commands.experiment,
 ):
     app.command()(command)
+app.add_typer(batch_commands.app, name="batch")
 
 
 def _print_version(is_wanted: bool) -> None:

@@ -1,6 +1,5 @@
 """The commands for analogy and its experiment. Each imports what it needs, to start fast."""
 
-import sys
 from dataclasses import asdict
 from typing import Annotated
 
@@ -10,7 +9,14 @@ import htnggp
 from htnggp.cli import options
 from htnggp.cli.library_commands import read_library
 from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, emit, print_json, running
-from htnggp.errors import InputError
+
+ALL_TYPES = "C,A,N,V,D,cities"
+
+Types = Annotated[str, Option(metavar="A,B", help="The types of transfer.")]
+Seeds = Annotated[int, Option(metavar="N", min=1, max=1000, help="How many seeds.")]
+FirstSeed = Annotated[int, Option(metavar="N", help="The first seed.")]
+Controls = Annotated[bool, Option("--controls", help="Also spoil the analogy, in four ways.")]
+Processes = Annotated[int, Option(metavar="N", min=1, max=256, help="Processes to use.")]
 
 
 def transfer(
@@ -68,18 +74,14 @@ def generate(
 
 
 def experiment(
-    types: Annotated[
-        str, Option(metavar="A,B", help="The types of transfer.")
-    ] = "C,A,N,V,D,cities",
-    seeds: Annotated[int, Option(metavar="N", min=1, max=1000, help="How many seeds.")] = 10,
-    seed: Annotated[int, Option(metavar="N", help="The first seed.")] = 1000,
-    controls: Annotated[
-        bool, Option("--controls", help="Also spoil the analogy, in four ways.")
-    ] = False,
+    types: Types = ALL_TYPES,
+    seeds: Seeds = 10,
+    seed: FirstSeed = 1000,
+    controls: Controls = False,
     plot: Annotated[
         str | None, Option(metavar="FILE", help="Plot the learning curves: .png, .svg or .pdf.")
     ] = None,
-    jobs: Annotated[int, Option(metavar="N", min=1, max=256, help="Processes to use.")] = 1,
+    jobs: Processes = 1,
     as_json: options.AsJson = False,
 ) -> None:
     """Measure transfer: learning curves with and without a library, and the regret between them.
@@ -87,25 +89,14 @@ def experiment(
     A seed takes a few minutes. After Ctrl-C, it reports what it has measured.
     """
     from htnggp.experiments.regrets import plotter, rows_of, table
-    from htnggp.experiments.scenarios import SCENARIOS
-    from htnggp.experiments.transfer import Task, measure_all
+    from htnggp.experiments.transfer import measure_all, tasks_of
 
-    known = dict.fromkeys(scenario.type for scenario in SCENARIOS)
-    wanted = [kind.strip() for kind in types.split(",")]
-    if unknown := [kind for kind in wanted if kind not in known]:
-        raise InputError(f"`{unknown[0]}` is no type of transfer", f"use {', '.join(known)}")
+    tasks = tasks_of(types, range(seed, seed + seeds), controls)
     draw = plotter(plot) if plot else None
-    chosen = [scenario for scenario in SCENARIOS if scenario.type in wanted]
-    tasks = [Task(one, seed + number, controls) for number in range(seeds) for one in chosen]
-    results = []
-    try:
-        for result in measure_all(tasks, jobs):
-            results.append(result)
-            if sys.stderr.isatty():
-                print(f"[{len(results)}/{len(tasks)}] {result.scenario.target}", file=sys.stderr)
-    except KeyboardInterrupt:
-        if not results:
-            raise
+    with running(None, None, None) as command:
+        results = measure_all(tasks, jobs, command.interrupted, command.budget.report)
+    if not results:
+        raise Exit(INTERRUPTED)
     rows = rows_of(results)
     if as_json:
         runs = [

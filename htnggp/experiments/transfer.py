@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import signal
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from multiprocessing import get_context
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
+from htnggp.budget import Signal
+from htnggp.errors import InputError, LimitError
 from htnggp.experiments.cities import CITIES
 from htnggp.experiments.disguise import disguise
-from htnggp.experiments.scenarios import Scenario, rules_of
+from htnggp.experiments.processes import Failure, completed, local_pool
+from htnggp.experiments.scenarios import SCENARIOS, Scenario, rules_of
 from htnggp.experiments.trials import Run, library_of, run, source_entry, warm_up
 from htnggp.learning.entries import Entry
 from htnggp.learning.library import Library
@@ -37,6 +38,16 @@ class Result(NamedTuple):
     scenario: Scenario
     seed: int
     runs: dict[str, Run]
+
+
+def tasks_of(types: str, seeds: Sequence[int], has_controls: bool) -> list[Task]:
+    """`types` has commas between them."""
+    known = dict.fromkeys(scenario.type for scenario in SCENARIOS)
+    wanted = [kind.strip() for kind in types.split(",")]
+    if unknown := [kind for kind in wanted if kind not in known]:
+        raise InputError(f"`{unknown[0]}` is no type of transfer", f"use {', '.join(known)}")
+    chosen = [scenario for scenario in SCENARIOS if scenario.type in wanted]
+    return [Task(scenario, seed, has_controls) for seed in seeds for scenario in chosen]
 
 
 @lru_cache(maxsize=32)
@@ -69,10 +80,15 @@ def measure(task: Task) -> Result:
     return Result(scenario, seed, runs)
 
 
-def measure_all(tasks: Sequence[Task], jobs: int) -> Iterator[Result]:
-    if jobs == 1:
-        yield from map(measure, tasks)
-        return
-    ignoring = (signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
-    with get_context("spawn").Pool(min(jobs, len(tasks)), signal.signal, ignoring) as pool:
-        yield from pool.imap(measure, tasks)
+def measure_all(
+    tasks: Sequence[Task], jobs: int, cancel: Signal, report: Callable[[str], object]
+) -> list[Result]:
+    """The results in the order of the tasks; after a cancel, those that were finished."""
+    results: dict[Task, Result] = {}
+    with local_pool(jobs) as pool:
+        for task, result in completed(pool, ((t, partial(measure, t)) for t in tasks), cancel):
+            if isinstance(result, Failure):
+                raise LimitError(f"{task.scenario.target}, seed {task.seed}: {result.reason}")
+            results[task] = result
+            report(f"{len(results):,} of {len(tasks):,} tasks")
+    return [results[task] for task in tasks if task in results]

@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -31,10 +31,13 @@ _FIRST_FIELDS = ("name", "move", "task", "parameters", "precondition", "subtasks
 
 
 class Contents(Stored):
+    """`merged` names the tasks of batches whose experience is in `games`."""
+
     format: Literal["htnggp-library"] = "htnggp-library"
     version: Literal[1] = 1
     description: str | None = None
     games: tuple[Entry, ...] = ()
+    merged: tuple[str, ...] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -151,11 +154,37 @@ def _locked(path: Path) -> Iterator[None]:
         lock.release()
 
 
+def merge_into(path: FilePath, experiences: Mapping[str, Experience]) -> Contents:
+    """Add the experience of each task that the file does not name yet, and return what it holds.
+
+    The names are written with what they added, so no kill can make a task count twice.
+    """
+    target = _checked(path)
+    with _locked(target):
+        stored = _read(target)
+        contents = stored or Contents()
+        known = set(contents.merged or ())
+        if fresh := {task: one for task, one in experiences.items() if task not in known}:
+            merged = (*(contents.merged or ()), *fresh)
+            contents = contents.after(list(fresh.values())).model_copy(update={"merged": merged})
+        if contents is not stored:
+            write_text(target, contents.to_json())
+    return contents
+
+
 def library_from(source: Source) -> Library:
-    """A library with no file of its own, for reading."""
+    return library_with(Contents.from_source(source))
+
+
+def library_with(contents: Contents) -> Library:
+    """A library with no file of its own."""
     library = Library()
-    library._contents = Contents.from_source(source)
+    library._contents = contents
     return library
+
+
+def unsaved_in(library: Library) -> tuple[Experience, ...]:
+    return tuple(library._unsaved)
 
 
 def contents_of(library: Library) -> Contents:

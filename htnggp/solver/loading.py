@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from htnggp.errors import InputError
 from htnggp.files import FilePath, bundled_folder, read_source
@@ -15,6 +16,16 @@ from htnggp.formats.level_files import find_drawings
 from htnggp.machine.game import Game, level_game
 
 _LEVEL = re.compile(r"\.level-(\d+)$")
+
+
+class LevelText(NamedTuple):
+    """A level that is read but not yet checked. It can be pickled, and needs no file to load.
+
+    `text` is its rules or its board, with nothing of where it stands.
+    """
+
+    text: str
+    load: Callable[[], Game]
 
 
 def bundled_games() -> dict[str, list[Path]]:
@@ -33,7 +44,7 @@ def load(game: FilePath, level: int | None = None) -> Game:
     `level` counts from 1, and is 1 if left out. A file of that name comes before a bundled game.
     """
     name, levels = _levels(game)
-    return levels[_level_number(name, len(levels), 1 if level is None else level) - 1]()
+    return levels[_level_number(name, len(levels), 1 if level is None else level) - 1].load()
 
 
 def load_levels(
@@ -44,16 +55,23 @@ def load_levels(
     The file is read once, by this call, which raises `InputError` if it cannot be read or has no
     level `first`. A `last` beyond the end means the end. A rule sheet is one level.
     """
+    return ((number, _game_or_error(level)) for number, level in level_texts(game, first, last))
+
+
+def level_texts(
+    game: FilePath, first: int | None = None, last: int | None = None
+) -> Iterator[tuple[int, LevelText]]:
+    """As `load_levels`, for levels that are to be loaded later or elsewhere."""
     name, levels = _levels(game)
     start = _level_number(name, len(levels), 1 if first is None else first)
     if last is not None and (not isinstance(last, int) or last < start):
         raise InputError(f"the last level must be a whole number from {start} up, not {last!r}")
-    return enumerate(map(_game_or_error, levels[start - 1 : last]), start)
+    return enumerate(levels[start - 1 : last], start)
 
 
-def _game_or_error(level: Callable[[], Game]) -> Game | InputError:
+def _game_or_error(level: LevelText) -> Game | InputError:
     try:
-        return level()
+        return level.load()
     except InputError as error:
         return error
 
@@ -65,14 +83,14 @@ def _level_number(name: str, count: int, level: int) -> int:
     return int(level)
 
 
-def _levels(game: FilePath) -> tuple[str, list[Callable[[], Game]]]:
-    """What errors call the game, and a call that makes each of its levels."""
+def _levels(game: FilePath) -> tuple[str, list[LevelText]]:
+    """What errors call the game, and each of its levels."""
     if not isinstance(game, str | os.PathLike):
         raise InputError(f"expected a path or the name of a game, not {game!r}")
     name = os.fspath(game)
     bundled = {} if name == "-" or os.path.isfile(name) else bundled_games()
     if name in bundled:
-        return name, [partial(Game, read_source(path).text, name) for path in bundled[name]]
+        return name, [_sheet(read_source(path).text, name) for path in bundled[name]]
     if bundled and not os.path.exists(name):
         similar = get_close_matches(name, bundled, n=1)
         raise InputError(
@@ -83,7 +101,12 @@ def _levels(game: FilePath) -> tuple[str, list[Callable[[], Game]]]:
         )
     source = read_source(name)
     drawings = find_drawings(source)
-    levels: list[Callable[[], Game]] = [
-        partial(level_game, drawings, number) for number in range(1, len(drawings) + 1)
+    levels = [
+        LevelText("\n".join(row for row, _ in drawing.lines), partial(level_game, drawings, number))
+        for number, drawing in enumerate(drawings, 1)
     ]
-    return source.name, levels or [partial(Game, source.text, source.name)]
+    return source.name, levels or [_sheet(source.text, source.name)]
+
+
+def _sheet(rules: str, name: str) -> LevelText:
+    return LevelText(rules, partial(Game, rules, name))
