@@ -5,6 +5,8 @@ import os
 import sys
 from pathlib import Path
 
+os.environ["HTNGGP_CACHE"] = "off"  # every run pays for its own grounding
+
 
 def corpus() -> Path:
     folder = os.environ.get("HTNGGP_CORPUS")

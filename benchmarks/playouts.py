@@ -1,4 +1,4 @@
-"""Random playouts on one thread, side by side with OpenSpiel's hand-written C++ games."""
+"""Random playouts on one thread and on two, side by side with OpenSpiel's hand-written C++ games."""
 
 import argparse
 import random
@@ -18,29 +18,33 @@ GAMES = {
     "ticTacToe": "tic_tac_toe",
     "breakthrough": "breakthrough",
     "reversi": "othello",
+    "checkers": "checkers",
+    "speedChess": "chess",
 }
-PLAYOUTS_PER_CALL = 2000
-PLAYOUTS_FOR_LENGTH = 20_000
+STATES_PER_CALL = 50_000
+STATES_FOR_LENGTH = 200_000
 
 
 def open_spiel(name: str, seconds: float) -> tuple[float, float]:
     """States a second, and the mean length. The C++ playouts give no length: Python finds it."""
     game, chance = pyspiel.load_game(name), random.Random(0)
-    lengths = []
-    for _ in range(PLAYOUTS_FOR_LENGTH):
+    lengths, states = [], 0
+    while states < STATES_FOR_LENGTH:
         state = game.new_initial_state()
         while not state.is_terminal():
             state.apply_action(chance.choice(state.legal_actions()))
         lengths.append(len(state.history()))
+        states += lengths[-1]
+    per_call = int(STATES_PER_CALL / mean(lengths))
     # Python reaches the evaluator only through a search: one simulation evaluates just the root.
-    evaluator = pyspiel.RandomRolloutEvaluator(PLAYOUTS_PER_CALL, 0)
+    evaluator = pyspiel.RandomRolloutEvaluator(per_call, 0)
     bot = pyspiel.MCTSBot(game, evaluator, 2.0, 1, 100, False, 0, False)
     start = game.new_initial_state()
     playouts, started = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - started) < seconds:
         root = bot.mcts_search(start)
         assert root.explore_count == 1 and not root.children
-        playouts += PLAYOUTS_PER_CALL
+        playouts += per_call
     return playouts * mean(lengths) / elapsed, mean(lengths)
 
 
@@ -48,15 +52,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--time", type=float, default=5)
     seconds = parser.parse_args().time
-    print("| Game | htnggp, M states/s | OpenSpiel | Ratio | Mean length | OpenSpiel's |")
+    print("| Game | htnggp, M states/s | OpenSpiel | Ratio | Two jobs | Mean lengths |")
     print("| --- " * 6 + "|")
     for name, peer in GAMES.items():
         engine = engine_of(htnggp.load(corpus() / "gdl" / f"{name}.kif"))
         ours = simulate(engine, Budget(time=seconds))
+        both = simulate(engine, Budget(time=seconds), jobs=2)
         speed, length = open_spiel(peer, seconds)
         print(
-            f"| {name} | {ours.states_per_second / 1e6:.0f} | {speed / 1e6:.2f} | "
-            f"{ours.states_per_second / speed:.0f} | {ours.mean_length:.2f} | {length:.2f} |"
+            f"| {name} | {ours.states_per_second / 1e6:.1f} | {speed / 1e6:.2f} | "
+            f"{ours.states_per_second / speed:.1f} | "
+            f"{both.states_per_second / ours.states_per_second:.2f} | "
+            f"{ours.mean_length:.1f}, {length:.1f} |"
         )
 
 

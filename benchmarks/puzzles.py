@@ -1,6 +1,7 @@
 """Solve the public puzzles, each in a process of its own, and list where each tree came from.
 
-Each puzzle runs as written, disguised (renamed and shuffled), and with `--flat` as the peer.
+Each puzzle runs as written, disguised (renamed and shuffled), and by plain bounded planning in
+clingo as the peer. A proved puzzle gets 10 s, and an open one 60 s.
 """
 
 import argparse
@@ -9,14 +10,16 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 from corpus import corpus, table
 
 from htnggp.experiments.disguise import disguise
 from htnggp.files import read_source
 
-MODES = ("written", "disguised", "flat")
+MODES = ("written", "disguised", "clingo", "flat")
 
 
 @dataclass
@@ -47,44 +50,76 @@ def run(rules: str, *options: str) -> Result:
     )
 
 
+def run_peer(path: Path, score: str, seconds: float) -> Result:
+    """The peer is told which score to look for."""
+    command = [sys.executable, Path(__file__).with_name("plain_clingo.py"), path, score]
+    started = time.perf_counter()
+    try:
+        found = subprocess.run(command, capture_output=True, check=False, timeout=seconds).stdout
+    except subprocess.TimeoutExpired:
+        found = b""
+    return Result(int(found) if found else None, time.perf_counter() - started, Counter(), 0)
+
+
+def seconds_for(row: dict[str, str]) -> int:
+    return 10 if row["best_possible"] == "proved" else 60
+
+
+def target_of(row: dict[str, str]) -> str:
+    return row["best_known"] if row["best_possible"] == "proved" else "100"
+
+
+def attempt(row: dict[str, str], mode: str) -> Result:
+    path = corpus() / "gdl" / f"{row['puzzle']}.kif"
+    if mode == "clingo":
+        return run_peer(path, target_of(row), seconds_for(row))
+    text, options = read_source(path).text, ["--flat"] * (mode == "flat")
+    rules = disguise(text) if mode == "disguised" else text
+    return run(rules, "--time", str(seconds_for(row)), *options)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="puzzles to run; all by default")
-    parser.add_argument("--time", type=float, default=10)
-    parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=MODES[:3])
+    parser.add_argument("--only", choices=("proved", "open"))
+    parser.add_argument("--processes", type=int, default=1)
     arguments = parser.parse_args()
-    folder = corpus() / "gdl"
-    puzzles = table(folder / "puzzles.tsv")
-    puzzles = [row for row in puzzles if not arguments.names or row["puzzle"] in arguments.names]
+    folder, modes = corpus() / "gdl", arguments.modes
+    kinds = {
+        row["puzzle"]: "proved" if row["best_possible"] == "proved" else "open"
+        for row in table(folder / "puzzles.tsv")
+    }
+    puzzles = [
+        row
+        for row in table(folder / "puzzles.tsv")
+        if row["puzzle"] in (arguments.names or kinds)
+        and arguments.only in (None, kinds[row["puzzle"]])
+    ]
     run(read_source(folder / "peg.kif").text)  # the kernels compile once, outside every limit
 
-    best, trees, longest = Counter[str](), Counter[str](), 0.0
-    print(f"| Puzzle | Best known | {' | '.join(arguments.modes)} | Origins |")
-    print("| --- " * (len(arguments.modes) + 3) + "|")
-    for row in puzzles:
-        text = read_source(folder / f"{row['puzzle']}.kif").text
-        results = {}
-        for mode in arguments.modes:
-            options = ["--time", str(arguments.time), *["--flat"] * (mode == "flat")]
-            result = results[mode] = run(disguise(text) if mode == "disguised" else text, *options)
-            longest = max(longest, result.seconds)
-            is_best = str(result.score) == row["best_known"] and result.seconds <= arguments.time
-            if is_best and row["best_possible"] == "proved":
-                best[mode] += 1
-                trees[mode] += result.shows_work
-        first = results[arguments.modes[0]]
-        cells = [f"{result.score} in {result.seconds:.1f} s" for result in results.values()]
-        origins = ", ".join(f"{count} {origin}" for origin, count in first.origins.items())
-        known = f"{row['best_known']} ({row['best_possible']})"
-        print(f"| {row['puzzle']} | {known} | {' | '.join(cells)} | {origins} |", flush=True)
+    best, trees, longest = Counter[tuple[str, str]](), Counter[str](), Counter[tuple[str, str]]()
+    print(f"| Puzzle | Best known | {' | '.join(modes)} | Origins |")
+    print("| --- " * (len(modes) + 3) + "|")
+    with ThreadPoolExecutor(arguments.processes) as threads:
+        started = [[threads.submit(attempt, row, mode) for mode in modes] for row in puzzles]
+        for row, futures in zip(puzzles, started, strict=True):
+            results, kind = [future.result() for future in futures], kinds[row["puzzle"]]
+            for mode, result in zip(modes, results, strict=True):
+                if str(result.score) == target_of(row) and result.seconds <= seconds_for(row):
+                    best[mode, kind] += 1
+                    trees[mode] += result.shows_work and kind == "proved"
+                    longest[mode, kind] = max(longest[mode, kind], result.seconds)
+            cells = " | ".join(f"{result.score} in {result.seconds:.1f} s" for result in results)
+            origins = ", ".join(f"{count} {origin}" for origin, count in results[0].origins.items())
+            known = f"{row['best_known']} ({kind})"
+            print(f"| {row['puzzle']} | {known} | {cells} | {origins} |", flush=True)
 
-    proved = sum(row["best_possible"] == "proved" for row in puzzles)
-    for mode in arguments.modes:
-        print(
-            f"{mode}: {best[mode]} of {proved} proved puzzles at their best score in time; on "
-            f"{trees[mode]}, `win` has two or more searched children and no node is explained"
-        )
-    print(f"longest process: {longest:.1f} s")
+    for mode in modes:
+        for kind, count in Counter(kinds[row["puzzle"]] for row in puzzles).items():
+            slowest = f"the slowest in {longest[mode, kind]:.1f} s"
+            print(f"{mode}: {best[mode, kind]} of {count} {kind} puzzles on target, {slowest}")
+        print(f"{mode}: {trees[mode]} have two or more searched subtasks and none explained")
 
 
 if __name__ == "__main__":

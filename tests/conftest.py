@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from htnggp.search import space
 
 os.environ["GTPYHOP_QUIET"] = "true"
+os.environ["HTNGGP_CACHE"] = "off"
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

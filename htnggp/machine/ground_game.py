@@ -6,6 +6,7 @@ A state is an integer with bit `i` set where `facts[i]` holds. Facts that hold f
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -19,6 +20,7 @@ from htnggp.machine.prover import Check, Facts
 from htnggp.machine.tape import Tape, assemble, transpose
 
 SCORE_BITS = 7
+_FEWEST_MOVES_TO_GUARD = 500  # with fewer, 1,024 lanes leave few moves unchosen
 _ONE = re.compile("1")
 
 
@@ -120,12 +122,28 @@ class GroundGame:
         return scores
 
     @cached_property
+    def turns(self) -> list[Wire]:
+        """For each of several roles, a fact that most of its moves need; or none at all."""
+        turns = []
+        for own in self.moves_of:
+            needed = Counter(
+                wire
+                for move in own
+                for wire in self.circuit.conjuncts(self.legal[move])
+                if 0 < wire >> 1 < self.first_move_node and not wire & 1
+            )
+            turns += [wire for wire, count in needed.most_common(1) if 2 * count > len(own)]
+        return turns if len(set(turns)) == len(self.moves_of) > 1 else []
+
+    @cached_property
     def legal_tape(self) -> Tape:
         return assemble(self.circuit, self.legal)
 
     @cached_property
     def next_tape(self) -> Tape:
-        return assemble(self.circuit, self.next)
+        moves = range(2 * self.first_move_node, 2 * self.circuit.inputs + 2, 2)
+        is_large = len(moves) >= _FEWEST_MOVES_TO_GUARD
+        return assemble(self.circuit, self.next, moves if is_large else self.turns)
 
     @cached_property
     def outcome_tape(self) -> Tape:
@@ -136,7 +154,7 @@ class GroundGame:
     def view_tape(self) -> Tape:
         """Each move's legality, whether the game is over, then each role's `scores`."""
         scores = [wire for scores in self.scores for wire in scores.values()]
-        return assemble(self.circuit, [*self.legal, self.terminal, *scores])
+        return assemble(self.circuit, [*self.legal, self.terminal, *scores], self.turns)
 
     def covers(self, facts: Facts) -> bool:
         """Whether the circuit can represent the state, and so all that follow from it."""

@@ -17,11 +17,13 @@ from htnggp.logic.clauses import Clause
 from htnggp.logic.stratification import original
 from htnggp.logic.terms import Term
 from htnggp.machine.asp import Vocabulary, write_program
+from htnggp.machine.ground_cache import CacheEntry
 from htnggp.machine.prover import Check, never
 
 MAX_GROUND_BYTES = 64 * 2**20
 MAX_GROUNDING_SECONDS = 60
 _MEMORY_PER_GROUND_BYTE = 25  # what the rules and their circuit take up in Python
+_SMALLEST_CACHED_BYTES = 100_000  # clingo makes less in a few hundredths of a second
 _SECONDS_BETWEEN_LOOKS = 0.004
 
 Body = tuple[int, ...]  # atoms, negative where negated
@@ -58,21 +60,29 @@ def ground(
     """Raises `LimitError` if the game is too large, or when `check` does."""
     vocabulary = Vocabulary()
     program = write_program(rulebook, start, wish, vocabulary)
+    largest = min(MAX_GROUND_BYTES, memory // _MEMORY_PER_GROUND_BYTE)
+    entry = CacheEntry(program)
+    if text := entry.read(largest):
+        with suppress(ValueError):
+            return _read_aspif(text, vocabulary, check)
     try:
         with tempfile.TemporaryDirectory(prefix="htnggp-") as folder:
             source, output = Path(folder, "game.lp"), Path(folder, "game.aspif")
             source.write_text(program, encoding="ascii")
             output.touch()
-            _run_clingo(source, output, memory, check, meanwhile)
+            _run_clingo(source, output, memory, largest, check, meanwhile)
             text = output.read_text(encoding="ascii")
     except OSError as error:
         raise LimitError(f"the grounder could not run: {error}") from error
+    if len(text) >= _SMALLEST_CACHED_BYTES:
+        entry.write(text)
     return _read_aspif(text, vocabulary, check)
 
 
-def _run_clingo(source: Path, output: Path, memory: int, check: Check, meanwhile: Check) -> None:
+def _run_clingo(
+    source: Path, output: Path, memory: int, largest: int, check: Check, meanwhile: Check
+) -> None:
     script = Path(__file__).with_name("grounding_process.py")
-    largest = min(MAX_GROUND_BYTES, memory // _MEMORY_PER_GROUND_BYTE)
     # The child must find clingo wherever this process does, and not our modules beside the script.
     with subprocess.Popen(
         [sys.executable, "-P", script, source, output, str(memory), str(MAX_GROUNDING_SECONDS)],

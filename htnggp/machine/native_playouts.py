@@ -33,6 +33,7 @@ class Playouts:
             random_slices(seed, job),
             self._playing,
             self._tally,
+            len(game.turns) or 1,
         )
 
     @property
@@ -47,7 +48,7 @@ class Playouts:
 
     def totals(self) -> tuple[int, int, int, int, Counter[int]]:
         """Moves, finished games, dead ends, games under way, and each role's points."""
-        moves, games, dead_ends, *paid = self._tally.tolist()
+        _, moves, games, dead_ends, *paid = self._tally.tolist()
         points: Counter[int] = Counter()
         for (role, score), times in zip(self._scores, paid, strict=True):
             points[role] += score * times

@@ -1,6 +1,7 @@
 """Random playouts, 1,024 at a time, with every step bit-sliced.
 
-A lane whose game ends starts the next at once. `numbers` holds three multi-bit numbers for each
+A lane whose game ends starts the next with the next round of turns, so that one role is to move in
+all lanes. Until then it holds no facts. `numbers` holds three multi-bit numbers for each
 lane, a slice for each bit, and `random` holds the two halves of each lane's generator.
 """
 
@@ -14,7 +15,7 @@ from htnggp.machine.tape_kernels import run
 
 NUMBER_BITS = 32
 _TOTAL, _DRAW, _TRIAL = 0, NUMBER_BITS, 2 * NUMBER_BITS  # rows of `numbers`
-MOVES, GAMES, DEAD_ENDS, FIRST_SCORE = 0, 1, 2, 3  # entries of `tally`
+STEPS, MOVES, GAMES, DEAD_ENDS, FIRST_SCORE = 0, 1, 2, 3, 4  # entries of `tally`
 
 
 @tight_kernel
@@ -36,6 +37,8 @@ def choose(
     bits = 0
     for move in range(first, end):
         carry = load(legal, move)
+        if not is_any(carry):
+            continue
         for bit in range(bits):
             digit = load(numbers, _TOTAL + bit)
             store(numbers, _TOTAL + bit, digit ^ carry)
@@ -65,7 +68,7 @@ def choose(
     waiting = able
     for move in range(first, end):
         borrow = load(legal, move) & waiting
-        for bit in range(bits):
+        for bit in range(bits if is_any(borrow) else 0):
             digit = load(numbers, _DRAW + bit)
             store(numbers, _DRAW + bit, digit ^ borrow)
             borrow = borrow & ~digit
@@ -86,6 +89,7 @@ def play(
     random: Words,
     playing: Words,
     tally: Indexes,
+    period: int,
     steps: int,
     restarts: bool,
 ) -> None:
@@ -106,10 +110,11 @@ def play(
         tally[DEAD_ENDS] += count(active & ~ended & ~moving)
         tally[MOVES] += count(moving)
         run(advance, memory, outputs, 0)
+        tally[STEPS] += 1
+        starting = ~moving if restarts and not tally[STEPS] % period else fill(0)
         for fact in range(facts):
-            store(memory, 1 + fact, (load(outputs, fact) & moving) | (fill(start[fact]) & ~moving))
-        if not restarts:
-            active = moving
-            if not is_any(active):
-                break
+            store(memory, 1 + fact, (load(outputs, fact) & moving) | (fill(start[fact]) & starting))
+        active = moving | starting
+        if not restarts and not is_any(active):
+            break
     store(playing, 0, active)

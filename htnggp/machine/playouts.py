@@ -132,7 +132,8 @@ def _play_by_circuit(
                 batch.play(steps, restarts) if budget.states_left >= jobs * _CIRCUIT_LANES else 0
             )
             budget.spend("expanded", moves)
-            if batch.is_idle or (not moves and (steps > 1 or not restarts)):
+            is_stuck = not moves and (steps > len(game.moves_of) or not restarts)
+            if is_stuck or (batch.is_idle and not restarts):
                 break
         return Tally(*batch.totals())
 

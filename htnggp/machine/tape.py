@@ -6,14 +6,16 @@ and the circuit's inputs follow. An operand is `2 * slot`, plus 1 to invert it. 
     (slot, a, b)        slot = a AND b
     (MERGE, slot, a)    slot = slot OR a, noting whether it changed
     (REPEAT, target, 0) go back to instruction `target` if a merge has changed anything
+    (SKIP, target, a)   go on at instruction `target` if a is false in every state
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from htnggp.machine.circuit import FALSE, NOT_A_GATE, Circuit, Loop, Wire
+from htnggp.machine.guarding import SKIP, guarded_steps
 
 MERGE = -1
 REPEAT = -2
@@ -44,7 +46,7 @@ class Tape:
                 elif slot == MERGE:
                     changed = changed or second | memory[a] != memory[a]
                     memory[a] |= second
-                elif changed:
+                elif not second if slot == SKIP else changed:
                     position, changed = a, False
                     break
             else:
@@ -52,9 +54,21 @@ class Tape:
         return [memory[a >> 1] ^ everywhere if a & 1 else memory[a >> 1] for a in self.outputs]
 
 
-def assemble(circuit: Circuit, outputs: Sequence[Wire]) -> Tape:
-    """The tape for these wires. A slot is used again once its last reader has run."""
-    steps, last_read = _schedule(circuit, outputs)
+def assemble(circuit: Circuit, outputs: Sequence[Wire], guards: Collection[Wire] = ()) -> Tape:
+    """The tape for these wires. A slot is used again once its last reader has run.
+
+    Gates that matter only where one of the `guards` is true are skipped if it is true nowhere.
+    """
+    if guards and (guarded := guarded_steps(circuit, outputs, guards)):
+        steps, outputs = guarded
+        last_read = {
+            wire >> 1: index
+            for index, (node, a, b) in enumerate(steps)
+            if node != SKIP
+            for wire in (a, b)
+        }
+    else:
+        steps, last_read = _schedule(circuit, outputs)
     for wire in outputs:
         last_read[wire >> 1] = len(steps)
     expiring: dict[int, list[int]] = {}
@@ -74,13 +88,14 @@ def assemble(circuit: Circuit, outputs: Sequence[Wire]) -> Tape:
             free += [slot_of[done] for done in expiring[index]]
         if node == MERGE:
             instructions.append((MERGE, slot_of[a], operand(b)))
-        elif node == REPEAT:
-            instructions.append((REPEAT, a, 0))
+        elif node in (REPEAT, SKIP):
+            instructions.append((node, a, operand(b)))
         else:
-            if not free:
-                free.append(slots)
-                slots += 1
-            slot_of[node] = free.pop()
+            if node not in slot_of:  # a sum is written many times
+                if not free:
+                    free.append(slots)
+                    slots += 1
+                slot_of[node] = free.pop()
             instructions.append((slot_of[node], operand(a), operand(b)))
     return Tape(instructions, [operand(wire) for wire in outputs], slots)
 

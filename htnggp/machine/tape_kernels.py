@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from htnggp.machine.guarding import SKIP
 from htnggp.machine.lanes import LANES, fill, is_any, load, store
 from htnggp.machine.native import Code, Indexes, Words, kernel, tight_kernel
 from htnggp.machine.tape import MERGE
@@ -28,6 +29,9 @@ def run(code: Code, memory: Words, outputs: Words, first_output: int) -> None:
         position += 1
         if slot >= 0:
             store(memory, slot, read(memory, a) & read(memory, b))
+        elif slot == SKIP:
+            if not is_any(read(memory, b)):
+                position = a
         elif slot == MERGE:
             old = load(memory, a)
             changed = changed or is_any(read(memory, b) & ~old)

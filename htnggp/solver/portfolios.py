@@ -22,6 +22,7 @@ def whole_game(
         return Portfolio(space, quest, [Focus(kinds=kinds)] if kinds else [])
     planners = [
         Planner(_sets(space, quest, seed), share=0.6, seconds=0.2),
+        Planner(_phases(space, quest, seed), share=0.6, seconds=0.5),
         Planner(_sequences(space, quest, seed), share=0.15, seconds=1.0),
     ]
     foci = guidance.foci(engine, seed) if guidance else []
@@ -29,12 +30,23 @@ def whole_game(
     return Portfolio(space, quest, foci, [] if space.budget.counts_states else planners)
 
 
+def _counters(space: CircuitSpace, quest: Quest) -> list[list[int]]:
+    assert isinstance(quest.start, int)
+    return [counter.facts for counter in step_counters(space.game, quest.start)]
+
+
+# Each planner is imported at its first turn, which small puzzles never reach.
 def _sets(space: CircuitSpace, quest: Quest, seed: int) -> Search:
     from htnggp.search.move_sets import move_sets
 
-    assert isinstance(quest.start, int)
-    counters = [counter.facts for counter in step_counters(space.game, quest.start)]
-    return (yield from move_sets(space, quest, counters, seed % 2**31))
+    return (yield from move_sets(space, quest, _counters(space, quest), seed % 2**31))
+
+
+def _phases(space: CircuitSpace, quest: Quest, seed: int) -> Search:
+    from htnggp.search.cosets import phased_search
+
+    ticks = sum(1 << fact for counter in _counters(space, quest) for fact in counter)
+    return (yield from phased_search(space, quest, ticks, seed % 2**31))
 
 
 def _sequences(space: CircuitSpace, quest: Quest, seed: int) -> Search:
