@@ -1,4 +1,4 @@
-"""Random playouts on one thread and on two, side by side with OpenSpiel's hand-written C++ games."""
+"""Random playouts on one thread and on two, beside OpenSpiel's hand-written C++ games."""
 
 import argparse
 import random

@@ -33,3 +33,78 @@ UNGROUNDABLE = """
 (<= terminal (true stopped))
 (<= (goal me 100) (true (count (s (s (s z))))))
 """
+
+
+def queens(size):
+    """Any empty square takes a queen. After `size` moves, no two may attack each other."""
+    lines = " ".join(
+        f"(square {x} {y}) (on {x} {y} (file {x})) (on {x} {y} (rank {y})) "
+        f"(on {x} {y} (up {x + y})) (on {x} {y} (down {x - y + size}))"
+        for x in range(size)
+        for y in range(size)
+    )
+    return f"""
+    (role me) (init (step 0)) {successors(size)} {lines}
+    (<= (legal me (place ?x ?y)) (square ?x ?y) (not (true (queen ?x ?y))))
+    (<= (next (queen ?x ?y)) (does me (place ?x ?y)))
+    (<= (next (queen ?x ?y)) (true (queen ?x ?y)))
+    (<= (next (step ?m)) (true (step ?n)) (succ ?n ?m))
+    (<= attack (true (queen ?x ?y)) (on ?x ?y ?line) (on ?u ?v ?line) (true (queen ?u ?v))
+        (distinct (at ?x ?y) (at ?u ?v)))
+    (<= terminal (true (step {size})))
+    (<= (goal me 100) (not attack))
+    """
+
+
+def knights_tour(size):
+    squares = [(x, y) for x in range(size) for y in range(size)]
+    board = " ".join(
+        f"(jump s{x}_{y} s{u}_{v})"
+        for x, y in squares
+        for u, v in squares
+        if abs((x - u) * (y - v)) == 2
+    )
+    return f"""
+    (role me) (init (at s0_0)) (init (seen s0_0)) {board}
+    (<= (free ?to) (true (at ?from)) (jump ?from ?to) (not (true (seen ?to))))
+    (<= (legal me (go ?to)) (free ?to))
+    (<= (next (at ?to)) (does me (go ?to)))
+    (<= (next (seen ?to)) (does me (go ?to)))
+    (<= (next (seen ?square)) (true (seen ?square)))
+    (<= able (free ?to))
+    (<= terminal (not able))
+    (<= missed (jump ?square ?to) (not (true (seen ?square))))
+    (<= (goal me 100) (not missed))
+    """
+
+
+def pancakes(order, steps=None, has_sides=False):
+    """Flip the top of the stack over until pancake 0 is on top, and each has its first side up."""
+    size = len(order)
+    flips = " ".join(
+        f"(flips {depth}) (takes {depth} {place} {depth - place if place <= depth else place})"
+        + f" (turns {depth} {place})" * (place <= depth)
+        for depth in range(not has_sides, size)
+        for place in range(size)
+    )
+    stack = " ".join(
+        f"(init (at {cake} {place})) (cake {cake})" + f" (init (side {cake} up))" * has_sides
+        for place, cake in enumerate(order)
+    )
+    sides = """
+    (other up down) (other down up)
+    (<= (turned ?c) (does me (flip ?d)) (true (at ?c ?p)) (turns ?d ?p))
+    (<= (next (side ?c ?t)) (true (side ?c ?s)) (turned ?c) (other ?s ?t))
+    (<= (next (side ?c ?s)) (true (side ?c ?s)) (not (turned ?c)))
+    (<= untidy (true (side ?c down)))"""
+    clock = f"""
+    (init (step 0)) {successors(steps or 0)} (<= terminal (true (step {steps})))
+    (<= (next (step ?m)) (true (step ?n)) (succ ?n ?m))"""
+    return f"""
+    (role me) {stack} {flips} {sides * has_sides} {clock * bool(steps)}
+    (<= (legal me (flip ?d)) (flips ?d))
+    (<= (next (at ?c ?q)) (does me (flip ?d)) (true (at ?c ?p)) (takes ?d ?p ?q))
+    (<= untidy (cake ?c) (not (true (at ?c ?c))))
+    (<= terminal (not untidy))
+    (<= (goal me 100) (not untidy))
+    """

@@ -11,9 +11,11 @@ from traces import circuit_successors, circuit_views
 import htnggp
 from htnggp.budget import Budget
 from htnggp.machine import splitting, tape_kernels
+from htnggp.machine.circuit import Circuit
 from htnggp.machine.game import engine_of
+from htnggp.machine.guarding import SKIP
 from htnggp.machine.native import Code, slices
-from htnggp.machine.tape import transpose
+from htnggp.machine.tape import assemble, transpose
 
 
 def run_natively(tape, inputs):
@@ -77,3 +79,29 @@ def test_transposing_swaps_rows_and_bits(rows):
 def test_grounding_without_end_is_given_up(limits):
     engine = engine_of(htnggp.Game(UNGROUNDABLE))
     assert engine.ground(engine.prover.initial(), Budget(**limits)) is None
+
+
+@given(st.randoms(use_true_random=True))
+def test_skipping_guarded_gates_changes_no_output(chance):
+    circuit, lanes = Circuit(10), 64
+    wires, guards = list(range(2, 22)), [2, 4, 6, 8]
+    for _ in range(25):
+        terms = [
+            circuit.all_of([*chance.sample(wires, 2), *chance.sample(guards, chance.randrange(2))])
+            for _ in range(chance.randint(1, 5))
+        ]
+        wires += [terms[0], circuit.any_of(terms) ^ chance.randrange(2)]
+    outputs = chance.sample(wires, 20)
+    tape = assemble(circuit, outputs, guards)
+    for _ in range(8):
+        inputs = [chance.getrandbits(lanes) * (at > 3 or chance.randrange(2)) for at in range(10)]
+        values = circuit.evaluate(inputs, lanes)
+        expected = [values[wire] for wire in outputs]
+        assert tape.run(inputs, lanes) == run_natively(tape, inputs) == expected
+
+
+def test_each_role_has_its_turn_and_its_part_of_the_tape():
+    engine = engine_of(htnggp.load("tic-tac-toe"))
+    game = engine.ground(engine.prover.initial(), Budget())
+    assert [game.facts[wire // 2 - 1] for wire in game.turns] == [("control", r) for r in "xo"]
+    assert [b for slot, _, b in game.view_tape.instructions if slot == SKIP] == sorted(game.turns)

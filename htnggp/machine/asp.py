@@ -67,7 +67,7 @@ def write_program(
     clauses = [clause for clause in (*rulebook.clauses, *wish) if signature(clause.head) in needed]
     changing = Dependencies(clauses).resting_on([TRUE, DOES])
     lines = [
-        _write_clause(clause, vocabulary)
+        write_clause(clause, vocabulary)
         for clause in split_clauses(clauses, rulebook.domains_from(start, wish))
     ]
     frames = list(_unconditional_frames(clauses))
@@ -95,7 +95,7 @@ def _unconditional_frames(clauses: Sequence[Clause]) -> Iterator[Term]:
                 yield pattern
 
 
-def _write_clause(clause: Clause, vocabulary: Vocabulary) -> str:
+def write_clause(clause: Clause, vocabulary: Vocabulary) -> str:
     scope = variables(*clause.atoms)
 
     def write_literal(literal: Term) -> str:
