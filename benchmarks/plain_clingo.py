@@ -63,7 +63,8 @@ def main(path, score):
         asked = clingo.Function("asked", [step])
         control.assign_external(asked, True)
         if control.solve().satisfiable:
-            return print(score)
+            print(score)
+            return
         control.release_external(asked)
 
 

@@ -13,6 +13,7 @@ from htnggp.errors import (
     InputError,
     InvalidPlanError,
     LimitError,
+    MissingExtraError,
     NoPlanError,
 )
 
@@ -76,6 +77,7 @@ __all__ = [
     "Library",
     "LimitError",
     "Match",
+    "MissingExtraError",
     "NoPlanError",
     "Plan",
     "Player",

@@ -114,9 +114,12 @@ class Budget:
         """Stop this long before the time limit, for replaying the plan that is at hand."""
         self._seconds_held_back = seconds
 
-    def check_clock(self) -> None:
+    def check_cancelled(self) -> None:
         if self._cancel is not None and self._cancel.is_set():
             raise LimitError(CANCELLED)
+
+    def check_clock(self) -> None:
+        self.check_cancelled()
         now = monotonic()
         if now - self._started >= self.time - self._seconds_held_back:
             raise LimitError(f"the time limit of {self.time:g} s was reached")

@@ -11,10 +11,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 from htnggp.errors import InputError, Position
 
 FilePath = str | os.PathLike[str]
+
+_MAX_TEXT_BYTES = 8 * 2**20
+_MAX_JSON_BYTES = 2**30
+_JSON_START = re.compile(rb"[\s\0\xbb\xbf\xef\xfe\xff]*{")  # after a mark, in any encoding
 
 # UTF-32's marks come first, since one of them starts with one of UTF-16's.
 _MARKS = (
@@ -34,8 +39,9 @@ class Source:
 
     @classmethod
     def of(cls, name: str, text: str) -> Source:
-        """With one kind of line end, and no byte-order or end-of-file marks."""
-        return cls(name, re.sub("\r\n?", "\n", text).replace("\ufeff", "").rstrip("\x1a"))
+        """With one kind of line end, and no marks of byte order, new pages or the file's end."""
+        text = re.sub("\r\n?", "\n", text).replace("\ufeff", "").rstrip("\x1a")
+        return cls(name, re.sub("(?m)^\f+", "", text) if "\f" in text else text)
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -56,12 +62,23 @@ class Source:
 def read_source(path: FilePath) -> Source:
     """Read a file, or standard input for `-`."""
     name = os.fspath(path)
-    if name == "-":
-        return _decode("<stdin>", sys.stdin.buffer.read())
     try:
-        return _decode(name, Path(path).read_bytes())
+        if name == "-":
+            return _read("<stdin>", sys.stdin.buffer)
+        with open(path, "rb") as stream:
+            return _read(name, stream)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {name}: {getattr(error, 'strerror', error)}") from error
+
+
+def _read(name: str, stream: BinaryIO) -> Source:
+    """JSON may be larger than other text, since we save libraries and tables of any size."""
+    data, limit = stream.read(_MAX_TEXT_BYTES + 1), _MAX_TEXT_BYTES
+    if len(data) > limit and _JSON_START.match(data):
+        data, limit = data + stream.read(_MAX_JSON_BYTES - limit), _MAX_JSON_BYTES
+    if len(data) > limit:
+        raise InputError(f"{name} is too large", f"the limit is {limit // 2**20:,} MB")
+    return _decode(name, data)
 
 
 def _decode(name: str, data: bytes) -> Source:

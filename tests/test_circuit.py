@@ -103,5 +103,5 @@ def test_skipping_guarded_gates_changes_no_output(chance):
 def test_each_role_has_its_turn_and_its_part_of_the_tape():
     engine = engine_of(htnggp.load("tic-tac-toe"))
     game = engine.ground(engine.prover.initial(), Budget())
-    assert [game.facts[wire // 2 - 1] for wire in game.turns] == [("control", r) for r in "xo"]
+    assert [game.facts[wire // 2 - 1] for wire in game.turns] == [("turn", r) for r in "xo"]
     assert [b for slot, _, b in game.view_tape.instructions if slot == SKIP] == sorted(game.turns)

@@ -124,7 +124,7 @@ def test_solve_explains_what_clingo_found_as_a_tree(corpus):
     game = htnggp.Game(disguise((corpus / "gdl" / "futoshiki6.kif").read_text()))
     plan = htnggp.solve(game, time=120)
     assert plan.score == 100
-    assert "explained" in plan.tree
+    assert sum(node.origin == "explained" for node in plan.nodes) > 1
     assert htnggp.verify(game, plan)
 
 

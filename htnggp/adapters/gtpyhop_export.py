@@ -267,7 +267,7 @@ class _Module:
         prelude = _PRELUDE.format(
             name=domain.name,
             parents=typed(domain.types),
-            constants=typed(domain.vocabulary().objects),
+            constants=typed(domain._vocabulary().objects),
         )
         parts = [prelude.rstrip(), *map(self._action, domain.operators)]
         for method in domain.methods:

@@ -89,7 +89,7 @@ def library_domain(
         atom = compound(name, *(f"?{position}" for position in range(arity)))
         facts += [substitute(atom, row) for row in level.solve(start, [atom], {})]
     state = {translation.condition(fact) for fact in facts}
-    known = domain.vocabulary().predicates.keys() | set(map(name_of, subterms(goal)))
+    known = domain._vocabulary().predicates.keys() | set(map(name_of, subterms(goal)))
     texts = sorted(format_term(fact) for fact in state if name_of(fact) in known)
     return domain, Problem(name="level", state=tuple(texts), tasks=(WIN,), goal=format_term(goal))
 

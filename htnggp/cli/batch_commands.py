@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option, Typer
 
 from htnggp.cli import options
+from htnggp.cli.examples import example
 from htnggp.cli.library_commands import (
     FilledLibrary,
     GameNames,
@@ -22,10 +23,8 @@ if TYPE_CHECKING:
 
 app = Typer(
     no_args_is_help=True,
-    help="""Run many games, levels or seeds, on local cores or on a Dask cluster.
-
-    Example: htnggp batch solve sokoban maze --seeds 3 --jobs 2 -o results.jsonl
-    """,
+    help="Run many games, levels or seeds, on local cores or on a Dask cluster.",
+    epilog=example("batch solve"),
 )
 
 Results = Annotated[
@@ -40,7 +39,7 @@ Scheduler = Annotated[
 ]
 
 
-@app.command()
+@app.command(epilog=example("batch solve"))
 def solve(
     games: GameNames,
     output: Results = None,
@@ -57,10 +56,7 @@ def solve(
     scheduler: Scheduler = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Solve each level on each seed. The limits are for each task.
-
-    Example: htnggp batch solve sokoban maze --time 10 --jobs 2 -o results.jsonl
-    """
+    """Solve each level on each seed. The limits are for each task."""
     with running(time, states, memory) as run:
         from htnggp.experiments.batch import run_batch
         from htnggp.experiments.batch_tasks import Limits, Selection, solve_tasks
@@ -72,7 +68,7 @@ def solve(
     _finish(done, run, as_json)
 
 
-@app.command()
+@app.command(epilog=example("batch learn"))
 def learn(
     games: GameNames,
     file: FilledLibrary,
@@ -87,10 +83,7 @@ def learn(
     scheduler: Scheduler = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Learn from each level on each seed, into one library. The limits are for each task.
-
-    Example: htnggp batch learn sokoban hanoi --library lib.json --jobs 2 -o learned.jsonl
-    """
+    """Learn from each level on each seed, into one library. The limits are for each task."""
     with running(time, states, memory) as run:
         from htnggp.experiments.batch import run_batch
         from htnggp.experiments.batch_tasks import Limits, Selection, learn_tasks
@@ -101,7 +94,7 @@ def learn(
     _finish(done, run, as_json, file)
 
 
-@app.command()
+@app.command(epilog=example("batch transfer"))
 def transfer(
     output: Results = None,
     types: Types = ALL_TYPES,
@@ -112,10 +105,7 @@ def transfer(
     scheduler: Scheduler = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Run the transfer experiment: each scenario on each seed, within its fixed allowance.
-
-    Example: htnggp batch transfer --types N,V --seeds 2 --jobs 2 -o transfer.jsonl
-    """
+    """Run the transfer experiment: each scenario on each seed, within its fixed allowance."""
     with running(None, None, None) as run:
         from htnggp.experiments.batch import run_batch
         from htnggp.experiments.batch_tasks import transfer_tasks

@@ -51,7 +51,7 @@ def plan(
     jobs: Annotated[int, Option(hidden=True, min=1)] = 1,
     as_json: options.AsJson = False,
 ) -> None:
-    """Plan in a hand-written HTN domain. Try `htnggp plan logistics logistics/cold-chain`."""
+    """Plan in a hand-written HTN domain."""
     with running(time, states, memory) as run:
         from htnggp.formats.ipc import ipc_text
         from htnggp.htn.planning import Planner

@@ -4,9 +4,10 @@ import gc
 import io
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
+from typer.core import TyperGroup
 
 from htnggp.budget import CANCELLED
 from htnggp.cli import (
@@ -20,10 +21,28 @@ from htnggp.cli import (
     transfer_commands,
     view_commands,
 )
+from htnggp.cli.examples import example
 from htnggp.cli.terminal import BAD_INPUT, INTERRUPTED, NOT_DONE, print_json
 from htnggp.errors import Error, InputError, LimitError
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            # Typer does not export the class of its usage errors.
+            if hasattr(error, "format_message") and _wants_json():
+                print_json({"error": error.format_message()})
+            raise
+
+
+def _wants_json() -> bool:
+    return "--json" in sys.argv[1:]
+
+
 app = Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -48,7 +67,7 @@ for command in (
     transfer_commands.generate,
     transfer_commands.experiment,
 ):
-    app.command()(command)
+    app.command(epilog=example(command.__name__))(command)
 app.add_typer(batch_commands.app, name="batch")
 
 
@@ -102,6 +121,6 @@ def main() -> None:
 def _fail(error: Error, status: int) -> None:
     has_place = isinstance(error, InputError) and error.diagnostics[0].position
     print(error if has_place else f"htnggp: {error}", file=sys.stderr)
-    if "--json" in sys.argv[1:]:
+    if _wants_json():
         print_json({"error": str(error)})
     sys.exit(status)

@@ -66,7 +66,7 @@ def verify(
     from htnggp.views.text import counted
 
     source = read_source(plan)
-    saved = htnggp.Plan.from_source(source) if source.text.lstrip().startswith("{") else None
+    saved = htnggp.Plan._from_source(source) if source.text.lstrip().startswith("{") else None
     try:
         if saved and saved.problem:
             htnggp.htn.verify(htnggp.load_domain(game), saved)

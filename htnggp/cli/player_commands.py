@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections import Counter
 from typing import Annotated
 
 from typer import Exit, Option
@@ -50,10 +51,7 @@ def play(
     memory: options.Memory = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Play in the terminal, against the computer or another person.
-
-    Example: htnggp play tic-tac-toe --role o
-    """
+    """Play in the terminal, against the computer or another person."""
     from htnggp.machine.game import engine_of
     from htnggp.players.sitting import HUMAN, Sitting
 
@@ -107,10 +105,7 @@ def match(
     jobs: options.Jobs = 1,
     as_json: options.AsJson = False,
 ) -> None:
-    """Let programs play each other, taking each seat in turn.
-
-    Example: htnggp match tic-tac-toe --players uct,random --games 10
-    """
+    """Let programs play each other, taking each seat in turn."""
     from htnggp.views.tables import table_text
 
     check_writable(output)
@@ -130,6 +125,9 @@ def match(
         )
     if not record.games:
         raise LimitError(CANCELLED)
+    for ending, count in Counter(played.ending for played in record.games).items():
+        if ending != "terminal":
+            _log(f"htnggp: warning: all scored 0 in {count} of the games: {ending}")
     rows: list[tuple[object, ...]] = [
         ("player", "mean score", "95% interval", "wins", "draws", "losses", "late", "illegal")
     ]
@@ -152,10 +150,7 @@ def serve(
     seed: options.Seed = 0,
     jobs: options.Jobs = 1,
 ) -> None:
-    """Play for a game manager, by the GGP match protocol, until Ctrl-C.
-
-    Example: htnggp serve --port 9147
-    """
+    """Play for a game manager, by the GGP match protocol, until Ctrl-C."""
     from htnggp.players.server import Server
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

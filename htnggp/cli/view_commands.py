@@ -43,7 +43,7 @@ def show(
     ] = None,
     output: options.Output = None,
 ) -> None:
-    """Draw a saved plan or a library. Try `htnggp show plan.json -o plan.html`."""
+    """Draw a saved plan or a library."""
     from htnggp.formats.domain_files import is_library, stored_source
 
     suffix = Path(output or "").suffix.lower()
@@ -60,7 +60,7 @@ def show(
 
         subject = library_from(source)
     else:
-        subject = htnggp.Plan.from_source(source)
+        subject = htnggp.Plan._from_source(source)
     text = htnggp.show(
         subject,
         style or _SUFFIXES.get(suffix, "text"),

@@ -79,7 +79,7 @@ class ResultsFile:
         if not isinstance(data, dict) or data.get("format") != "htnggp-batch":
             cure = "give -o another file" if number == 1 else "mend or delete that line"
             raise InputError(f"line {number} of {self._name} is not a row of a batch", cure)
-        return Row.from_source(Source(f"line {number} of {self._name}", json.dumps(data)))
+        return Row._from_source(Source(f"line {number} of {self._name}", json.dumps(data)))
 
     def append(self, row: Row) -> None:
         self._write(json.dumps(row.data()).encode() + b"\n")

@@ -46,14 +46,14 @@ def load_domain(domain: FilePath) -> Domain:
 
 
 def domain_from(source: Source) -> Domain:
-    return Domain.from_source(source) if _is_json(source) else hddl_reader.read_domain(source)
+    return Domain._from_source(source) if _is_json(source) else hddl_reader.read_domain(source)
 
 
 def load_problem(problem: FilePath, domain: Domain) -> Problem:
     """Read one of the domain's problems in JSON or HDDL, from a path or by a bundled name."""
     source = stored_source(problem)
     return (
-        Problem.from_source(source)
+        Problem._from_source(source)
         if _is_json(source)
         else hddl_reader.read_problem(source, domain)
     )

@@ -45,7 +45,7 @@ def read_domain(source: Source) -> Domain:
 
 
 def read_problem(source: Source, domain: Domain) -> Problem:
-    vocabulary = domain.vocabulary()
+    vocabulary = domain._vocabulary()
     names = {
         "type": vocabulary.types,
         "object": vocabulary.objects,

@@ -69,10 +69,10 @@ class _Writer:
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
         self._vocabulary = situation.vocabulary
-        self._constants = situation.domain.vocabulary().objects
+        self._constants = situation.domain._vocabulary().objects
         self._schemas = [Schema.of(method, None) for method in situation.domain.methods]
         self._root = Schema.of(
-            situation.problem.model_copy(update={"goal": None}).as_method(), None
+            situation.problem.model_copy(update={"goal": None})._as_method(), None
         )
         self._checks: list[Method] = []
 

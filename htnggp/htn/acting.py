@@ -21,7 +21,7 @@ def next_state(
     """The facts after an action, by the domain's own operators. It can stand in for a world."""
     if not isinstance(action, str | tuple):
         raise InputError(f"an action must be KIF text or a tuple, not {action!r}")
-    now = problem.starting_from(state)
+    now = problem._starting_from(state)
     return Situation(domain, now).after(TaskNetwork(subtasks=(action,)).subtasks)
 
 
@@ -54,7 +54,7 @@ class Actor:
 
         Raises `NoPlanError` if there is no way on. The old plan stays, so a later call may succeed.
         """
-        observed = self._situation.problem.starting_from(state)
+        observed = self._situation.problem._starting_from(state)
         facts = set(map(parse_term, observed.state))
         if facts == self._before != self._expected:  # the last action did nothing: try it again
             self.executed, self._expected = self.executed - 1, facts

@@ -45,10 +45,10 @@ class Domain(Stored):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        self.vocabulary()
+        self._vocabulary()
         return self
 
-    def vocabulary(self) -> Vocabulary:
+    def _vocabulary(self) -> Vocabulary:
         return Vocabulary(
             self.types, self.constants, self.predicates, self.tasks, self.operators, self.methods
         )
@@ -74,10 +74,10 @@ class Problem(Stored):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        refuse(check_network(("problem", 0), "the problem", self.as_method()))
+        refuse(check_network(("problem", 0), "the problem", self._as_method()))
         return self
 
-    def starting_from(self, state: Iterable[str]) -> Problem:
+    def _starting_from(self, state: Iterable[str]) -> Problem:
         """The same problem, where just these facts hold."""
         try:
             return Problem(**{**dict(self), "state": state})
@@ -86,7 +86,7 @@ class Problem(Stored):
                 str(error).removeprefix("Problem: "), "a state is a collection of facts"
             ) from None
 
-    def as_method(self) -> Method:
+    def _as_method(self) -> Method:
         """The one method of the root task. The goal is its last constraint."""
         goal = () if self.goal is None else (After(literal=self.goal),)
         return Method.model_construct(

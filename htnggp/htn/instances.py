@@ -184,5 +184,5 @@ class Instance(Refinement):
         details: dict[str, Any] = {"bindings": bindings or None}
         if schema.precondition != "and":
             literal = format_term(instantiate(schema.precondition, bindings))
-            details["constraints"] = (Before.trusted(literal=literal),)
+            details["constraints"] = (Before._trusted(literal=literal),)
         return details

@@ -25,7 +25,10 @@ _STANDARD = re.compile(r"[^\s()]+|\([^\s()]+( [^\s()]+)+\)")  # a flat term need
 
 
 class Frozen(BaseModel):
-    """An immutable model that refuses unknown fields, and raises `InputError` for bad ones."""
+    """An immutable model that refuses unknown fields, and raises `InputError` for bad ones.
+
+    As in a named tuple, a method with a leading `_` is for all of htnggp, but not for users.
+    """
 
     # Schemas are built on first use, so that importing costs little.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
@@ -45,7 +48,7 @@ class Frozen(BaseModel):
     __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
 
     @classmethod
-    def trusted(cls, **fields: Any) -> Self:
+    def _trusted(cls, **fields: Any) -> Self:
         """A model from our own values, unchecked.
 
         A long plan has millions: it is lean and quick.

@@ -52,7 +52,7 @@ def repair(
     before = Situation(domain, problem)
     observed = before.after(plan.moves[:executed]) if state is None else state
     objects = {name: kind for name, kind in before.objects.items() if name not in domain.constants}
-    now = problem.model_copy(update={"objects": objects}).starting_from(observed)
+    now = problem.model_copy(update={"objects": objects})._starting_from(observed)
     return _Repair(Planner(domain, now, budget), tree, executed).run()
 
 

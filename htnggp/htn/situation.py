@@ -34,8 +34,8 @@ class Situation:
         self.domain = domain
         self.problem = problem
         self.facts = [parse_term(fact) for fact in problem.state]
-        self.root = problem.as_method()
-        self.vocabulary = domain.vocabulary()
+        self.root = problem._as_method()
+        self.vocabulary = domain._vocabulary()
         self.vocabulary.check_problem(problem.objects, self.facts, self.root)
         self.objects = self.vocabulary.objects
         self._members: dict[str, dict[str, None]] = {}

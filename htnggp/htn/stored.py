@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,6 +12,8 @@ from pydantic import ValidationError
 from htnggp.errors import InputError
 from htnggp.files import FilePath, Source, read_source, write_text
 from htnggp.htn.models import Frozen, describe_faults
+
+_STRING_OR_SPACE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|[^\S \n]')
 
 
 class Stored(Frozen):
@@ -21,10 +24,10 @@ class Stored(Frozen):
 
     @classmethod
     def open(cls, path: FilePath) -> Self:
-        return cls.from_source(read_source(path))
+        return cls._from_source(read_source(path))
 
     @classmethod
-    def from_source(cls, source: Source) -> Self:
+    def _from_source(cls, source: Source) -> Self:
         data = read_json(source)
         wanted, newest = (cls.model_fields[name].default for name in ("format", "version"))
         if isinstance(data, dict) and data.get("format") not in (None, wanted):
@@ -70,8 +73,11 @@ class Stored(Frozen):
 
 
 def read_json(source: Source) -> Any:
+    text = source.text
+    if not text.isascii() or "\f" in text:  # as when it has been copied from a page
+        text = _STRING_OR_SPACE.sub(lambda found: found[1] or " ", text)
     try:
-        return json.loads(source.text)
+        return json.loads(text)
     except json.JSONDecodeError as error:
         cure = "give a file that htnggp saved"
         raise InputError(f"not JSON: {error.msg}", cure, source.position(error.pos)) from None

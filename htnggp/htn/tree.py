@@ -125,7 +125,7 @@ def grow_tree(
         task, refinement, children, position = derivation
         position = len(moves) if position is None else position
         sibling_ids[index] = number = len(nodes)
-        node = Node.trusted(
+        node = Node._trusted(
             id=number, task=write(task), change=change(derivation) if change else None
         )
         nodes.append(node)
@@ -138,7 +138,7 @@ def grow_tree(
             opened.append((derivation, ids))
             pending.append(number)
             pending += [(child, index, ids) for index, child in reversed(children)]
-    return Tree.trusted(root=0, nodes=tuple(nodes)), [moves[step] for step in range(len(moves))]
+    return Tree._trusted(root=0, nodes=tuple(nodes)), [moves[step] for step in range(len(moves))]
 
 
 def _close(
@@ -172,12 +172,12 @@ def _constraints(
         return tuple([ids[index] for index in indexes])
 
     for before, after in refinement.shape.orderings:
-        yield Precedence.trusted(before=ids[before], after=ids[after])
+        yield Precedence._trusted(before=ids[before], after=ids[after])
     for (kind, start, end), literal in zip(
         refinement.shape.spans, refinement.literals, strict=True
     ):
         if kind == "between":
-            yield Between.trusted(start=named(start), end=named(end), literal=write(literal))
+            yield Between._trusted(start=named(start), end=named(end), literal=write(literal))
         else:
             model = Before if kind == "before" else After
-            yield model.trusted(nodes=named(start + end), literal=write(literal))
+            yield model._trusted(nodes=named(start + end), literal=write(literal))

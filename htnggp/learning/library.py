@@ -131,7 +131,7 @@ def _read(path: FilePath) -> Contents | None:
     if not os.path.exists(path):
         return None
     source = read_source(path)
-    return Contents.from_source(source) if source.text.strip() else None
+    return Contents._from_source(source) if source.text.strip() else None
 
 
 @contextmanager
@@ -173,7 +173,7 @@ def merge_into(path: FilePath, experiences: Mapping[str, Experience]) -> Content
 
 
 def library_from(source: Source) -> Library:
-    return library_with(Contents.from_source(source))
+    return library_with(Contents._from_source(source))
 
 
 def library_with(contents: Contents) -> Library:

@@ -144,7 +144,7 @@ def _applied(
         "bindings": {name: format_term(values[name]) for name in values} or None
     }
     if conditions:
-        fields["constraints"] = (Before.trusted(literal=format_term(join("and", conditions))),)
+        fields["constraints"] = (Before._trusted(literal=format_term(join("and", conditions))),)
     earlier: list[set[int]] = []
     for direct in schema.shape.predecessors:
         earlier.append(direct.union(*(earlier[index] for index in direct)))

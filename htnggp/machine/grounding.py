@@ -86,10 +86,14 @@ def _run_clingo(
     # The child must find clingo wherever this process does, and not our modules beside the script.
     with subprocess.Popen(
         [sys.executable, "-P", script, source, output, str(memory), str(MAX_GROUNDING_SECONDS)],
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        env={
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+            "MALLOC_ARENA_MAX": "1",  # or its second thread would use up 64 MB of its limit
+        },
     ) as child:
         try:
             while child.returncode is None:

@@ -3,14 +3,27 @@
 Usage: grounding_process.py PROGRAM OUTPUT BYTES SECONDS. It imports nothing of ours, to start fast.
 """
 
+import os
 import sys
+import threading
 from contextlib import suppress
+
+
+def _end_with_parent(program: str, output: str) -> None:
+    """Standard input closes only if the parent is killed, and so cannot clear up."""
+    os.read(0, 1)
+    with suppress(OSError):
+        os.remove(program)
+        os.remove(output)
+        os.rmdir(os.path.dirname(output))
+    os._exit(1)
 
 
 def main(program: str, output: str, memory: str, seconds: str) -> None:
     import clingo
 
-    # The parent watches the clock too; the limit on time matters if the parent is killed.
+    threading.stack_size(2**18)
+    threading.Thread(target=_end_with_parent, args=(program, output), daemon=True).start()
     with suppress(ImportError, ValueError, OSError):  # not every system has these limits
         import resource
 

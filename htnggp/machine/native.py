@@ -85,7 +85,10 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         self._thread = threading.current_thread()
 
     def on_start(self, _: Any) -> None:
-        if not self.has_compiled and threading.current_thread() is self._thread:
+        if threading.current_thread() is not self._thread:
+            return
+        self._budget.check_cancelled()  # between two kernels, since all of them take a while
+        if not self.has_compiled:
             self.has_compiled = True
             notice = "compiling the kernels; this happens once, and is not counted against the time"
             self._budget.report(notice, is_notice=True)

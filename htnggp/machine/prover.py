@@ -16,7 +16,7 @@ from htnggp.gdl.rulebook import Rulebook
 from htnggp.gdl.scores import best_score
 from htnggp.logic.resolution import Program, Tables
 from htnggp.logic.sizes import Sizes
-from htnggp.logic.terms import Term, format_term, is_variable, signature, variables
+from htnggp.logic.terms import Term, format_term, is_variable, name_of, signature, variables
 
 Facts: TypeAlias = frozenset[Term]
 Check: TypeAlias = Callable[[], None]
@@ -24,6 +24,11 @@ Check: TypeAlias = Callable[[], None]
 _MOVES_PER_CHECK = 4096
 _DEAR_SECONDS = 0.02  # legal moves that took this long to prove are remembered
 _MOST_REMEMBERED = 1000
+_DEEPEST_FACT, _LARGEST_FACT = 300, 10_000
+
+
+class OvergrownError(LimitError):
+    """A move would make a fact that is too large to work with."""
 
 
 def never() -> None:
@@ -122,4 +127,23 @@ class Prover:
         """The state after one move for each role, which is taken to be legal."""
         with self._proving(facts, check) as tables:
             after = tables.given(("does", *pair) for pair in zip(self.roles, moves, strict=True))
-            return frozenset(row[0] for row in after.solutions(("next", "?fact")))
+            state = frozenset(row[0] for row in after.solutions(("next", "?fact")))
+        for fact in state - facts:
+            _refuse_overgrowth(fact)
+        return state
+
+
+def _refuse_overgrowth(fact: Term) -> None:
+    """A term that doubles at each move would soon take for ever to hash, past any limit."""
+    layer, symbols = [fact], 0
+    for _ in range(_DEEPEST_FACT + 1):
+        layer = [part for term in layer if type(term) is tuple for part in term]
+        symbols += len(layer)
+        if not layer:
+            return
+        if symbols > _LARGEST_FACT:
+            break
+    raise OvergrownError(
+        f"a `{name_of(fact)}` fact grew beyond the limit of {_LARGEST_FACT:,} parts, "
+        f"nested {_DEEPEST_FACT} deep"
+    )

@@ -65,7 +65,7 @@ class QTable:
 
     @classmethod
     def open(cls, path: FilePath) -> QTable:
-        stored, table = _StoredTable.from_source(read_source(path)), cls()
+        stored, table = _StoredTable._from_source(read_source(path)), cls()
         table._game, table._rules = stored.game, stored.rules
         facts = list(map(parse_term, stored.facts))
         terms = {
@@ -80,7 +80,7 @@ class QTable:
 
     def save(self, path: FilePath) -> None:
         rows = tuple(
-            _StoredRow.trusted(
+            _StoredRow._trusted(
                 role=format_term(role),
                 state=tuple(set_bits(key)),
                 moves={

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from htnggp.machine.circuit import TRUE
+from htnggp.machine.prover import OvergrownError
 from htnggp.search.beam import beam, dive
 from htnggp.search.best_first import best_first
 from htnggp.search.space import Focus, Path, PoolFullError, Quest, Search, Space
@@ -125,7 +126,7 @@ class Portfolio:
                 self._members.remove(member)
                 if end.value and member.can_prove:
                     self.is_exhausted = True
-            except PoolFullError:
+            except (PoolFullError, OvergrownError):
                 self._members.remove(member)
                 if not any(other.can_prove for other in self._members):
                     raise

@@ -98,7 +98,7 @@ def repair_within(
 def read_plan(game: Game, source: Source) -> Plan:
     """A plan file, or bare moves in any form that `verify` reads."""
     if source.text.lstrip().startswith("{"):
-        return Plan.from_source(source)
+        return Plan._from_source(source)
     engine = puzzle_engine(game)
     moves = [format_term(engine.term(move, "move")) for move in read_moves(game, source)]
     if not moves:
@@ -214,4 +214,4 @@ class _Repair:
 
 def _with(plan: Plan, **fields: object) -> Plan:
     """Unlike a copy, it does not inherit the cached tree."""
-    return Plan.trusted(**{name: getattr(plan, name) for name in Plan.model_fields} | fields)
+    return Plan._trusted(**{name: getattr(plan, name) for name in Plan.model_fields} | fields)

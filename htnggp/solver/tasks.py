@@ -157,7 +157,7 @@ def name_methods(tree: Tree) -> Tree:
         return node.model_copy(update={"method": method})
 
     nodes = tuple(named(node) if node.method == "" else node for node in tree.nodes)
-    return Tree.trusted(root=tree.root, nodes=nodes)
+    return Tree._trusted(root=tree.root, nodes=nodes)
 
 
 def promise(node: Node) -> str | None:

@@ -39,7 +39,7 @@ class Case:
         self.class_of = {item: name for name, own in self.classes.items() for item in own}
         self.statements = list(
             dict.fromkeys(
-                Statement.trusted(
+                Statement._trusted(
                     type=kind,
                     about=tuple(i if isinstance(i, str) else self.class_of[i] for i in about),
                 )

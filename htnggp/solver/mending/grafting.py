@@ -36,7 +36,7 @@ class Grafting:
                 self._change(old.leaf[piece], step=len(self.moves))
                 self.moves.append(self._nodes[old.leaf[piece]].task)
         self._keep_empty_tasks()
-        self.tree = Tree.trusted(root=old.root, nodes=tuple(self._nodes.values()))
+        self.tree = Tree._trusted(root=old.root, nodes=tuple(self._nodes.values()))
 
     def _change(self, node: int, **fields: Any) -> None:
         self._nodes[node] = self._nodes[node].model_copy(update=fields)
@@ -115,7 +115,7 @@ def same_subtrees(old: Tree, new: Tree) -> Iterator[tuple[int, int]]:
 
     def outlines(tree: Tree) -> Iterator[tuple[tuple[object, ...], list[int]]]:
         for top in tree.children(tree[tree.root]):
-            walk = list(Tree.trusted(root=top.id, nodes=tree.nodes).walk()) if top.children else []
+            walk = list(Tree._trusted(root=top.id, nodes=tree.nodes).walk()) if top.children else []
             steps = [node.step for node, _ in walk if node.step is not None]
             if walk and steps == sorted(steps):
                 yield tuple((node.task, depth) for node, depth in walk), [n.id for n, _ in walk]
@@ -128,7 +128,7 @@ def same_subtrees(old: Tree, new: Tree) -> Iterator[tuple[int, int]]:
 def renumbered(node: Node, ids: Mapping[int, int], moves_before: int = 0) -> Node:
     def constraint(old: Constraint) -> Constraint:
         if isinstance(old, Precedence):
-            return Precedence.trusted(before=ids[old.before], after=ids[old.after])
+            return Precedence._trusted(before=ids[old.before], after=ids[old.after])
         sides = ("start", "end") if old.kind == "between" else ("nodes",)
         return old.model_copy(
             update={side: tuple(ids[n] for n in getattr(old, side)) for side in sides}

@@ -46,7 +46,7 @@ class Restating:
             self._nodes[node.id] = node if node.step is not None else self._restated(node)
         ids = {node.id: number for number, node in enumerate(order)}
         nodes = tuple(renumbered(self._nodes[node.id], ids) for node in order)
-        return name_methods(Tree.trusted(root=0, nodes=nodes))
+        return name_methods(Tree._trusted(root=0, nodes=nodes))
 
     def _read(self, text: str) -> Term | None:
         try:
@@ -126,14 +126,14 @@ class Restating:
         """A changed network is a chain, in which each new goal is protected from then on."""
         children = node.children or ()
         found: list[Constraint] = [
-            Precedence.trusted(before=a, after=b) for a, b in pairwise(children)
+            Precedence._trusted(before=a, after=b) for a, b in pairwise(children)
         ]
         for child in map(self._nodes.__getitem__, children):
             said = promise(child) if child.change != "kept" else None
             aim = self._condition(said) if said else None
             for goal in parts_of("and", aim) if aim else ():
                 if goal in self._patch.goals:
-                    found.append(After.trusted(nodes=(child.id,), literal=format_term(goal)))
+                    found.append(After._trusted(nodes=(child.id,), literal=format_term(goal)))
                     if child.id != children[-1]:
-                        found.append(Between.trusted(start=(child.id,), literal=format_term(goal)))
+                        found.append(Between._trusted(start=(child.id,), literal=format_term(goal)))
         return (constraint for constraint in found if self._is_sound(node, constraint))

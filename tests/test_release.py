@@ -1,0 +1,63 @@
+"""What users were promised. Lines and files may be added to `released`, but never changed."""
+
+import json
+from pathlib import Path
+
+import pytest
+from interface import promises
+
+import htnggp
+
+RELEASED = Path(__file__).parent / "released"
+
+
+def test_the_public_interface_is_the_promised_one():
+    promised, offered = set((RELEASED / "interface.txt").read_text().splitlines()), set(promises())
+    assert not promised - offered, "these were released, and must go on working"
+    assert not offered - promised, "make these private, or promise them in interface.txt"
+
+
+@pytest.mark.parametrize(
+    "name, kind",
+    [
+        ("plan", htnggp.Plan),
+        ("library", htnggp.Library),
+        ("domain", htnggp.htn.Domain),
+        ("problem", htnggp.htn.Problem),
+        ("q-table", htnggp.QTable),
+        ("match", htnggp.Match),
+    ],
+)
+def test_a_version_1_file_opens_whole(name, kind, tmp_path):
+    stored = json.loads((RELEASED / f"{name}-1.json").read_text())
+    assert (stored["format"], stored["version"]) == (f"htnggp-{name}", 1)
+    (tmp_path / "old.json").write_text(json.dumps(stored))
+    kind.open(tmp_path / "old.json").save(tmp_path / "new.json")
+    assert json.loads((tmp_path / "new.json").read_text()) == stored
+
+
+def test_a_version_1_plan_verifies_and_is_repaired():
+    plan = htnggp.Plan.open(RELEASED / "plan-1.json")
+    assert htnggp.verify(htnggp.load("sokoban"), plan).score == 100
+    assert htnggp.repair(htnggp.load("sokoban", level=2), plan).score == 100
+
+
+def test_a_version_1_library_still_has_its_methods_and_its_strategy():
+    library = htnggp.Library.open(RELEASED / "library-1.json")
+    assert htnggp.solve(htnggp.load("sokoban"), library=library, search=False).score == 100
+    assert htnggp.solve(htnggp.load("escape"), library=library).analogies
+
+
+def test_a_version_1_domain_plans():
+    domain = htnggp.load_domain(RELEASED / "domain-1.json")
+    plan = htnggp.htn.plan(domain, htnggp.load_problem(RELEASED / "problem-1.json", domain))
+    assert plan.status == "solved"
+
+
+def test_a_version_1_q_table_still_knows_the_way():
+    game = htnggp.load("3-puzzle")
+    table = htnggp.QTable.open(RELEASED / "q-table-1.json")
+    player, state = htnggp.Player(game, "robot", "q-learning", table=table), game.initial_state
+    while not game.is_terminal(state):
+        state = game.next_state(state, player.act(state, states=1))
+    assert game.score(state) == 100
