@@ -1,6 +1,7 @@
 """The searches for special kinds of puzzle. The prover judges every path."""
 
 import random
+import threading
 from math import factorial
 
 import numpy as np
@@ -135,6 +136,21 @@ def test_the_prover_searches_while_the_grounder_is_awaited(monkeypatch):
     stand_in = portfolios.StandIn(engine, space, Quest(start))
     assert engine.ground(start, space.budget, None, stand_in.search) is None
     assert space.best == (100, ("more", "more", "more", "stop"))
+
+
+def test_what_the_prover_met_is_kept_if_grounding_is_cancelled(monkeypatch):
+    monkeypatch.setattr(portfolios, "_SECONDS_TO_AWAIT_GROUNDING", 0)
+    search, cancel = portfolios.StandIn.search, threading.Event()
+
+    def search_until_a_game_ends(stand_in):
+        search(stand_in)
+        if stand_in._space.best:
+            cancel.set()
+
+    monkeypatch.setattr(portfolios.StandIn, "search", search_until_a_game_ends)
+    game = htnggp.Game(UNGROUNDABLE.replace("(s (s (s z)))", "(s " * 60 + "z" + ")" * 60))
+    plan = htnggp.solve(game, time=600, cancel=cancel)
+    assert (plan.status, plan.moves[-1]) == ("partial", "stop")
 
 
 def test_a_pool_may_take_what_the_others_leave():

@@ -3,7 +3,7 @@
 EXAMPLES = {
     "solve": "sokoban -o plan.json",
     "repair": "sokoban plan.json --level 2",
-    "learn": "wargame sokoban --library library.json",
+    "learn": "escape sokoban --library library.json",
     "transfer": "micro-rogue --library library.json",
     "verify": "sokoban plan.json",
     "show": "plan.json -o plan.html",

@@ -50,6 +50,8 @@ def run_batch(
     distinct: dict[str, Task] = {}
     for task in tasks:
         distinct.setdefault(task.row.task, task)
+    if copies := len(tasks) - len(distinct):
+        reporter.report(f"copies of other tasks, and so left out: {copies:,}", is_notice=True)
     library = contents_of(reads) if reads else None
     done: dict[str, Row] = {}
 

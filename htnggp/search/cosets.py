@@ -54,7 +54,8 @@ def phased_search(space: CircuitSpace, quest: Quest, ticks: int, seed: int) -> S
     turns, scramble = _on_fewer_points(space, pieces, turns, scramble)
     for attempt in range(_ATTEMPTS):
         largest = min(_LARGEST_INDEX, _FIRST_INDEX * _INDEX_GROWTH**attempt)
-        word = yield from _solve(space, turns, scramble, _phases(space, turns, largest))
+        phases = yield from _phases(space, turns, largest)
+        word = yield from _solve(space, turns, scramble, phases)
         yield None if word is None else _played(space, quest, [moves[turn] for turn in word])
     return False
 
@@ -108,7 +109,9 @@ def _on_fewer_points(
     return number[turns[:, kept]], number[scramble[kept]]
 
 
-def _phases(space: CircuitSpace, turns: Permutation, largest: int) -> list[_Phase]:
+def _phases(
+    space: CircuitSpace, turns: Permutation, largest: int
+) -> Generator[None, None, list[_Phase]]:
     """Moves join in a random order. The first phase has them all, and the last has none."""
     chain = [_Phase([], _group(space, turns[:0]))]
     order = space.chance.sample(range(len(turns)), len(turns))
@@ -119,6 +122,7 @@ def _phases(space: CircuitSpace, turns: Permutation, largest: int) -> list[_Phas
             if len(chain) > 1 and group.order <= largest * chain[-2].group.order:
                 chain.pop()
             chain.append(phase)
+            yield
     return chain[::-1]
 
 
@@ -126,7 +130,6 @@ def _solve(
     space: CircuitSpace, turns: Permutation, scramble: Permutation, phases: Sequence[_Phase]
 ) -> Generator[None, None, list[int] | None]:
     word: list[int] = []
-    yield
     if any(one.group.order > _LARGEST_INDEX * after.group.order for one, after in pairwise(phases)):
         return None
     for phase, after in pairwise(phases):

@@ -19,6 +19,7 @@ _FIRST_WIDTH = 4
 _GROWTH = 4
 _DIVE_LENGTH = 250
 _FOCUS_ADVANTAGE = 4.0
+_MOST_FOR_PLANNERS = 0.7  # of the time, for all of them together
 _STATES_BEFORE_TOURS = 100_000  # for each unit of share
 PAUSE_COST = 200  # in states: what a batch costs however few states it holds
 
@@ -46,6 +47,7 @@ class _Member:
     can_prove: bool = False
     spent: float = 0.0
     is_timed: bool = False
+    seconds: float = 0.0
 
 
 class Planner(NamedTuple):
@@ -70,7 +72,6 @@ class Portfolio:
         self.path: Path | None = None
         self.is_exhausted = False
         self._space = space
-        self._seconds = 0.0
         self._members = [_Member(dive(space, quest, _DIVE_LENGTH), share=100)]
         for rank, focus in enumerate([*foci, None]):
             own, share = replace(quest, focus=focus), _FOCUS_ADVANTAGE**-rank
@@ -117,7 +118,7 @@ class Portfolio:
             running = [member for member in team if member in self._members]
             if not running:
                 return
-            member = min(running, key=self._urgency)
+            member = _whose_turn(running)
             before, started = budget.states, budget.seconds
             try:
                 if path := next(member.search):
@@ -131,10 +132,18 @@ class Portfolio:
                 if not any(other.can_prove for other in self._members):
                     raise
             seconds = budget.seconds - started
-            self._seconds += seconds
+            member.seconds += seconds
             member.spent += seconds if member.is_timed else budget.states - before + PAUSE_COST
 
-    def _urgency(self, member: _Member) -> tuple[int, float]:
-        """Least first. A planner goes before all others if it is due, and otherwise after them."""
+
+def _whose_turn(team: Sequence[_Member]) -> _Member:
+    """A planner goes before all others if it is due, and otherwise after them."""
+    seconds = sum(member.seconds for member in team)
+    planned = sum(member.seconds for member in team if member.is_timed)
+
+    def urgency(member: _Member) -> tuple[int, float]:
         used = member.spent / member.share
-        return (-1 if used <= self._seconds else 1) if member.is_timed else 0, used
+        is_due = used <= seconds and planned <= _MOST_FOR_PLANNERS * seconds
+        return (-1 if is_due else 1) if member.is_timed else 0, used
+
+    return min(team, key=urgency)

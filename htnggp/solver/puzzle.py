@@ -11,6 +11,7 @@ from functools import cached_property, partial, reduce
 from itertools import accumulate, pairwise, starmap
 
 from htnggp.budget import Budget
+from htnggp.errors import LimitError
 from htnggp.htn.networks import Derivation
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import Term, format_term
@@ -87,7 +88,12 @@ class Puzzle:
         bound = score_bound(domains) if goal is None else 0
         slow = ProverSpace(engine.prover, budget, bound, self._seed), Quest(start, target=goal)
         stand_in = StandIn(engine, *slow).search
-        game = engine.ground(start, budget, goal, stand_in) if bound or goal is not None else None
+        try:
+            is_worth_it = bound or goal is not None
+            game = engine.ground(start, budget, goal, stand_in) if is_worth_it else None
+        except LimitError:
+            self._opened = slow  # it may hold a whole game
+            raise
         if game is not None and goal is None:
             bound = max(game.scores[0], default=0)
         if goal is None and not bound:
@@ -95,6 +101,8 @@ class Puzzle:
         if game is None:
             return slow
         space = CircuitSpace(game, budget, bound, self._seed)
+        if met := slow[0].best:
+            space.best = met._replace(moves=tuple(map(game.moves.index, met.moves)))
         if goal is None:
             return space, Quest(game.encode(start), lure=game.scores[0][bound])
         wish = game.wire(game.wish_atom)
