@@ -107,6 +107,12 @@ def test_a_search_gives_up_on_other_puzzles_and_claims_no_proof(search, sheet):
     assert outcome(search, sheet) is False
 
 
+def test_facts_that_seldom_hold_are_not_taken_for_pieces(corpus):
+    space, start = space_of(htnggp.load(corpus / "gdl" / "pancakes6.kif"))
+    assert finish(phases(space, Quest(start))) is False
+    assert space.budget.states < 10_000
+
+
 def test_a_group_knows_its_order_its_members_and_its_cosets():
     def group(*images):
         return Group(9, np.array(images, dtype=np.int16), random.Random(0), never)

@@ -15,6 +15,7 @@ from htnggp.search.space import CircuitSpace
 
 _MOST_MOVES = 100
 _MOST_FACTS = 3000
+_MOST_PIECES = 120
 _MOST_VALUES = 200
 _MOST_POINTS = 3000
 _WALKS = 64
@@ -73,6 +74,8 @@ def _cover(trials: _Trials, variables: Sequence[int], changing: int) -> list[int
         if variable & changing == variable and trials.is_closed(variable):
             pieces.append(variable)
             changing ^= variable
+            if len(pieces) > _MOST_PIECES:  # facts that seldom hold pass for pieces too
+                return []
     for variable in variables:
         if variable & changing == variable:
             owners = (at for at, piece in enumerate(pieces) if trials.is_closed(piece | variable))

@@ -19,7 +19,7 @@ _FIRST_WIDTH = 4
 _GROWTH = 4
 _DIVE_LENGTH = 250
 _FOCUS_ADVANTAGE = 4.0
-_MOST_FOR_PLANNERS = 0.7  # of the time, for all of them together
+_MOST_FOR_PLANNERS = 0.4  # of the time, for all of them together
 _STATES_BEFORE_TOURS = 100_000  # for each unit of share
 PAUSE_COST = 200  # in states: what a batch costs however few states it holds
 

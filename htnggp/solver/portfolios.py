@@ -21,9 +21,9 @@ def whole_game(
         kinds = ticking_kinds(engine.rulebook)
         return Portfolio(space, quest, [Focus(kinds=kinds)] if kinds else [])
     planners = [
-        Planner(_sets(space, quest, seed), share=0.6, seconds=0.2),
-        Planner(_phases(space, quest, seed), share=0.6, seconds=0.5),
-        Planner(_sequences(space, quest, seed), share=0.15, seconds=1.0),
+        Planner(_sets(space, quest, seed), share=0.35, seconds=0.2),
+        Planner(_phases(space, quest, seed), share=0.35, seconds=0.5),
+        Planner(_sequences(space, quest, seed), share=0.1, seconds=1.0),
     ]
     foci = guidance.foci(engine, seed) if guidance else []
     # Clingo counts no states, so it has no part in a run that must repeat.
