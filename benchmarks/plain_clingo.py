@@ -12,9 +12,11 @@ import clingo
 import htnggp
 from htnggp.gdl.keywords import DOES, TRUE
 from htnggp.logic.clauses import CONNECTIVES, Clause, is_atom
+from htnggp.logic.dependencies import Dependencies
 from htnggp.logic.terms import arguments, name_of, signature
 from htnggp.machine.asp import Vocabulary, write_clause
 from htnggp.machine.game import engine_of
+from htnggp.machine.splitting import is_inequality, split_clauses
 
 MEMORY = 2 * 2**30  # as for `solve`
 NOW = " now"
@@ -31,10 +33,17 @@ won({now}) :- {terminal}({now}), {goal}(R, {score}, {now}).
 """
 
 
+def has_or(clause):
+    """Clingo has no `or` in a body, so such a rule needs a helper."""
+    return any(name_of(test) == "or" and not is_inequality(test) for test in clause.tests)
+
+
 def program(rulebook, score):
     vocabulary = Vocabulary()
     timed = {TRUE, DOES, ("legal", 2), ("next", 1), ("goal", 2), ("terminal", 0)}
-    timed |= rulebook.dependencies.resting_on(timed)
+    clauses = [clause for clause in rulebook.clauses if not has_or(clause)]
+    clauses += split_clauses(list(filter(has_or, rulebook.clauses)), rulebook.domains)
+    timed |= Dependencies(clauses).resting_on(timed)
 
     def dated(formula):
         if name_of(formula) in CONNECTIVES:
@@ -43,7 +52,7 @@ def program(rulebook, score):
         return (name_of(formula), *arguments(formula), NOW) if is_timed else formula
 
     parts = {False: ["#program base."], True: []}
-    for clause in rulebook.clauses:
+    for clause in clauses:
         body = (tuple(map(dated, part)) for part in (clause.atoms, clause.tests))
         rule = write_clause(Clause(dated(clause.head), *body), vocabulary)
         parts[signature(clause.head) in timed].append(rule)
