@@ -45,7 +45,7 @@ def test_a_version_1_plan_verifies_and_is_repaired():
 def test_a_version_1_library_still_has_its_methods_and_its_strategy():
     library = htnggp.Library.open(RELEASED / "library-1.json")
     assert htnggp.solve(htnggp.load("sokoban"), library=library, search=False).score == 100
-    assert htnggp.solve(htnggp.load("escape"), library=library).analogies
+    assert htnggp.analogies(htnggp.load("micro-rogue"), library)
 
 
 def test_a_version_1_domain_plans():
