@@ -76,15 +76,15 @@ def step_counters(game: GroundGame, start: int) -> list[StepCounter]:
 
 def ticking_kinds(rulebook: Rulebook) -> frozenset[Signature]:
     """Without a circuit: the kinds of fact whose next values depend on nothing but their own."""
-    changing, rules = rulebook.dependencies.resting_on([HOLDS, DOES]), rulebook.dependencies.clauses
+    changing = {*rulebook.dependencies.resting_on([HOLDS, DOES]), HOLDS, DOES}
     kinds, driven = set(), set()
-    for clause in rules.get(NEXT, ()):
+    for clause in rulebook.dependencies.clauses.get(NEXT, ()):
         if is_variable(clause.head[1]):
             return frozenset()
         kinds.add(kind := signature(clause.head[1]))
         for atom, _ in clause.mentions():
             is_own = signature(atom) == HOLDS and signature(atom[1]) == kind
-            if not is_own and signature(atom) in {*changing, HOLDS, DOES}:
+            if not is_own and signature(atom) in changing:
                 driven.add(kind)
     return frozenset(kinds - driven)
 

@@ -21,6 +21,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 from htnggp.budget import Signal
+from htnggp.children import child_environment
 
 SECONDS_TO_LEAVE = 2
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -90,7 +91,7 @@ def _spawn() -> subprocess.Popen[bytes]:
         [sys.executable, "-P", "-m", "htnggp.experiments.worker_process"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        env=child_environment(),
         start_new_session=True,
     )
 

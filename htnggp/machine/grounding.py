@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -11,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from htnggp.children import child_environment
 from htnggp.errors import LimitError
 from htnggp.gdl.rulebook import Rulebook
 from htnggp.logic.clauses import Clause
@@ -90,8 +90,7 @@ def _run_clingo(
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         env={
-            **os.environ,
-            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+            **child_environment(),
             "MALLOC_ARENA_MAX": "1",  # or its second thread would use up 64 MB of its limit
         },
     ) as child:

@@ -46,7 +46,7 @@ class Tape:
                 elif slot == MERGE:
                     changed = changed or second | memory[a] != memory[a]
                     memory[a] |= second
-                elif not second if slot == SKIP else changed:
+                elif (slot == SKIP and not second) or (slot == REPEAT and changed):
                     position, changed = a, False
                     break
             else:

@@ -6,7 +6,6 @@ Each way, a line is one JSON object. Requests are numbered, and a new one cancel
 from __future__ import annotations
 
 import json
-import os
 import queue
 import subprocess
 import sys
@@ -16,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from time import monotonic
 from typing import Any
+
+from htnggp.children import child_environment
 
 _SECONDS_TO_LEAVE = 2.0
 _SECONDS_TO_SAVE = 30.0  # a Q-table
@@ -45,7 +46,7 @@ class Thinker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=child_environment(),
         )
         threading.Thread(target=self._listen, args=(process,), daemon=True).start()
         return process
