@@ -1,4 +1,4 @@
-"""The states that each proved puzzle takes with learning on and off, experiments included."""
+"""The states that each proved puzzle takes with guidance on and off, experiments included."""
 
 import argparse
 
@@ -20,7 +20,7 @@ def main() -> None:
         if row["best_possible"] != "proved" or (arguments.names and name not in arguments.names):
             continue
         game = htnggp.load(folder / f"{name}.kif")
-        off, on = (htnggp.solve(game, time=arguments.time, learning=flag) for flag in (False, True))
+        off, on = (htnggp.solve(game, time=arguments.time, guidance=flag) for flag in (False, True))
         was, now = (str(plan.score) == row["best_known"] for plan in (off, on))
         if now and 0 < 2 * on.stats.states <= off.stats.states:
             halved.append(name)

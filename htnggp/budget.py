@@ -37,6 +37,13 @@ class Progress:
     is_notice: bool = False
 
 
+def check_seed_and_jobs(seed: int, jobs: int = 1) -> None:
+    if not isinstance(jobs, int) or jobs < 1:
+        raise InputError(f"jobs must be a whole number above 0, not {jobs!r}")
+    if not isinstance(seed, int):
+        raise InputError(f"seed must be a whole number, not {seed!r}")
+
+
 class Budget:
     """Counts what a call spends, and raises `LimitError` when something runs out."""
 
@@ -72,6 +79,17 @@ class Budget:
         self._started = self._looked = monotonic()
         self._baseline: int | None = None
         self._lock = threading.Lock()
+        self._whole: Budget | None = None
+
+    def part(self, time: float, states: int | None) -> Budget:
+        """A budget that also ends, for the same reason, when this one's time or memory does."""
+        part = Budget(time, states, self.bytes // 2**20 or 1, None, self._relay)
+        part._whole = self
+        return part
+
+    def _relay(self, progress: Progress) -> None:
+        if progress.is_notice:
+            self.report(progress.activity, is_notice=True)
 
     @classmethod
     def unlimited(cls) -> Budget:
@@ -115,11 +133,16 @@ class Budget:
         self._seconds_held_back = seconds
 
     def check_cancelled(self) -> None:
+        if self._whole is not None:
+            self._whole.check_cancelled()
         if self._cancel is not None and self._cancel.is_set():
             raise LimitError(CANCELLED)
 
     def check_clock(self) -> None:
-        self.check_cancelled()
+        if self._whole is not None:
+            self._whole.check_clock()
+        else:
+            self.check_cancelled()
         now = monotonic()
         if now - self._started >= self.time - self._seconds_held_back:
             raise LimitError(f"the time limit of {self.time:g} s was reached")
@@ -147,8 +170,14 @@ class Budget:
         started, before, forgiven = monotonic(), self._growth(), threading.Event()
         yield forgiven.set
         if forgiven.is_set():
-            self._started += monotonic() - started
-            self._baseline = (self._baseline or 0) + self._growth() - before
+            self._forgive(monotonic() - started, self._growth() - before)
+
+    def _forgive(self, seconds: float, growth: int) -> None:
+        self._started += seconds
+        if self._baseline is not None:
+            self._baseline += growth
+        if self._whole is not None:
+            self._whole._forgive(seconds, growth)
 
     def check(self) -> None:
         self.check_clock()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 _EXCERPT_WIDTH = 120
 
@@ -41,6 +42,12 @@ class Diagnostic:
         excerpt = "".join(letter if letter.isprintable() else " " for letter in excerpt)
         caret = f"{' ' * (column - skipped)}^ {self.cure}".rstrip()
         return f"{self.position}: {cause}\n{excerpt}\n{caret}"
+
+
+def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
+    """The cure for a name that may be misspelled."""
+    similar = get_close_matches(name, list(known), n=1)
+    return f"did you mean `{similar[0]}`?" if similar else otherwise
 
 
 class Error(Exception):

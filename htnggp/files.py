@@ -7,6 +7,7 @@ import os
 import re
 import sys
 from bisect import bisect_right
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,11 @@ FilePath = str | os.PathLike[str]
 _MAX_TEXT_BYTES = 8 * 2**20
 _MAX_JSON_BYTES = 2**30
 _JSON_START = re.compile(rb"[\s\0\xbb\xbf\xef\xfe\xff]*{")  # after a mark, in any encoding
+_TELLING_LETTERS = 20_000
+_COMMENT = re.compile(r"(?m)^[ \t]*[;%].*")
+_HDDL = re.compile(r"\(\s*define\s*\(\s*(domain|problem)\s", re.IGNORECASE)
+_FORMAT = re.compile(r'"format"\s*:\s*"htnggp-([a-z-]+)"')
+_MARKUP = re.compile(r"<[!?a-zA-Z]")
 
 # UTF-32's marks come first, since one of them starts with one of UTF-16's.
 _MARKS = (
@@ -44,6 +50,17 @@ class Source:
         return cls(name, re.sub("(?m)^\f+", "", text) if "\f" in text else text)
 
     @cached_property
+    def kind(self) -> str | None:
+        """What it is, if it is plainly neither rules nor moves: a file is easily mistaken."""
+        start = _COMMENT.sub("", self.text[:_TELLING_LETTERS]).lstrip()
+        if found := _HDDL.match(start):
+            return f"an HDDL {found[1].lower()}"
+        if start[:1] == "{":
+            found = _FORMAT.search(start)
+            return f"a saved {found[1]}" if found else "JSON"
+        return "a web page or XML" if _MARKUP.match(start) else None
+
+    @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in re.finditer("\n", self.text))]
 
@@ -59,9 +76,15 @@ class Source:
         )
 
 
+def path_name(path: FilePath) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected a path or a name, not {path!r}")
+    return os.fspath(path)
+
+
 def read_source(path: FilePath) -> Source:
     """Read a file, or standard input for `-`."""
-    name = os.fspath(path)
+    name = path_name(path)
     try:
         if name == "-":
             return _read("<stdin>", sys.stdin.buffer)
@@ -94,12 +117,17 @@ def _decode(name: str, data: bytes) -> Source:
     return Source.of(name, text)
 
 
-def check_writable(path: FilePath | None) -> None:
+def check_writable(path: FilePath | None, inputs: Iterable[str | None] = ()) -> None:
     """Refuse a place that plainly cannot take a file, before long work is done for it."""
-    if path is not None and not os.path.isdir(os.path.dirname(path) or "."):
-        raise InputError(f"cannot write {os.fspath(path)}: its folder does not exist")
-    if path is not None and os.path.isdir(path):
-        raise InputError(f"cannot write {os.fspath(path)}: it is a folder")
+    if path is None or (name := path_name(path)) == "-":
+        return
+    if not os.path.isdir(os.path.dirname(name) or "."):
+        raise InputError(f"cannot write {name}: its folder does not exist")
+    if os.path.isdir(name):
+        raise InputError(f"cannot write {name}: it is a folder")
+    files = [one for one in inputs if one and os.path.isfile(one) and os.path.isfile(name)]
+    if any(os.path.samefile(name, one) for one in files):
+        raise InputError(f"{name} is an input, and would be overwritten", "choose another name")
 
 
 def write_text(path: FilePath, text: str) -> None:
@@ -108,7 +136,7 @@ def write_text(path: FilePath, text: str) -> None:
 
 def write_bytes(path: FilePath, data: bytes) -> None:
     """Write the whole of it, or leave the file as it was."""
-    target = Path(path)
+    target = Path(path_name(path))
     try:
         if target.exists() and not target.is_file():
             target.write_bytes(data)  # a pipe or device cannot be replaced

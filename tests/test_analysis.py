@@ -8,7 +8,7 @@ from sheets import UNGROUNDABLE, successors, switches
 import htnggp
 from htnggp.experiments.disguise import disguise
 from htnggp.files import read_source
-from htnggp.learning.report import HIERARCHY
+from htnggp.learning.statements import HIERARCHY
 
 
 def analyzed(game, states=200_000):
@@ -140,7 +140,7 @@ def test_convert_writes_learned_operators_and_the_level_as_pddl(tmp_path):
 @pytest.mark.parametrize("name", ["twisty-passages", "hanoi7_bugfix", "wargame01"])
 def test_leaving_the_clock_out_halves_the_states(corpus, name):
     game = htnggp.load(corpus / "gdl" / f"{name}.kif")
-    off, on = (htnggp.solve(game, states=50_000_000, learning=flag) for flag in (False, True))
+    off, on = (htnggp.solve(game, states=50_000_000, guidance=flag) for flag in (False, True))
     assert (off.score, on.score) == (100, 100)
     assert 2 * on.stats.states <= off.stats.states
 
@@ -149,7 +149,7 @@ def test_learned_achievers_solve_a_constraint_puzzle(corpus):
     game = htnggp.load(corpus / "gdl" / "sudokuGrade4.kif")
     plan = htnggp.solve(game, states=1_000_000)
     assert (plan.score, plan.stats.experiments > 0) == (100, True)
-    assert htnggp.solve(game, states=1_000_000, learning=False).score != 100
+    assert htnggp.solve(game, states=1_000_000, guidance=False).score != 100
 
 
 def test_guidance_proves_nothing(pools):

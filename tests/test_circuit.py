@@ -2,7 +2,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from random_games import ROLES, games, least_model, sheet
 from sheets import UNGROUNDABLE
@@ -17,6 +17,8 @@ from htnggp.machine.guarding import SKIP
 from htnggp.machine.native import Code, slices
 from htnggp.machine.tape import assemble, transpose
 
+HALF_AS_MANY = settings(max_examples=settings().max_examples // 2)  # each is a whole game
+
 
 def run_natively(tape, inputs):
     memory, outputs = slices(tape.slots), slices(len(tape.outputs))
@@ -25,6 +27,7 @@ def run_natively(tape, inputs):
     return outputs[:, 0].tolist()
 
 
+@HALF_AS_MANY
 @given(games(), st.randoms(use_true_random=False))
 def test_the_prover_finds_the_least_model(strata, chance):
     prover = engine_of(htnggp.Game(sheet(strata))).prover
@@ -43,6 +46,7 @@ def test_the_prover_finds_the_least_model(strata, chance):
         assert state == {atom[1] for atom in model if atom[0] == "next"}
 
 
+@HALF_AS_MANY
 @given(games(), st.randoms(use_true_random=False), st.booleans())
 def test_the_circuit_agrees_with_the_prover(strata, chance, splits_small_rules):
     engine = engine_of(htnggp.Game(sheet(strata)))

@@ -104,8 +104,11 @@ def test_bad_input_exits_with_2_and_names_the_cause(arguments, cause):
     assert cause in htnggp(*arguments, status=2).stderr
 
 
-def test_a_plan_that_cannot_be_saved_is_still_printed(tmp_path):
-    finished = htnggp("solve", "sokoban", "-o", tmp_path / "missing" / "plan.json", status=2)
+@pytest.mark.skipif(
+    not os.path.exists("/dev/full"), reason="there is no device that is always full"
+)
+def test_a_plan_that_cannot_be_saved_is_still_printed():
+    finished = htnggp("solve", "sokoban", "-o", "/dev/full", status=2)
     assert "7 moves" in finished.stdout
     assert "cannot write" in finished.stderr
 

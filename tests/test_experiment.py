@@ -52,7 +52,7 @@ def test_a_disguise_leaves_only_keywords():
 
 def test_the_command_reports_regret_and_plots(tmp_path):
     plot = tmp_path / "curves.svg"
-    arguments = "--types", "N", "--seeds", 1, "--seed", 1, "--json", "--plot", plot
+    arguments = "--types", "cities", "--seeds", 1, "--seed", 1, "--json", "--plot", plot
     report = json.loads(command("experiment", *arguments).stdout)
     alone, transfer = report["rows"]
     assert (alone["regret"], transfer["won"], len(report["runs"])) == (0, 4, 8)

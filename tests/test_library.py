@@ -160,3 +160,14 @@ def test_a_kill_keeps_each_level_that_was_reported_and_leaves_no_lock(tmp_path, 
 
 def test_show_lists_a_bundled_library():
     assert "method on-by-stack for (achieve (on ?x ?y))" in run("show", "blocks.library").stdout
+
+
+def test_a_bundled_library_opens_by_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    library = htnggp.Library.open("blocks.library")
+    assert htnggp.solve(htnggp.load("blocks-world"), library=library, search=False).score == 100
+
+
+def test_a_limit_of_the_whole_run_is_not_called_a_cancel():
+    [study] = htnggp.learn([htnggp.load("8-puzzle")], htnggp.Library(), time=3, memory=2)
+    assert "cancel" not in study.reason

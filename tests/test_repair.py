@@ -192,7 +192,7 @@ def test_an_actor_with_no_way_on_says_so_and_can_go_on_later():
 
 def test_repair_refuses_what_it_cannot_use():
     plan = htn.plan(ERRANDS, DINNER)
-    with pytest.raises(htnggp.InputError, match="executed must be from 0 to 6"):
+    with pytest.raises(htnggp.InputError, match="executed must be a whole number from 0 to 6"):
         htn.repair(ERRANDS, plan, executed=7)
     with pytest.raises(htnggp.InputError, match="not a plan for a domain"):
         htn.repair(ERRANDS, htnggp.solve(htnggp.load("3-puzzle")))
@@ -215,3 +215,39 @@ def test_an_actor_hands_out_again_an_action_that_did_nothing():
     actor = htn.Actor(ERRANDS, problem)
     assert [actor.act(TOWN), actor.act(TOWN)] == ["(walk farm)"] * 2
     assert actor.act(htn.next_state(ERRANDS, problem, TOWN, ("walk", "farm"))) is None
+
+
+def errand(*tasks):
+    facts = "(sells shop milk) (open shop)"
+    return htn.plan(ERRANDS, Problem(state=facts, tasks=tasks))
+
+
+def test_a_plan_that_does_not_do_the_problems_tasks_is_refused():
+    plan = errand("(get milk)")
+    for moves, root, cause in [
+        (["(walk shop)"], htn.Node(id=0, task="(walk shop)", step=0), "the root is a move"),
+        ([], htn.Node(id=0, task="root", at=0, begun=True), "not a repair"),
+    ]:
+        with pytest.raises(htnggp.InvalidPlanError, match=cause):
+            htn.verify(ERRANDS, plan.model_copy(update={"moves": moves, "nodes": (root,)}))
+
+
+def test_a_begun_task_cannot_have_lost_its_last_subtask_and_kept_its_first():
+    plan = errand("(walk shop)", "(buy milk shop)")
+    root = htn.Node(id=0, task="root", children=(1,), begun=True, change="kept")
+    forged = plan.model_copy(update={"moves": plan.moves[:1], "nodes": (root, plan.nodes[1])})
+    with pytest.raises(htnggp.InvalidPlanError, match="a subtask is gone"):
+        htn.verify(ERRANDS, forged)
+
+
+def test_a_task_must_have_objects_of_its_declared_types():
+    loose = Domain(
+        types="tool food",
+        operators=[Operator(name="chew", parameters="?x")],
+        methods=[Method(name="raw", task="(eat ?x)", subtasks="(chew ?x)")],
+        tasks=[htn.Task(name="eat", parameters="?x")],
+    )
+    strict = Domain(**{**dict(loose), "tasks": [htn.Task(name="eat", parameters="?x - food")]})
+    problem = Problem(objects="saw - tool", parameters="?any", state="", tasks="(eat ?any)")
+    with pytest.raises(htnggp.InvalidPlanError, match="saw is not of type food"):
+        htn.verify(strict, htn.plan(loose, problem))

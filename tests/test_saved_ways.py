@@ -1,5 +1,6 @@
 """Each kind of file gives the same result, however it was saved."""
 
+import json
 import re
 from pathlib import Path
 
@@ -75,3 +76,12 @@ def test_the_way_of_saving_changes_nothing(kind, way, tmp_path, monkeypatch):
         return finished.stdout
 
     assert result(WAYS[way](text, comment)) == result(text.encode()) != ""
+
+
+def test_a_domain_means_the_same_with_its_keys_sorted(tmp_path):
+    domain = htnggp.load_domain("logistics")
+    (tmp_path / "sorted.json").write_text(json.dumps(json.loads(domain.to_json()), sort_keys=True))
+    again = htnggp.load_domain(tmp_path / "sorted.json")
+    assert [list(one.parameters) for one in again.operators] == [
+        list(one.parameters) for one in domain.operators
+    ]

@@ -10,6 +10,7 @@ from commands import htnggp as command
 from drawings import NASTY, library, long_plan, nasty, repair
 
 import htnggp
+from htnggp.views.difference import difference
 
 
 def rendered(dot):
@@ -122,3 +123,19 @@ def test_a_plan_whose_moves_are_illegal_is_refused():
     bare = htnggp.Plan(status="solved", moves=broken.moves, game=broken.game)
     with pytest.raises(htnggp.InputError, match="does not replay: move 1"):
         htnggp.show(bare, board=0)
+
+
+def test_a_long_flat_plan_is_matched_with_its_twin():
+    def flat(moves):
+        leaves = [{"id": step + 1, "task": move, "step": step} for step, move in enumerate(moves)]
+        root = {"id": 0, "task": "win", "children": [leaf["id"] for leaf in leaves]}
+        return htnggp.Plan(status="solved", moves=moves, root=0, nodes=[root, *leaves])
+
+    moves = ["left", "right"] * 125
+    _, side = difference(flat(moves), flat(["up", *moves]))
+    assert list(side.changes.values()).count("kept") == 250
+
+
+def test_a_page_does_not_name_the_folders_of_its_game():
+    plan = htnggp.solve(htnggp.Game("#####\n#@$.#\n#####", name="/private/place/one.xsb"))
+    assert "<title>one.xsb</title>" in htnggp.show(plan, "html")

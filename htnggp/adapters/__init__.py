@@ -1,1 +1,1 @@
-"""Bridges to other libraries: `gtpyhop`, `pyhop` and `gymnasium`. Each is imported on its own."""
+"""Bridges to other planners and libraries. Each is imported on its own."""

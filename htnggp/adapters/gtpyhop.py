@@ -21,7 +21,7 @@ from htnggp.htn.decomposition import Decomposition
 from htnggp.htn.domain import ROOT
 from htnggp.htn.failures import describe
 from htnggp.htn.networks import Derivation, Obstacle, Refinement, Shape, Span, World
-from htnggp.htn.planning import Entrant, race
+from htnggp.htn.racing import Entrant, race
 from htnggp.htn.results import Failure, Plan, Stats
 from htnggp.htn.tree import grow_tree
 from htnggp.logic.terms import compound, format_term

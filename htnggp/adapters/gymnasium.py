@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from htnggp.budget import Budget
 from htnggp.errors import IllegalMoveError, InputError, LimitError, MissingExtraError
 from htnggp.files import FilePath
+from htnggp.gdl.scores import TOP_SCORE
 from htnggp.logic.terms import format_term
 from htnggp.machine.game import Game
 from htnggp.machine.state import State
@@ -93,7 +94,7 @@ class GameEnv(gymnasium.Env[Bits, np.int64]):
         if is_legal:
             state, reading = self._stepper.play([self._state], [int(action)])[0]
             self._enter(state, reading)
-            reward = score_in(reading) / 100 if reading & TERMINAL else 0.0
+            reward = score_in(reading) / TOP_SCORE if reading & TERMINAL else 0.0
         info = {"action_mask": self.action_masks(), "illegal": not is_legal}
         return self._observation(), reward, not self._legal, False, info
 

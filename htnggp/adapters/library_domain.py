@@ -26,10 +26,9 @@ from htnggp.htn.formulas import (
 from htnggp.htn.models import After, Method, Operator
 from htnggp.htn.schemas import Schema
 from htnggp.learning.entries import Entry
-from htnggp.learning.lessons import ACHIEVE
+from htnggp.learning.lessons import ACHIEVE, WIN, as_move
 from htnggp.learning.level import Level
 from htnggp.learning.library import Library, contents_of, entry_for
-from htnggp.learning.method_world import WIN
 from htnggp.learning.operators import LearnedOperator
 from htnggp.learning.patterns import Values, lifted, numbered, words_of
 from htnggp.learning.routes import is_nearer
@@ -133,7 +132,7 @@ class _Translation:
         for one in entry.operators:
             if one.move:
                 self._moves.setdefault(signature(parse_term(one.move)), []).append(one)
-        self._names: dict[tuple[str, object], str] = {}
+        self._names: dict[tuple[str, object], str] = {("task", (WIN, 0)): WIN}
         self._aims: dict[Term, Term] = {}
         self._choices: list[Method] = []
         self._numbers = count(1)
@@ -217,7 +216,7 @@ class _Translation:
                 effects.append(("forall", each, change) if each else change)
         precondition = join("or", [existential(conditions, names) for conditions, _ in cases])
         return Operator(
-            name=self._name("task", kind, kind[0]),
+            name=self._name("task", ("move", kind), kind[0]),
             parameters=_typed(names),
             precondition=None if precondition == "and" else format_term(precondition),
             effect=format_term(join("and", effects)) if effects else None,
@@ -233,13 +232,19 @@ class _Translation:
 
     def _subtask(self, task: Term, bound: Sequence[str]) -> Term:
         """A move with open arguments gets a task of its own, which binds them when it is due."""
-        if signature(task) not in self._moves or set(bound).issuperset(variables(task)):
+        move = as_move(task)
+        if signature(task) in (ACHIEVE, (WIN, 0)) or signature(move) not in self._moves:
             return self._task(task)
-        name = self._name("task", len(self._choices), f"some-{name_of(task)}")
-        head = compound(name, *(one for one in variables(task) if one in bound))
-        for operator in self._moves[signature(task)]:
-            conditions = join("and", self._case(operator, arguments(task))[0])
-            self._choices.append(self._written(f"do-{name}", head, conditions, [self._task(task)]))
+        action = compound(
+            self._name("task", ("move", signature(move)), name_of(move)), *_flat(move)
+        )
+        if set(bound).issuperset(variables(move)):
+            return action
+        name = self._name("task", len(self._choices), f"some-{name_of(move)}")
+        head = compound(name, *(one for one in variables(move) if one in bound))
+        for operator in self._moves[signature(move)]:
+            conditions = join("and", self._case(operator, arguments(move))[0])
+            self._choices.append(self._written(f"do-{name}", head, conditions, [action]))
         return head
 
     def _written(
@@ -309,9 +314,5 @@ def _unquantified(effect: Term) -> Term:
 
 def _checkpoints(schema: Schema) -> Iterator[tuple[int, Term]]:
     """Each literal of a constraint, with each number of finished subtasks at which it must hold."""
-    size = schema.shape.size
-    for (kind, start, end), literal in zip(schema.shape.spans, schema.literals, strict=True):
-        first = max(start) + 1 if start else size if kind == "after" else 0
-        last = min(end) if end else 0 if kind == "before" else size
-        gaps = {"before": [last], "after": [first]}.get(kind, [*range(first, last + 1)])
-        yield from ((gap, literal) for gap in gaps)
+    for span, literal in zip(schema.shape.spans, schema.literals, strict=True):
+        yield from ((gap, literal) for gap in span.gaps(schema.shape.size))

@@ -11,8 +11,9 @@ from collections.abc import Iterable, Sequence
 
 from htnggp.analysis.proposals import ANY_MOVE, existential, free_variables
 from htnggp.errors import InputError
-from htnggp.gdl.keywords import DOES, GOAL, LEGAL, TERMINAL, TRUE
-from htnggp.gdl.scores import score_of
+from htnggp.gdl.keywords import LEGAL, TERMINAL, TRUE
+from htnggp.gdl.rulebook import best_goal_value
+from htnggp.gdl.scores import TOP_SCORE
 from htnggp.learning.drafts import Draft, Effect
 from htnggp.learning.operators import LearnedOperator, read_operator
 from htnggp.logic.clauses import Clause, join
@@ -52,8 +53,7 @@ class PddlExport:
             if draft.move != ANY_MOVE
         }
         actions = [self._action(own, draft) for own, draft in self._actions.items()]
-        values = [value for value, _ in engine.rulebook.domains.values((True, GOAL, 1))]
-        best = max(sorted(values), key=lambda value: score_of(value) or 0, default="100")
+        best = best_goal_value(engine.rulebook.domains) or str(TOP_SCORE)
         goal = self._formula(("and", TERMINAL[0], ("goal", engine.rulebook.roles[0], best)))
         facts = [
             self._formula(("true", fact))
@@ -171,7 +171,7 @@ class PddlExport:
     def _close(self, facts: list[str]) -> list[str]:
         """Define each cited relation: a static one by more `facts`, a view by its rules."""
         dependencies = self._engine.rulebook.dependencies
-        changing, derived, done = dependencies.resting_on([TRUE, DOES]), [], set[Signature]()
+        changing, derived, done = self._engine.rulebook.changing, [], set[Signature]()
         while pending := [
             kind for is_fact, kind in self._predicates if not is_fact and kind not in done
         ]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from htnggp.machine.circuit import NOT_A_GATE, Wire
-from htnggp.machine.ground_game import GroundGame, set_bits
+from htnggp.machine.ground_game import GroundGame, fact_of, set_bits
 
 _MAX_WORK = 300_000  # wires visited, after which the remaining moves go unexplained
 
@@ -51,4 +51,4 @@ class History:
                 if a != NOT_A_GATE:
                     pending += [a ^ 1 if self.holds(a ^ 1, step) else b ^ 1] if wire & 1 else [a, b]
                 elif not wire & 1 and wire // 2 < game.first_move_node:
-                    yield CausalLink(wire // 2 - 1, self.true_since(wire, step), step)
+                    yield CausalLink(fact_of(wire), self.true_since(wire, step), step)

@@ -12,7 +12,7 @@ from htnggp.gdl.rulebook import Rulebook
 from htnggp.logic.graphs import components
 from htnggp.logic.terms import Signature, is_variable, signature
 from htnggp.machine.circuit import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
-from htnggp.machine.ground_game import GroundGame, set_bits
+from htnggp.machine.ground_game import GroundGame, fact_wire, set_bits
 
 _SHORTEST_COUNTER = 3
 
@@ -30,14 +30,6 @@ class Subgame(NamedTuple):
     facts: list[int]
     moves: list[int]
     matters: bool
-
-
-def fact_wire(fact: int) -> Wire:
-    return 2 * fact + 2
-
-
-def fact_of(wire: Wire) -> int:
-    return wire // 2 - 1
 
 
 def entailed(circuit: Circuit, known: dict[Wire, int], wires: Iterable[Wire]) -> list[int]:

@@ -12,7 +12,7 @@ from functools import cached_property
 from htnggp.analysis.dynamics import entailed
 from htnggp.analysis.subgoals import Subgoal
 from htnggp.machine.circuit import NOT_A_GATE, Circuit, Wire
-from htnggp.machine.ground_game import GroundGame, set_bits
+from htnggp.machine.ground_game import GroundGame, fact_of, set_bits
 from htnggp.machine.prover import Check
 
 _IMPOSSIBLE = -1
@@ -68,7 +68,7 @@ class Interference:
 
         if goal not in self._preconditions:
             is_fact = 1 <= goal // 2 < game.first_move_node and self._work < _MAX_WORK
-            wires = [game.next[goal // 2 - 1] ^ goal & 1] if is_fact else [1]
+            wires = [game.next[fact_of(goal)] ^ goal & 1] if is_fact else [1]
             self._preconditions[goal] = self._necessary(wires, given)[0]
         return self._preconditions[goal]
 
@@ -100,7 +100,7 @@ class Interference:
         known[1] = everywhere = (1 << lanes) - 1
         for node in range(game.first_move_node, circuit.inputs + 1):
             known[2 * node + 1] = everywhere ^ known[2 * node]
-        after = {wire: game.next[wire // 2 - 1] ^ wire & 1 for wire in set_bits(watched)}
+        after = {wire: game.next[fact_of(wire)] ^ wire & 1 for wire in set_bits(watched)}
         lanes_true = dict(zip(after, entailed(circuit, known, after.values()), strict=True))
         return [
             sum(1 << wire for wire, true in lanes_true.items() if own and true & own == own)

@@ -31,7 +31,6 @@ from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Check
 
 ANY_MOVE = "any move"  # no symbol holds a space
-MAX_STATIC_ROWS = 20_000  # a larger relation is not listed just to simplify a condition
 _PLACEHOLDER = "?argument"
 _MAX_STEPS = 60_000  # of unfolding one rule for one kind of move
 _MAX_DELETIONS = 24  # beyond so many cases, the frame axioms are negated whole
@@ -91,7 +90,7 @@ class Proposer:
         self._check = check
         self._hidden = rulebook.dependencies.resting_on([DOES, LEGAL])
         self._on_moves = rulebook.dependencies.resting_on([DOES])
-        self._changing = rulebook.dependencies.resting_on([TRUE, DOES])
+        self._changing = rulebook.changing
         self._unsolvable: dict[Term, bool] = {}
         self._numbers = count()
         self._steps = 0
@@ -252,7 +251,7 @@ class Proposer:
     def _has_no_solution(self, atom: Term) -> bool:
         atom = canonical(atom)
         if atom not in self._unsolvable:
-            is_small = self._prover.sizes.of_relation(signature(atom)) <= MAX_STATIC_ROWS
+            is_small = self._prover.is_listable(signature(atom))
             self._unsolvable[atom] = is_small and not self._prover.holds(
                 frozenset(), atom, self._check
             )

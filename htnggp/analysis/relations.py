@@ -6,13 +6,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from htnggp.gdl.keywords import DOES, GAME_RELATIONS, GOAL, LEGAL, NEXT, TERMINAL, TRUE
+from htnggp.gdl.keywords import GAME_RELATIONS, GOAL, LEGAL, NEXT, TERMINAL
 from htnggp.logic.graphs import components
 from htnggp.logic.terms import Signature, Term, arguments, compound, signature, variables
 from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Check
 
-_MAX_ROWS = 20_000
 _SHORTEST_CHAIN = 3
 
 Rows = Sequence[tuple[Term, ...]]
@@ -35,16 +34,12 @@ class StaticRelation:
 def static_relations(engine: Engine, check: Check) -> list[StaticRelation]:
     """Those that play depends on, and that are small enough to list."""
     dependencies = engine.rulebook.dependencies
-    changing = dependencies.resting_on([TRUE, DOES])
+    changing = engine.rulebook.changing
     tables = {}
     for name, arity in sorted(
         dependencies.needed_by([NEXT, LEGAL, GOAL, TERMINAL]) - changing - {*GAME_RELATIONS}
     ):
-        if (
-            arity
-            and " " not in name
-            and engine.prover.sizes.of_relation((name, arity)) <= _MAX_ROWS
-        ):
+        if arity and " " not in name and engine.prover.is_listable((name, arity)):
             atom = compound(name, *(f"?{position}" for position in range(arity)))
             tables[name, arity] = engine.prover.solutions(frozenset(), atom, check)
     chains = {

@@ -13,11 +13,10 @@ from itertools import islice, product
 from typing import TypeAlias
 
 from htnggp.analysis.cofactors import Case, Cofactors, NotLocalError
-from htnggp.analysis.dynamics import fact_of
 from htnggp.analysis.strolling import MIN_PLACES, possible_places
 from htnggp.budget import Budget
 from htnggp.machine.circuit import TRUE, Circuit, Wire
-from htnggp.machine.ground_game import GroundGame, set_bits
+from htnggp.machine.ground_game import GroundGame, fact_of, set_bits
 from htnggp.search.terrain import Aim, Step, Terrain, bits
 
 _CANDIDATES = 3

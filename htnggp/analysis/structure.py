@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from htnggp.analysis.dynamics import StepCounter, fact_wire, forcing, step_counters
+from htnggp.analysis.dynamics import StepCounter, forcing, step_counters
 from htnggp.analysis.relations import StaticRelation, static_relations
-from htnggp.gdl.keywords import DOES, LEGAL, NEXT, TRUE
+from htnggp.gdl.keywords import LEGAL, NEXT, TRUE
 from htnggp.logic.clauses import Clause
 from htnggp.logic.terms import (
     Signature,
@@ -29,7 +29,7 @@ from htnggp.logic.terms import (
     variables,
 )
 from htnggp.machine.engine import Engine
-from htnggp.machine.ground_game import GroundGame
+from htnggp.machine.ground_game import GroundGame, fact_wire
 from htnggp.machine.prover import Check, Facts
 
 Square = tuple[Term, Term]
@@ -99,7 +99,10 @@ class Structure:
         """
         facts = self.game.facts if self.game else []
         ticks = {
-            (facts[a][-1], facts[b][-1]) for own in self.counters for a, b in pairwise(own.facts)
+            (facts[a][-1], facts[b][-1])
+            for own in self.counters
+            for a, b in pairwise(own.facts)
+            if arguments(facts[a]) and arguments(facts[b])
         }
 
         def preference(relation: StaticRelation) -> tuple[bool, int, int]:
@@ -244,7 +247,7 @@ class Structure:
         """Pieces are equivalent if the rules of play say the same of each. Goals do not count."""
         mentions: defaultdict[Term, Counter[Term]] = defaultdict(Counter)
         counting = {relation.signature for relation in self.relations if relation.chain}
-        dynamic = self._rulebook.dependencies.resting_on([TRUE, DOES])
+        dynamic = self._rulebook.changing
         pieces = set(self.pieces)
         for clause in self._linking_clauses():
             if signature(clause.head) in counting - dynamic:

@@ -45,7 +45,7 @@ def solve(
     output: Results = None,
     levels: Levels = None,
     library: LibraryFile = None,
-    search: Annotated[bool, Option(help="Without search, only the library's methods win.")] = True,
+    no_search: options.NoSearch = False,
     flat: Annotated[bool, Option("--flat", help="Search with no decomposition.")] = False,
     time: options.Seconds = None,
     states: options.States = None,
@@ -63,7 +63,7 @@ def solve(
 
         chosen = Selection(games, *level_range(levels), range(seed, seed + seeds))
         known = read_library(library)
-        tasks = solve_tasks(chosen, Limits(time, states, memory), known, flat, search)
+        tasks = solve_tasks(chosen, Limits(time, states, memory), known, flat, not no_search)
         done = run_batch(tasks, output, jobs, scheduler, run.budget, run.interrupted, reads=known)
     _finish(done, run, as_json)
 

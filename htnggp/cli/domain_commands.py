@@ -6,17 +6,15 @@ Each imports what it needs, to start fast.
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 import htnggp
 from htnggp.cli import options
-from htnggp.cli.terminal import deliver, emit, running, warn
+from htnggp.cli.terminal import check_plan_file, deliver, emit, running, warn
 from htnggp.errors import Diagnostic
-
-if TYPE_CHECKING:
-    from htnggp.htn.domain import Domain, Problem
+from htnggp.files import check_writable
 
 DomainName = Annotated[
     str, Argument(metavar="DOMAIN", help="A domain in HDDL or JSON, or a bundled name.")
@@ -47,11 +45,12 @@ def plan(
     time: options.Seconds = None,
     states: options.States = None,
     memory: options.Memory = None,
-    seed: Annotated[int, Option(hidden=True)] = 0,  # taken like any search's, but it has no chance
-    jobs: Annotated[int, Option(hidden=True, min=1)] = 1,
+    seed: options.UnusedSeed = 0,
+    jobs: options.UnusedJobs = 1,
     as_json: options.AsJson = False,
 ) -> None:
     """Plan in a hand-written HTN domain."""
+    check_plan_file(output, [domain, problem])
     with running(time, states, memory) as run:
         from htnggp.formats.ipc import ipc_text
         from htnggp.htn.planning import Planner
@@ -90,61 +89,24 @@ def convert(
     time: options.Seconds = None,
 ) -> None:
     """Write a game in another syntax, or a domain or library in another format."""
-    from htnggp.adapters.gtpyhop_export import export
-    from htnggp.formats.hddl_writer import hddl_texts
-    from htnggp.gdl.writer import infix_text, kif_text
-    from htnggp.machine.game import engine_of
+    from htnggp.adapters.conversion import convert_domain, convert_game
 
     is_game = to in (Target.kif, Target.infix, Target.pddl)
     if len(inputs) > (1 if is_game else 2):
         pair = "a domain and at most one problem, or a library and at most one game"
         raise htnggp.InputError(f"--to {to} takes {'one game' if is_game else pair}")
-    second: str | None = None
-    if to == Target.pddl:
-        first, second = _pddl(htnggp.load(inputs[0], level), time)
-    elif is_game:
-        sheet = engine_of(htnggp.load(inputs[0], level)).rulebook.sheet
-        first = kif_text(sheet) if to == Target.kif else infix_text(sheet)
-    else:
-        domain, problem = _domain_and_problem(inputs, level, time)
-        if to == Target.hddl:
-            first, second = hddl_texts(domain, problem)
-        elif to == Target.json:
-            first, second = domain.to_json(), problem.to_json() if problem else None
+    path = None if output in (None, "-") else Path(str(output))
+    beside = (
+        str(path.with_name(f"{path.stem}-problem{path.suffix}")) if path and path.name else None
+    )
+    check_writable(output, inputs)
+    with running(time, None, None) as run:
+        if is_game:
+            converted = convert_game(htnggp.load(inputs[0], level), to, run.budget)
         else:
-            first = export(domain, problem)
-    emit(first, output)
-    if second:
-        path = None if output in (None, "-") else Path(str(output))
-        emit(second, str(path.with_stem(f"{path.stem}-problem")) if path else None)
-
-
-def _domain_and_problem(
-    inputs: list[str], level: int | None, time: float | None
-) -> tuple["Domain", "Problem | None"]:
-    from htnggp.formats.domain_files import domain_from, is_library, stored_source
-
-    source = stored_source(inputs[0])
-    if not is_library(source):
-        domain = domain_from(source)
-        return domain, htnggp.load_problem(inputs[1], domain) if inputs[1:] else None
-    from htnggp.adapters.library_domain import library_domain
-    from htnggp.learning.library import library_from
-
-    library, game = library_from(source), htnggp.load(inputs[1], level) if inputs[1:] else None
-    with running(time, None, None) as run:
-        return library_domain(library, game, run.budget)
-
-
-def _pddl(game: "htnggp.Game", time: float | None) -> tuple[str, str]:
-    from htnggp.adapters.pddl import PddlExport
-    from htnggp.learning.learner import learn_operators
-    from htnggp.solver.replay import puzzle_engine
-
-    engine = puzzle_engine(game)
-    with running(time, None, None) as run:
-        operators, learner = learn_operators(engine, run.budget)
-        run.budget.check_clock()
-    warn(Diagnostic(note, is_warning=True) for note in learner.notes)
-    export = PddlExport(engine, game.name, operators)
-    return export.domain, export.problem
+            converted = convert_domain(inputs, level, to, run.budget)
+    warn(Diagnostic(note, is_warning=True) for note in converted.warnings)
+    check_writable(beside if converted.problem else None, inputs)
+    emit(converted.text, output)
+    if converted.problem:
+        emit(converted.problem, beside)

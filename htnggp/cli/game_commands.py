@@ -1,5 +1,6 @@
 """The commands that look at a game. Each imports what it needs, to start fast."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -12,9 +13,11 @@ from htnggp.cli.terminal import (
     diagnostic_json,
     print_json,
     running,
+    say,
     warn,
 )
 from htnggp.files import read_source
+from htnggp.views.words import counted
 
 _SIMULATION_SECONDS = 5.0
 
@@ -22,23 +25,29 @@ _SIMULATION_SECONDS = 5.0
 def check(
     game: options.GameName, level: options.Level = None, as_json: options.AsJson = False
 ) -> None:
-    """Validate the rules, and warn of likely slips."""
+    """Validate the rules, and warn of likely slips and of a collection's bad levels."""
+    from htnggp.solver.loading import load_first
+
     try:
-        rules = htnggp.load(game, level)
+        rules, others, faults = (
+            load_first(game) if level is None else (htnggp.load(game, level), 0, [])
+        )
     except htnggp.InputError as error:
         warn(error.diagnostics)
         if as_json:
             errors = list(map(diagnostic_json, error.diagnostics))
             print_json({"valid": False, "errors": errors, "warnings": []})
         raise Exit(BAD_INPUT) from error
-    warn(rules.warnings)
+    bad = (replace(one, is_warning=True) for fault in faults for one in fault.diagnostics)
+    warn(warnings := [*rules.warnings, *bad])
     if as_json:
-        warnings = list(map(diagnostic_json, rules.warnings))
-        print_json({"valid": True, "roles": rules.roles, "errors": [], "warnings": warnings})
-    else:
-        count = len(rules.warnings)
-        warned = f"{count or 'no'} warning{'' if count == 1 else 's'}"
-        print(f"{rules.name} is valid, with {warned}; roles: {', '.join(rules.roles)}")
+        listed = list(map(diagnostic_json, warnings))
+        print_json({"valid": True, "roles": rules.roles, "errors": [], "warnings": listed})
+        return
+    warned = counted(len(rules.warnings), "warning") if rules.warnings else "no warnings"
+    say(f"{rules.name} is valid, with {warned}; roles: {', '.join(rules.roles)}")
+    if faults:
+        say(f"{len(faults):,} of the file's {others + 1:,} levels cannot be played")
 
 
 def query(
@@ -54,19 +63,21 @@ def query(
     """Answer a query about the initial state. The exit status is 0 even if there is no answer."""
     with running(time, None, None) as run:
         from htnggp.machine.game import engine_of
+        from htnggp.solver.reading import read_state
 
-        engine = engine_of(htnggp.load(game, level))
-        check_clock = run.budget.check_clock
-        facts = (
-            engine.facts(read_source(state).text) if state else engine.prover.initial(check_clock)
-        )
+        rules = htnggp.load(game, level)
+        engine = engine_of(rules)
+        if state:
+            facts = engine.facts(read_state(rules, read_source(state)))
+        else:
+            facts = engine.prover.initial(run.budget.check_clock)
         answers = engine.answers(facts, engine.condition(goal), run.budget)
     if as_json:
         print_json({"answers": answers})
     elif not answers:
-        print("no")
+        say("no")
     for answer in () if as_json else answers:
-        print(", ".join(f"{name} = {value}" for name, value in answer.items()) or "yes")
+        say(", ".join(f"{name} = {value}" for name, value in answer.items()) or "yes")
 
 
 def analyze(
@@ -76,7 +87,7 @@ def analyze(
     states: options.States = None,
     memory: options.Memory = None,
     seed: options.Seed = 0,
-    jobs: Annotated[int, Option(hidden=True, min=1)] = 1,  # taken like any search's, but unused
+    jobs: options.UnusedJobs = 1,
     as_json: options.AsJson = False,
 ) -> None:
     """Report the game's structure, and the operators that experiments teach."""
@@ -85,7 +96,7 @@ def analyze(
         from htnggp.views.analysis_text import analysis_text
 
         analysis = analyze_within(run.budget, htnggp.load(game, level), seed)
-    print(analysis.to_json().rstrip() if as_json else analysis_text(analysis))
+    say(analysis.to_json().rstrip() if as_json else analysis_text(analysis))
     if run.interrupted.is_set():
         raise Exit(INTERRUPTED)
 
@@ -115,16 +126,14 @@ def simulate(
     if as_json:
         print_json({**vars(result), "roles": rules.roles})
     else:
-        print(
-            f"{result.playouts:,} playouts and {result.states:,} states in {result.seconds:.2f} s"
-        )
-        print(f"speed: {result.states_per_second:,} states a second, on the {result.machine}")
-        print(f"mean length: {'unknown' if result.mean_length is None else result.mean_length}")
+        say(f"{result.playouts:,} playouts and {result.states:,} states in {result.seconds:.2f} s")
+        say(f"speed: {result.states_per_second:,} states a second, on the {result.machine}")
+        say(f"mean length: {'unknown' if result.mean_length is None else result.mean_length}")
         for role, score in zip(rules.roles, result.mean_scores or (), strict=False):
-            print(f"mean score of {role}: {score}")
+            say(f"mean score of {role}: {score}")
         if result.dead_ends:
-            print(f"dead ends, where a role had no move: {result.dead_ends:,}")
+            say(f"dead ends, where a role had no move: {result.dead_ends:,}")
         if result.unfinished:
-            print(f"cut off before their end: {result.unfinished:,}")
+            say(f"cut off before their end: {result.unfinished:,}")
     if run.interrupted.is_set():
         raise Exit(INTERRUPTED)

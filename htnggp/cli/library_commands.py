@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from htnggp.cli import options
-from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, print_json, running, warn
+from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, print_json, running, say, warn
 from htnggp.errors import InputError
+from htnggp.views.words import counted
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
@@ -20,7 +21,10 @@ GameNames = Annotated[
     list[str], Argument(metavar="GAME...", help="Rule sheets, level files or bundled names.")
 ]
 Levels = Annotated[
-    str | None, Option(metavar="A-B", help="The levels of each game.", show_default="all")
+    str | None,
+    Option(
+        "--levels", "--level", metavar="A-B", help="The levels of each game.", show_default="all"
+    ),
 ]
 FilledLibrary = Annotated[
     str, Option("--library", metavar="FILE", help="The library. It is made if it is missing.")
@@ -38,7 +42,7 @@ def read_library(name: str | None) -> "Library | None":
     from htnggp.formats.domain_files import stored_source
     from htnggp.learning.library import library_from
 
-    return library_from(stored_source(name))
+    return library_from(stored_source(name, "library"))
 
 
 def learn(
@@ -67,7 +71,6 @@ def learn(
         from htnggp.htn.results import Stats
         from htnggp.learning.library import Library, contents_of
         from htnggp.solver.studying import study
-        from htnggp.views.text import counted
 
         library = Library.open(file)
         playable, faults = _levels(games, *level_range(levels))
@@ -78,7 +81,7 @@ def learn(
             studies.append(study(run.budget, game, library, len(playable) - number, seed, jobs))
             library.save()
             if not as_json:
-                print(f"[{number + 1}/{len(playable)}] {_line(studies[-1])}", flush=True)
+                say(f"[{number + 1}/{len(playable)}] {_line(studies[-1])}")
             if run.interrupted.is_set():
                 break
     solved = sum(one.status == "solved" for one in studies)
@@ -96,7 +99,7 @@ def learn(
         )
     else:
         total = counted(len(playable) + len(faults), "level")
-        print(f"solved {solved} of {total}; {file} has {counted(methods, 'method')}")
+        say(f"solved {solved} of {total}; {file} has {counted(methods, 'method')}")
     if run.interrupted.is_set():
         raise Exit(INTERRUPTED)
     if faults or solved < len(playable):
@@ -140,7 +143,6 @@ def _levels(
 
 
 def _line(study: "Study") -> str:
-    from htnggp.views.text import counted
 
     if study.status != "solved":
         return f"{study.game}: {study.status}: {study.reason}"

@@ -24,6 +24,7 @@ from htnggp.cli import (
 from htnggp.cli.examples import example
 from htnggp.cli.terminal import BAD_INPUT, INTERRUPTED, NOT_DONE, print_json
 from htnggp.errors import Error, InputError, LimitError
+from htnggp.views.words import printable
 
 
 class _Commands(TyperGroup):
@@ -120,7 +121,7 @@ def main() -> None:
 
 def _fail(error: Error, status: int) -> None:
     has_place = isinstance(error, InputError) and error.diagnostics[0].position
-    print(error if has_place else f"htnggp: {error}", file=sys.stderr)
+    print(printable(str(error) if has_place else f"htnggp: {error}"), file=sys.stderr)
     if _wants_json():
         print_json({"error": str(error)})
     sys.exit(status)

@@ -29,8 +29,12 @@ Memory = Annotated[
 ]
 Seed = Annotated[int, Option(metavar="N", help="Seed for random choices.")]
 Jobs = Annotated[int, Option(metavar="N", min=1, max=256, help="Threads to use.")]
+# Every command that searches takes these, even one that has no use for them.
+UnusedSeed = Annotated[int, Option(hidden=True)]
+UnusedJobs = Annotated[int, Option(hidden=True, min=1)]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
 Output = Annotated[
     str | None, Option("--output", "-o", metavar="FILE", help="Save the result in this file.")
 ]
 Depth = Annotated[int | None, Option(metavar="N", min=0, help="Hide nodes deeper than this.")]
+NoSearch = Annotated[bool, Option("--no-search", help="Use the library's methods alone.")]

@@ -1,5 +1,6 @@
 """The commands that make and check plans. Each imports what it needs, to start fast."""
 
+from os.path import isfile
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -7,8 +8,9 @@ from typer import Argument, Exit, Option
 import htnggp
 from htnggp.cli import options
 from htnggp.cli.library_commands import LibraryFile, read_library
-from htnggp.cli.terminal import NOT_DONE, deliver, print_json, running
+from htnggp.cli.terminal import NOT_DONE, check_plan_file, deliver, print_json, running, say
 from htnggp.files import read_source
+from htnggp.views.words import counted
 
 
 def solve(
@@ -16,15 +18,13 @@ def solve(
     output: options.Output = None,
     level: options.Level = None,
     library: LibraryFile = None,
-    no_search: Annotated[
-        bool, Option("--no-search", help="Use the library's methods alone.")
-    ] = False,
+    no_search: options.NoSearch = False,
     flat: Annotated[
         bool, Option("--flat", help="The same searches with no decomposition, for comparison.")
     ] = False,
-    learning: Annotated[
-        bool, Option(help="Guide the searches by analysis and experiments.")
-    ] = True,
+    no_guidance: Annotated[
+        bool, Option("--no-guidance", help="No analysis or experiments, for comparison.")
+    ] = False,
     time: options.Seconds = None,
     states: options.States = None,
     memory: options.Memory = None,
@@ -33,6 +33,7 @@ def solve(
     as_json: options.AsJson = False,
 ) -> None:
     """Win a one-role game, and print the plan as a task tree."""
+    check_plan_file(output, [game, library])
     with running(time, states, memory) as run:
         from htnggp.solver.solving import solve_within
         from htnggp.views.text import plan_text
@@ -43,7 +44,7 @@ def solve(
             seed=seed,
             jobs=jobs,
             flat=flat,
-            learning=learning,
+            guidance=not no_guidance,
             library=read_library(library),
             search=not no_search,
         )
@@ -62,15 +63,18 @@ def verify(
 
     For a plan that `plan` saved, GAME is its domain.
     """
-    from htnggp.solver.replay import Verdict, read_moves
-    from htnggp.views.text import counted
+    from htnggp.solver.loading import bundled_games
+    from htnggp.solver.reading import read_moves, saved_plan
+    from htnggp.solver.replay import Verdict
 
+    if isfile(game) and read_source(game).kind == "a saved plan":
+        raise htnggp.InputError(f"{game} is a plan", "give the game first, and then the plan")
     source = read_source(plan)
-    saved = htnggp.Plan._from_source(source) if source.text.lstrip().startswith("{") else None
+    saved = saved_plan(source)
     try:
-        if saved and saved.problem:
+        if saved and saved.problem and (game not in bundled_games() or isfile(game)):
             htnggp.htn.verify(htnggp.load_domain(game), saved)
-            verdict = Verdict(len(saved.moves), None)
+            verdict = Verdict(len(saved.moves), None, any(node.begun for node in saved.nodes))
         else:
             rules = htnggp.load(game, level)
             verdict = htnggp.verify(rules, saved or read_moves(rules, source))
@@ -78,7 +82,7 @@ def verify(
         if as_json:
             print_json({"valid": False, "reason": str(fault)})
         else:
-            print(f"invalid: {fault}")
+            say(f"invalid: {fault}")
         raise Exit(NOT_DONE) from fault
     if as_json:
         print_json({"valid": True, **vars(verdict)})
@@ -86,4 +90,4 @@ def verify(
         score = "" if verdict.score is None else f"score {verdict.score} in "
         start = ", from the plan's own start state" if verdict.has_own_start else ""
         goal = f", to its own goal {verdict.own_goal} and not to a win" if verdict.own_goal else ""
-        print(f"valid: {score}{counted(verdict.moves, 'move')}{start}{goal}")
+        say(f"valid: {score}{counted(verdict.moves, 'move')}{start}{goal}")

@@ -10,7 +10,7 @@ from typer import Exit, Option
 import htnggp
 from htnggp.budget import CANCELLED, Budget, Progress
 from htnggp.cli import options
-from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, emit, running
+from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, emit, running, say
 from htnggp.errors import InputError, LimitError
 from htnggp.files import check_writable
 
@@ -76,7 +76,7 @@ def play(
             seconds and seconds * moves, states and states * moves, memory, None, announce
         )
 
-    if not Sitting(rules, _names(players) if players else own, clock, seed, input, print).play():
+    if not Sitting(rules, _names(players) if players else own, clock, seed, input, say).play():
         raise Exit(NOT_DONE)
 
 
@@ -108,7 +108,7 @@ def match(
     """Let programs play each other, taking each seat in turn."""
     from htnggp.views.tables import table_text
 
-    check_writable(output)
+    check_writable(output, [game])
     with running(None, None, None) as run:
         record = htnggp.match(
             htnggp.load(game, level),
@@ -127,7 +127,7 @@ def match(
         raise LimitError(CANCELLED)
     for ending, count in Counter(played.ending for played in record.games).items():
         if ending != "terminal":
-            _log(f"htnggp: warning: all scored 0 in {count} of the games: {ending}")
+            _log(f"warning: all scored 0 in {count} of the games: {ending}")
     rows: list[tuple[object, ...]] = [
         ("player", "mean score", "95% interval", "wins", "draws", "losses", "late", "illegal")
     ]

@@ -7,7 +7,7 @@ from typer import Argument, Option
 import htnggp
 from htnggp.cli import options
 from htnggp.cli.library_commands import read_library
-from htnggp.cli.terminal import deliver, running
+from htnggp.cli.terminal import check_plan_file, deliver, running
 from htnggp.errors import InputError
 from htnggp.files import read_source
 
@@ -36,8 +36,10 @@ def repair(
     """Mend a plan: keep the subtrees that still hold, and relearn only those that fail."""
     if [game, plan, state].count("-") > 1:
         raise InputError("only one of GAME, PLAN and --state can be standard input")
+    check_plan_file(output, [game, state, library])
     with running(time, states, memory) as run:
-        from htnggp.solver.repairing import read_plan, read_state, repair_within
+        from htnggp.solver.reading import read_plan, read_state
+        from htnggp.solver.repairing import repair_within
         from htnggp.views.text import plan_text
 
         rules = htnggp.load(game, level)

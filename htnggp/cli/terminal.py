@@ -8,13 +8,15 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from typer import Exit
 
 from htnggp.budget import Budget, Progress
 from htnggp.errors import Diagnostic, InputError
-from htnggp.files import write_text
+from htnggp.files import check_writable, write_text
+from htnggp.views.words import printable
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -22,8 +24,13 @@ if TYPE_CHECKING:
     from htnggp.htn.results import Plan
 
 NOT_DONE, BAD_INPUT, INTERRUPTED = 1, 2, 130
+PICTURE_FORMATS = {".html": "html", ".htm": "html", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid"}
 
 _QUIET_SECONDS = 0.5  # a quick command shows no progress, and never imports Rich
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
 
 
 def print_json(value: object) -> None:
@@ -32,7 +39,7 @@ def print_json(value: object) -> None:
 
 def warn(diagnostics: Iterable[Diagnostic]) -> None:
     for diagnostic in diagnostics:
-        print(diagnostic, file=sys.stderr)
+        print(printable(str(diagnostic)), file=sys.stderr)
 
 
 def diagnostic_json(diagnostic: Diagnostic) -> dict[str, object]:
@@ -95,6 +102,13 @@ def emit(text: str, output: str | None) -> None:
         sys.stdout.write(text)
     else:
         write_text(output, text)
+
+
+def check_plan_file(output: str | None, inputs: Iterable[str | None]) -> None:
+    if Path(output or "").suffix.lower() in PICTURE_FORMATS:
+        cure = f"save it as plan.json, and run `htnggp show plan.json -o {output}`"
+        raise InputError(f"a plan is saved as JSON, which {output} would not show", cure)
+    check_writable(output, inputs)
 
 
 def deliver(plan: Plan, text: str, output: str | None, run: Run) -> None:

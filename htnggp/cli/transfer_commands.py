@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 import htnggp
 from htnggp.cli import options
 from htnggp.cli.library_commands import read_library
-from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, emit, print_json, running
+from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, emit, print_json, running, say
 
 ALL_TYPES = "C,A,N,V,D,cities"
 
@@ -28,8 +28,8 @@ def transfer(
     time: options.Seconds = None,
     states: options.States = None,
     memory: options.Memory = None,
-    seed: options.Seed = 0,
-    jobs: options.Jobs = 1,
+    seed: options.UnusedSeed = 0,
+    jobs: options.UnusedJobs = 1,
     as_json: options.AsJson = False,
 ) -> None:
     """Show the analogy to a library's closest games, and the translated strategy.
@@ -40,7 +40,6 @@ def transfer(
         from htnggp.htn.results import Stats
         from htnggp.solver.transferring import analogies_within
         from htnggp.views.analogy_text import analogy_text
-        from htnggp.views.text import printable
 
         library = read_library(file)
         assert library is not None
@@ -50,7 +49,7 @@ def transfer(
         why = {"reason": reason} if reason else {}
         print_json({"analogies": drawn, **why, "stats": Stats.of(run.budget).model_dump()})
     else:
-        print(printable(analogy_text(found) or f"no analogy: {reason}"))
+        say(analogy_text(found) or f"no analogy: {reason}")
     if not found:
         raise Exit(NOT_DONE)
 

@@ -8,11 +8,9 @@ from typer import Argument, Option
 
 import htnggp
 from htnggp.cli import options
-from htnggp.cli.terminal import emit
+from htnggp.cli.terminal import PICTURE_FORMATS, emit
 from htnggp.errors import InputError
-from htnggp.files import read_source
-
-_SUFFIXES = {".html": "html", ".htm": "html", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid"}
+from htnggp.files import check_writable, read_source
 
 
 class Format(StrEnum):
@@ -50,10 +48,8 @@ def show(
     if suffix in (".pdf", ".svg", ".png"):
         cure = f"pipe `--format dot` to Graphviz: dot -T{suffix[1:]} -o {output}"
         raise InputError(f"`show` does not write {suffix} files", cure)
-    inputs = [Path(name).resolve() for name in (file, diff, domain) if name and name != "-"]
-    if output and Path(output).resolve() in inputs:
-        raise InputError(f"{output} is an input, and would be overwritten", "choose another name")
-    source = stored_source(file) if file.endswith(".library") else read_source(file)
+    check_writable(output, [file, diff, domain])
+    source = stored_source(file, "library") if file.endswith(".library") else read_source(file)
     subject: htnggp.Plan | htnggp.Library
     if is_library(source):
         from htnggp.learning.library import library_from
@@ -63,7 +59,7 @@ def show(
         subject = htnggp.Plan._from_source(source)
     text = htnggp.show(
         subject,
-        style or _SUFFIXES.get(suffix, "text"),
+        style or PICTURE_FORMATS.get(suffix, "text"),
         diff=None if diff is None else htnggp.Plan.open(diff),
         depth=depth,
         constraints=constraints,

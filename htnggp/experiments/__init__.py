@@ -1,1 +1,1 @@
-"""Level generators, and experiments that measure learning."""
+"""Level generators, experiments that measure learning, and batches."""

@@ -12,7 +12,7 @@ from htnggp.experiments.batch_rows import Row
 from htnggp.experiments.scenarios import Scenario
 from htnggp.experiments.transfer import Result
 from htnggp.views.tables import table_text
-from htnggp.views.text import counted, printable
+from htnggp.views.words import counted, printable
 
 _HEADINGS = ("game", "level", "seed", "status", "score", "moves", "states", "seconds")
 

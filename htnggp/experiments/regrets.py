@@ -13,7 +13,7 @@ from htnggp.errors import InputError, MissingExtraError
 from htnggp.experiments.scenarios import ALLOWANCE, MOST_TRIALS
 from htnggp.experiments.transfer import ALONE, TRANSFER, Result
 from htnggp.experiments.trials import interval, regret
-from htnggp.files import write_bytes
+from htnggp.files import check_writable, write_bytes
 from htnggp.gdl.scores import TOP_SCORE
 
 _FAR_TYPES = ("C", "A", "N", "V")
@@ -82,9 +82,9 @@ def table(rows: Sequence[Row]) -> str:
 def plotter(path: str) -> Callable[[Sequence[Result]], None]:
     """What would stop the plot is raised now, before the experiment has run."""
     target = Path(path)
-    if target.suffix.lower() not in _PICTURES or not target.absolute().parent.is_dir():
-        cure = f"give a name that ends in {' or '.join(_PICTURES)}, in a folder that exists"
-        raise InputError(f"cannot plot to {path}", cure)
+    if target.suffix.lower() not in _PICTURES:
+        raise InputError(f"cannot plot to {path}", f"end its name in {' or '.join(_PICTURES)}")
+    check_writable(path)
     try:
         from matplotlib.figure import Figure
     except ImportError as error:

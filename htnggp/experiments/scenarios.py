@@ -1,6 +1,6 @@
 """The transfer experiment's scenarios and its allowance.
 
-They were fixed before the mapper was written. Never change them to raise a score.
+They are held out: never change them to raise a score.
 """
 
 from __future__ import annotations

@@ -3,32 +3,42 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
+from typing import Literal
 
 from htnggp.errors import InputError
-from htnggp.files import FilePath, Source, bundled_folder, read_source
+from htnggp.files import FilePath, Source, bundled_folder, path_name, read_source
 from htnggp.formats import hddl_reader
 from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.stored import read_json
 
 
-def stored_source(name: FilePath) -> Source:
-    """Bundled names are like `logistics`, `logistics/cold-chain` and `blocks.library`."""
-    if not isinstance(name, str | os.PathLike):
-        raise InputError(f"expected a path or a bundled name, not {name!r}")
+def bundled_files() -> dict[str, Path]:
+    """By their names, such as `logistics`, `logistics/cold-chain` and `blocks.library`."""
     folder = bundled_folder("domains")
-    bundled = {
+    return {
         path.relative_to(folder).with_suffix("").as_posix().removesuffix("/domain"): path
         for path in sorted([*folder.glob("*/*.json"), *folder.glob("*.library.json")])
     }
-    text = os.fspath(name)
+
+
+def stored_source(name: FilePath, kind: Literal["domain", "problem", "library"]) -> Source:
+    """A file, or a bundled one. `kind` picks the bundled names that an error offers."""
+    bundled = bundled_files()
+    text = path_name(name)
     if text in bundled and not os.path.isfile(text):
         return read_source(bundled[text])
     if text != "-" and not os.path.exists(text):
+        fitting = (one for one in bundled if _kind_of(one) == kind)
         raise InputError(
-            f"`{text[:200]}` is neither a file nor a bundled name",
-            f"the bundled ones are: {', '.join(bundled)}",
+            f"`{text[:200]}` is neither a file nor a bundled {kind}",
+            f"the bundled ones are: {', '.join(fitting)}",
         )
     return read_source(text)
+
+
+def _kind_of(bundled: str) -> str:
+    return "library" if bundled.endswith(".library") else "problem" if "/" in bundled else "domain"
 
 
 def _is_json(source: Source) -> bool:
@@ -42,7 +52,7 @@ def is_library(source: Source) -> bool:
 
 def load_domain(domain: FilePath) -> Domain:
     """Read a domain in JSON or HDDL, from a path or by a bundled name."""
-    return domain_from(stored_source(domain))
+    return domain_from(stored_source(domain, "domain"))
 
 
 def domain_from(source: Source) -> Domain:
@@ -51,7 +61,7 @@ def domain_from(source: Source) -> Domain:
 
 def load_problem(problem: FilePath, domain: Domain) -> Problem:
     """Read one of the domain's problems in JSON or HDDL, from a path or by a bundled name."""
-    source = stored_source(problem)
+    source = stored_source(problem, "problem")
     return (
         Problem._from_source(source)
         if _is_json(source)

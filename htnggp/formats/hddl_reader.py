@@ -25,7 +25,7 @@ from htnggp.htn.situation import Situation
 from htnggp.htn.validation import DomainError, Owner
 from htnggp.logic.clauses import join
 from htnggp.logic.expressions import Expression, read_expressions
-from htnggp.logic.terms import Term, compound, format_term, variables
+from htnggp.logic.terms import Term, compound, format_term, name_of, parse_term, variables
 
 _SUBTASKS = {":subtasks": False, ":tasks": False, ":ordered-subtasks": True, ":ordered-tasks": True}
 _NETWORK = (*_SUBTASKS, ":ordering", ":order", ":constraints", ":parameters")
@@ -190,6 +190,8 @@ class _Reader:
                         label, f"two subtasks are labelled `{label.word}`", "rename one"
                     )
             subtasks.append(self._atom("task", item))
+        if ":ordering" in fields and ":order" in fields:
+            raise self._error(fields[":order"], "a second list of orderings", "keep one")
         orderings = []
         for item in self._items(fields.get(":ordering", fields.get(":order"))):
             pair = [part for part in self._group(item) if part.word != "<"]
@@ -275,7 +277,8 @@ class _Reader:
         _, title, *parts = section.parts
         if keyword == ":method":
             return self._method(self._name("method", title), section)
-        fields = self._fields(parts, (":parameters", ":precondition", ":effect"))
+        more = (":precondition", ":effect") if keyword == ":action" else ()
+        fields = self._fields(parts, (":parameters", *more))
         name, parameters = self._name("task", title), self._parameters(fields)
         if keyword == ":task":
             return Task(name=name, parameters=parameters)
@@ -344,8 +347,26 @@ class _Reader:
                 ordered=ordered,
                 goal=_text(join("and", map(self._formula, given.get(":goal", ())))),
             )
-            Situation(domain, problem)
+            meant = [part for part in given.get(":domain", ()) if part.word]
+            try:
+                Situation(domain, problem)
+            except DomainError:
+                # Many published problems misname their domain, so only a misfit makes it a fault.
+                if (
+                    meant
+                    and meant[0].word.lower() != domain.name.lower()
+                    and _is_foreign(problem, domain)
+                ):
+                    cause = f"this problem is for the domain `{meant[0].word}`, not `{domain.name}`"
+                    raise self._error(meant[0], cause, "give that domain") from None
+                raise
         return problem
+
+
+def _is_foreign(problem: Problem, domain: Domain) -> bool:
+    known = domain._vocabulary()
+    names = {name_of(parse_term(task)) for task in problem.tasks}
+    return names.isdisjoint([*known.tasks, *known.actions])
 
 
 def _keyword(expression: Expression) -> str:

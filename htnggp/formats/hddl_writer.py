@@ -7,7 +7,7 @@ between-constraint that spans a subtask has no such form, and is refused.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from htnggp.errors import InputError
 from htnggp.htn.domain import Domain, Problem
@@ -21,9 +21,10 @@ from htnggp.htn.formulas import (
     read_formula,
     type_names,
 )
-from htnggp.htn.models import Method, Predicate, Task
+from htnggp.htn.models import Method, Operator, Predicate, Task
 from htnggp.htn.schemas import Schema
 from htnggp.htn.situation import Situation
+from htnggp.htn.validation import bound_variables
 from htnggp.logic.clauses import join, parts_of
 from htnggp.logic.terms import Term, arguments, format_term, name_of
 
@@ -60,9 +61,35 @@ def _blank(arity: int) -> dict[str, str]:
 
 def hddl_texts(domain: Domain, problem: Problem | None = None) -> tuple[str, str | None]:
     """The domain, and the problem if one is given. The domain then has what the problem needs."""
-    writer = _Writer(Situation(domain, problem or Problem()))
+    situation = Situation(domain, problem or Problem())
+    _refuse_clashes(situation)
+    writer = _Writer(situation)
     problem_text = writer.problem() if problem else None
     return writer.domain(), problem_text
+
+
+def _refuse_clashes(situation: Situation) -> None:
+    domain, vocabulary = situation.domain, situation.vocabulary
+    declared: list[Operator | Task | Predicate] = [
+        *domain.operators,
+        *domain.tasks,
+        *domain.predicates,
+    ]
+    kinds: list[Iterable[str]] = [
+        domain.types,
+        situation.objects,
+        vocabulary.predicates,
+        [*vocabulary.tasks, *vocabulary.actions],
+        [method.name for method in domain.methods],
+        *(one.parameters for one in declared),
+        *map(bound_variables, domain.methods),
+    ]
+    for names in kinds:
+        first: dict[str, str] = {}
+        for name in names:
+            if (other := first.setdefault(name.lower(), name)) != name:
+                cause = f"HDDL ignores case, so `{other}` and `{name}` would be one name"
+                raise InputError(cause, "rename one")
 
 
 class _Writer:

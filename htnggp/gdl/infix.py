@@ -6,7 +6,7 @@ It is read into the expressions that the same rule would have in KIF.
 from __future__ import annotations
 
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
@@ -17,6 +17,7 @@ from htnggp.logic.expressions import Expression, refuse_deep_nesting
 SYMBOL = r"-?[^\WA-Z_](\w|-(?=\w))*"
 _GRAMMAR = rf"""
 start: (rule "."?)*
+formula: disjunction "."?
 ?rule: atom | atom _IF disjunction -> implication
 ?disjunction: conjunction (_OR conjunction)*
 ?conjunction: literal ((_AND | ",") literal)*
@@ -42,6 +43,8 @@ def form(name: str, offset: int, *parts: Expression) -> Expression:
 class Builder(Transformer[Token, list[Expression]]):
     def start(self, rules: list[Expression]) -> list[Expression]:
         return rules
+
+    formula = start
 
     def symbol(self, items: list[Token]) -> Expression:
         return Expression.leaf(items[0])
@@ -70,14 +73,17 @@ class Builder(Transformer[Token, list[Expression]]):
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", transformer=Builder())
+    return Lark(_GRAMMAR, parser="lalr", start=["start", "formula"], transformer=Builder())
 
 
-def read_infix(source: Source) -> list[Expression]:
+def read_infix(source: Source, *, is_formula: bool = False) -> list[Expression]:
+    """Rules and facts, or else one formula, as the body of a rule would be."""
     try:
-        expressions: list[Expression] = _parser().parse(source.text)  # type: ignore[assignment]
+        parsed = _parser().parse(source.text, "formula" if is_formula else "start")
+        expressions = cast("list[Expression]", parsed)
     except UnexpectedInput as error:
         cure = "write rules as `head(X) :- body(X) & ~other(X)`, or in KIF"
+        cure = "write it as `first(X) & ~second(X)`, or in KIF" if is_formula else cure
         raise syntax_error(source, error, cure) from error
     refuse_deep_nesting(source, expressions)
     return expressions

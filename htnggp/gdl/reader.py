@@ -15,16 +15,24 @@ from htnggp.logic.terms import Term, compound
 _COMMENT = re.compile(r"[;%][^\n]*")
 _KIF_ROLE = re.compile(r"\(\s*role\s", re.IGNORECASE)
 _INFIX_TERM = re.compile(r"[~¬]|[^\s(]+\(|[^\s(]+\s*[&^∧|∨]")
+_CURES = {
+    **dict.fromkeys(
+        ["an HDDL domain", "an HDDL problem", "a saved domain", "a saved problem"],
+        "use `htnggp plan DOMAIN PROBLEM`, and verify the plan that its `-o` saves",
+    ),
+    "a saved plan": "give the game first, and then the plan",
+    "a saved library": "give the game first, and the library after `--library`",
+}
 
 
 def read_sheet(source: Source) -> Sheet:
     text = _COMMENT.sub("", source.text).lstrip()
     if not text:
         raise InputError("there are no rules here", "give a GDL rule sheet", source.position(0))
-    if text[0] in "<{[":
-        kind = "a web page or XML" if text[0] == "<" else "JSON"
+    if kind := source.kind or ("JSON" if text[0] == "[" else None):
+        cure = _CURES.get(kind, "give the rules as plain text")
         position = source.position(source.text.index(text[0]))
-        raise InputError(f"this is {kind}, not GDL", "give the rules as plain text", position)
+        raise InputError(f"this is {kind}, not GDL", cure, position)
     is_kif = text[0] == "(" or bool(_KIF_ROLE.search(text))
     if not is_kif and "::" in text:
         from htnggp.gdl.gamemaster.translation import read_gamemaster
@@ -45,13 +53,10 @@ def read_sheet(source: Source) -> Sheet:
 def read_terms(source: Source, spelling: Spelling) -> list[Term]:
     """Moves, facts or queries in either syntax, spelled as the sheet spells them."""
     if _INFIX_TERM.match(_COMMENT.sub("", source.text).lstrip()):
-        # As the body of a rule, the text may hold connectives; several terms are several facts.
         try:
             expressions = read_infix(source)
         except InputError:
-            as_rule = Source(source.name, f"query :- {source.text}")
-            body = read_infix(as_rule)[0].parts[2:]
-            expressions = [Expression.group(0, Expression(0, "and"), *body)]
+            expressions = read_infix(source, is_formula=True)
     else:
         expressions = read_expressions(source)
     terms = _Terms(source, lambda symbol: str(spelling.respell(symbol)), folds_variables=True)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
-from htnggp.gdl.keywords import BASE, GAME_RELATIONS, INPUT, ROLE, TRUE
+from htnggp.gdl.keywords import BASE, DOES, GAME_RELATIONS, GOAL, INPUT, ROLE, TRUE
+from htnggp.gdl.scores import score_of
 from htnggp.gdl.sheet import Sheet
 from htnggp.gdl.validation import validate
 from htnggp.logic.clauses import Clause
@@ -37,6 +38,11 @@ class Rulebook:
         return self.domains_from(())
 
     @cached_property
+    def changing(self) -> set[Signature]:
+        """The relations that rest on the state or on the moves."""
+        return self.dependencies.resting_on([TRUE, DOES])
+
+    @cached_property
     def kinds_of_fact(self) -> set[Signature]:
         """The functions that can be facts, or that the rules test as facts."""
         tested = {
@@ -54,3 +60,9 @@ class Rulebook:
         clauses = [clause for clause in self.clauses if signature(clause.head) not in unread]
         starts = [Clause(("true", fact)) for fact in facts]
         return Domains([*clauses, *extra, *starts, *FEEDBACK])
+
+
+def best_goal_value(domains: Domains) -> Term | None:
+    """The highest goal value that the rules can give, as they spell it."""
+    values = sorted(value for value, arity in domains.values((True, GOAL, 1)) if not arity)
+    return max(values, key=lambda value: score_of(value) or 0, default=None)

@@ -5,7 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from htnggp.errors import Diagnostic, InputError
-from htnggp.gdl.keywords import ARITIES, DOES, GOAL, INIT, LEGAL, NEXT, ROLE, TERMINAL, TRUE
+from htnggp.gdl.keywords import (
+    ARITIES,
+    DOES,
+    GOAL,
+    INIT,
+    LEGAL,
+    NEXT,
+    ROLE,
+    TERMINAL,
+    TRUE,
+    set_apart,
+)
 from htnggp.gdl.sheet import Rule, Sheet
 from htnggp.logic.clauses import CONNECTIVES, Clause, clauses_of, signed_atoms
 from htnggp.logic.dependencies import Dependencies
@@ -61,7 +72,7 @@ def in_order(faults: Sequence[Diagnostic]) -> list[Diagnostic]:
 
 def _clauses(sheet: Sheet, rule: Rule) -> list[Clause]:
     try:
-        return clauses_of(rule.head, rule.body)
+        return clauses_of(set_apart(rule.head), list(map(set_apart, rule.body)))
     except InputError as error:
         fault = error.diagnostics[0]
         raise InputError([sheet.fault(rule, None, fault.cause, fault.cure)]) from error

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Set
-from difflib import get_close_matches
 
-from htnggp.errors import Diagnostic
+from htnggp.errors import Diagnostic, suggestion
 from htnggp.gdl.keywords import BASE, DOES, GAME_RELATIONS, GOAL, INPUT, LEGAL, NEXT, TERMINAL, TRUE
 from htnggp.gdl.rulebook import Rulebook
 from htnggp.gdl.scores import score_of
@@ -33,7 +32,7 @@ def find_warnings(rulebook: Rulebook) -> list[Diagnostic]:
     recursions: Iterable[Diagnostic] = ()
     # A translated sheet's names were checked as they were written, and its recursion is not GDL's.
     if sheet.origins is None:
-        defined = {*rulebook.dependencies.clauses, TRUE, DOES}
+        defined = {*(signature(rule.head) for rule in sheet.rules), TRUE, DOES}
         wanted = {*GAME_RELATIONS, BASE, INPUT}
         slips += misused_names(sheet.rules, defined, wanted, "define it, or wrap it in `true`")
         recursions = recursion_faults(sheet, rulebook.derivations)
@@ -93,8 +92,7 @@ def _undefined_and_unused(
     for rule in rules:
         for atom in _body_atoms(rule):
             if signature(atom) not in defined and signature(atom) not in used:
-                similar = get_close_matches(name_of(atom), set(names) - {name_of(atom)}, n=1)
-                cure = f"did you mean `{similar[0]}`?" if similar else how_to_define
+                cure = suggestion(name_of(atom), set(names) - {name_of(atom)}, how_to_define)
                 cause = f"the relation `{name_of(atom)}` is undefined, so it never holds"
                 yield rule, atom, cause, cure
             used.add(signature(atom))

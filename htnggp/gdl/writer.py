@@ -3,15 +3,36 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from htnggp.errors import InputError
 from htnggp.gdl.infix import SYMBOL
 from htnggp.gdl.sheet import Rule, Sheet
-from htnggp.logic.terms import Term, arguments, is_variable, name_of, variables
+from htnggp.logic.terms import (
+    Term,
+    arguments,
+    is_variable,
+    name_of,
+    substitute,
+    unused_name,
+    variables,
+)
 
 
 def kif_text(sheet: Sheet) -> str:
-    return "".join(f"{rule}\n" for rule in sheet.rules)
+    return "".join(f"{_kif_rule(rule)}\n" for rule in sheet.rules)
+
+
+def _kif_rule(rule: Rule) -> str:
+    """Infix tells variables apart by case, and KIF does not."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for variable in variables(rule.head, *rule.body):
+        free = unused_name(variable.lower(), taken)
+        names[variable] = variable if free == variable.lower() else free
+        taken.add(free)
+    head, *body = (substitute(part, names) for part in (rule.head, *rule.body))
+    return str(replace(rule, head=head, body=tuple(body)))
 
 
 def infix_text(sheet: Sheet) -> str:

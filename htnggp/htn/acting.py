@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
-from htnggp.budget import Signal
+from htnggp.budget import Budget, Signal
 from htnggp.errors import InputError, NoPlanError
 from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.models import TaskNetwork
@@ -26,9 +27,10 @@ def next_state(
 
 
 class Actor:
-    """Plans once, then repairs. `time` and `cancel` apply to each call that has to plan.
+    """Plans once, then repairs. The limits are those of `plan`, for each call that has to plan.
 
-    `plan` is the current plan, of which `executed` moves were handed out. `repairs` counts them.
+    `plan` is the current plan, of which `executed` moves were handed out.
+    `repairs` counts the times that it was mended.
     """
 
     def __init__(
@@ -37,6 +39,8 @@ class Actor:
         problem: Problem,
         *,
         time: float | None = None,
+        states: int | None = None,
+        memory: int | None = None,
         cancel: Signal | None = None,
     ) -> None:
         self.plan: Plan | None = None
@@ -46,8 +50,13 @@ class Actor:
         self._situation = Situation(domain, problem)
         self._expected: set[Term] = set()
         self._before: set[Term] | None = None
-        self._time = time
-        self._cancel = cancel
+        self._limits: dict[str, Any] = {
+            "time": time,
+            "states": states,
+            "memory": memory,
+            "cancel": cancel,
+        }
+        Budget(**self._limits)  # bad limits are refused now, and not at the first action
 
     def act(self, state: Iterable[str]) -> str | None:
         """The next action, given all the facts that now hold; None when the tasks are done.
@@ -59,23 +68,21 @@ class Actor:
         if facts == self._before != self._expected:  # the last action did nothing: try it again
             self.executed, self._expected = self.executed - 1, facts
         elif self.plan is None or facts != self._expected:
-            domain, time, cancel = self._domain, self._time, self._cancel
             if self.plan is None:
-                found = plan(domain, observed, time=time, cancel=cancel)
+                found = plan(self._domain, observed, **self._limits)
             else:
                 found = repair(
-                    domain,
+                    self._domain,
                     self.plan,
                     state=observed.state,
                     executed=self.executed,
-                    time=time,
-                    cancel=cancel,
+                    **self._limits,
                 )
             if found.status != "solved" or found.problem is None:
                 raise NoPlanError(found.reason)
             self.repairs += self.plan is not None
             self.plan, self.executed, self._expected = found, 0, facts
-            self._situation = Situation(domain, found.problem)
+            self._situation = Situation(self._domain, found.problem)
         self._before = None
         if self.plan is None or self.executed == len(self.plan.moves):
             return None

@@ -14,6 +14,7 @@ from htnggp.htn.formulas import Change, free_variables, normal_form, of_type, qu
 from htnggp.htn.situation import Situation
 from htnggp.htn.store import Store
 from htnggp.logic.clauses import parts_of
+from htnggp.logic.procedures import tuple_code
 from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of
 
 Scope = dict[str, str]  # the Python name of each bound variable
@@ -66,7 +67,7 @@ class Compiler:
 
     def _function(self, parameters: Sequence[str], body: Callable[[Scope], str]) -> Any:
         scope: Scope = {}
-        names = _tuple([self._bind(name, scope) for name in parameters])
+        names = tuple_code([self._bind(name, scope) for name in parameters])
         exec(f"def function(values):\n {names} = values\n return {body(scope)}", self._namespace)
         return self._namespace.pop("function")
 
@@ -79,7 +80,7 @@ class Compiler:
     def builder(self, parameters: Sequence[str], atoms: Iterable[Term]) -> Callable[[Any], Any]:
         """A function that gives the ground atoms."""
         function: Callable[[Any], Any] = self._function(
-            parameters, lambda scope: _tuple([self._atom(atom, scope) for atom in atoms])
+            parameters, lambda scope: tuple_code([self._atom(atom, scope) for atom in atoms])
         )
         return function
 
@@ -93,7 +94,7 @@ class Compiler:
 
         def body(scope: Scope) -> str:
             loops = self._loops(conditions, scope)
-            return f"(values + {_tuple([scope[name] for name in wanted])} {loops})"
+            return f"(values + {tuple_code([scope[name] for name in wanted])} {loops})"
 
         function: Callable[[Any], Iterable[tuple[int, ...]]] = self._function(parameters, body)
         return function
@@ -115,7 +116,7 @@ class Compiler:
                     items.append(f"*[{self._atom(change.atom, inner)} {loops}]")
                 elif change.adds == adds:
                     items.append(self._atom(change.atom, scope))
-            return _tuple(items)
+            return tuple_code(items)
 
         def body(scope: Scope) -> str:
             applies = self._test(normal_form(precondition), scope)
@@ -131,7 +132,9 @@ class Compiler:
         return self._constant(name_of(atom), lambda: name_of(atom))
 
     def _atom(self, atom: Term, scope: Scope) -> str:
-        return _tuple([self._name(atom), *(self._value(term, scope) for term in arguments(atom))])
+        return tuple_code(
+            [self._name(atom), *(self._value(term, scope) for term in arguments(atom))]
+        )
 
     def _type(self, sort: Term) -> str:
         kind = format_term(sort[3])
@@ -202,9 +205,9 @@ class Compiler:
         )
         values = [self._value(parts[position - 1], scope) for position in known]
         if name == "=":
-            return f"for {self._bind(parts[2 - known[0]], scope)} in {_tuple(values)}"
+            return f"for {self._bind(parts[2 - known[0]], scope)} in {tuple_code(values)}"
         index = self._constant((name, known), lambda: self.store.index(name, known))
-        key = _tuple([self._name(condition), *values]) if known else self._name(condition)
+        key = tuple_code([self._name(condition), *values]) if known else self._name(condition)
         targets, repeats = ["_"], []
         for position, part in enumerate(parts, 1):
             if position in known:
@@ -214,8 +217,4 @@ class Compiler:
                 repeats.append(f" if {targets[-1]} == {scope[part]}")
             else:
                 targets.append(self._bind(part, scope))
-        return f"for {_tuple(targets)} in {index}.get({key}, ()){''.join(repeats)}"
-
-
-def _tuple(items: Sequence[str]) -> str:
-    return f"({''.join(item + ', ' for item in items)})"
+        return f"for {tuple_code(targets)} in {index}.get({key}, ()){''.join(repeats)}"

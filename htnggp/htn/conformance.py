@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.formulas import instantiate, of_type
-from htnggp.htn.models import After, Before, Between, Method, Precedence
+from htnggp.htn.models import Before, Between, Constraint, Method, Precedence, nodes_of
 from htnggp.htn.results import Plan
 from htnggp.htn.situation import Situation
 from htnggp.htn.tree import Node, Tree
 from htnggp.htn.validation import DomainError, bound_variables
 from htnggp.htn.verification import verify_tree
-from htnggp.logic.terms import Term, format_term, parse_term
+from htnggp.logic.terms import Term, arguments, format_term, name_of, parse_term
 
 
 def problem_of(plan: Plan) -> Problem:
@@ -53,6 +54,8 @@ def verify(domain: Domain, plan: Plan, problem: Problem | None = None) -> None:
     goal = situation.problem.goal
     if goal and (unmet := situation.first_false(facts, [parse_term(goal)])):
         raise InvalidPlanError(f"the goal {format_term(unmet)} is false after the last move")
+    if tree[tree.root].step is not None:
+        raise InvalidPlanError("the root is a move, and not the problem's tasks")
     methods = {method.name: method for method in domain.methods}
     for node in tree.nodes:
         if node.step is None:
@@ -77,34 +80,51 @@ def _mismatch(situation: Situation, tree: Tree, node: Node, method: Method) -> s
 
     if ground(method.task) != node.task:
         return f"its task is {ground(method.task)}"
-    subtasks = list(map(ground, method.subtasks))
-    present = Counter(child.task for child in tree.children(node))
+    task = parse_term(node.task)
+    for declared in (one for one in situation.domain.tasks if one.name == name_of(task)):
+        for term, kind in zip(arguments(task), declared.parameters.values(), strict=False):
+            if not situation.holds(set(), of_type(format_term(term), kind)):
+                return f"{format_term(term)} is not of type {kind}"
+    subtasks, children = list(map(ground, method.subtasks)), tree.children(node)
+    present = Counter(child.task for child in children)
     if present - Counter(subtasks) or (not node.begun and Counter(subtasks) - present):
         return f"its subtasks are {' '.join(subtasks) or 'none'}"
-    if node.begun:
-        return None
-    ids = {child.subtask: child.id for child in tree.children(node)}
-    if any(
-        index not in ids or tree[ids[index]].task != task for index, task in enumerate(subtasks)
-    ):
+    ids = {
+        child.subtask: child.id
+        for child in children
+        if child.subtask is not None and subtasks[child.subtask :][:1] == [child.task]
+    }
+    if len(ids) != len(children):
         return "its children do not give the indexes of their subtasks"
-    wanted: list[Precedence | Before | After | Between] = [
-        Precedence(before=ids[before], after=ids[after]) for before, after in method.orderings()
-    ]
-    if method.precondition not in (None, "and"):
-        wanted.append(Before(literal=ground(str(method.precondition))))
+    if node.begun and node.change is None:
+        return "it is `begun`, but the plan is not a repair"
+    if not node.begun and any(child.begun for child in children):
+        return "a child is `begun`, but it is not"
+    if any(before in ids and after not in ids for before, after in method.orderings()):
+        return "a subtask is gone, though one that precedes it is still to be done"
+    wanted = set(_still_due(method, node, tree, ids, ground)).difference(node.constraints or ())
+    return f"it lacks a {min(one.kind for one in wanted)}-constraint" if wanted else None
+
+
+def _still_due(
+    method: Method, node: Node, tree: Tree, ids: dict[int, int], ground: Callable[[str], str]
+) -> Iterator[Constraint]:
+    """The method's constraints over the ids of nodes, but for those that execution has passed."""
+    for before, after in method.orderings():
+        if before in ids:
+            yield Precedence(before=ids[before], after=ids[after])
+    if method.precondition not in (None, "and") and not node.begun:
+        yield Before(literal=ground(str(method.precondition)))
     for constraint in method.constraints:
-        if not isinstance(constraint, Precedence):
+        # Any child of a begun task may have been under way, so what precedes it may be past.
+        is_past = node.begun and (
+            any(index not in ids for index in nodes_of(constraint))
+            or isinstance(constraint, Before)
+            or (isinstance(constraint, Between) and constraint.end)
+        )
+        if not is_past and not isinstance(constraint, Precedence):
             sides = ("start", "end") if isinstance(constraint, Between) else ("nodes",)
             nodes = {
                 side: tuple(ids[index] for index in getattr(constraint, side)) for side in sides
             }
-            wanted.append(
-                constraint.model_copy(update={**nodes, "literal": ground(constraint.literal)})
-            )
-    missing = set(wanted).difference(node.constraints or ())
-    return (
-        f"it lacks a {min(constraint.kind for constraint in missing)}-constraint"
-        if missing
-        else None
-    )
+            yield constraint.model_copy(update={**nodes, "literal": ground(constraint.literal)})

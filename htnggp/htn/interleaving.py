@@ -63,7 +63,7 @@ class Interleaving:
     def __init__(
         self,
         world: World,
-        effort: Callable[[Any], int] = lambda task: 1,
+        effort: Callable[[Any], int],
         distance: Callable[[Any], int] = lambda state: 0,
         *,
         every_plan: bool = False,

@@ -7,13 +7,21 @@ index in a network, and by their id in a plan tree.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Never, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PlainSerializer,
+    ValidationError,
+)
 
 from htnggp.errors import Diagnostic, InputError
 from htnggp.htn.formulas import typed_list
@@ -46,6 +54,13 @@ class Frozen(BaseModel):
 
     # Pydantic may then validate nested models itself, and report the whole path to a fault.
     __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Unlike Pydantic's own, it forgets what was worked out from the old fields."""
+        copy = super().model_copy(update=update, deep=deep)
+        for cached in vars(self).keys() - _defaults(type(self))[1]:
+            del vars(copy)[cached]
+        return copy
 
     @classmethod
     def _trusted(cls, **fields: Any) -> Self:
@@ -131,6 +146,10 @@ def _typed_names(value: object) -> object:
         return typed_list(parse_terms(value))
 
 
+def _listed(types: dict[str, str]) -> list[str]:
+    return [f"{name} - {kind}" for name, kind in types.items()]
+
+
 Sentence = Annotated[str, BeforeValidator(_sentence)]
 Sentences = Annotated[
     tuple[Sentence, ...], BeforeValidator(_sentences, json_schema_input_type=str | list[str])
@@ -140,6 +159,8 @@ TypedNames = Annotated[
     dict[str, str],
     BeforeValidator(_typed_names, json_schema_input_type=str | list[str] | dict[str, str]),
 ]
+# Their order matters, and JSON tools may sort an object's keys. So files hold them as a list.
+Parameters = Annotated[TypedNames, PlainSerializer(_listed, when_used="json")]
 Name = Annotated[str, Field(pattern=r"^[^\s()?][^\s()]*$")]
 NodeIds = tuple[NonNegativeInt, ...]
 
@@ -195,21 +216,21 @@ class Task(Frozen):
     """A compound task, which methods refine. `parameters` maps each variable to its type."""
 
     name: Name
-    parameters: TypedNames = Field(default_factory=dict)
+    parameters: Parameters = Field(default_factory=dict)
 
 
 class Predicate(Frozen):
     """A kind of fact. `parameters` maps each variable to its type."""
 
     name: Name
-    parameters: TypedNames = Field(default_factory=dict)
+    parameters: Parameters = Field(default_factory=dict)
 
 
 class Operator(Frozen):
     """A primitive task: when it applies, and what it changes. An addition beats a deletion."""
 
     name: Name
-    parameters: TypedNames = Field(default_factory=dict)
+    parameters: Parameters = Field(default_factory=dict)
     precondition: Condition | None = None
     effect: Condition | None = None
 
@@ -241,5 +262,5 @@ class Method(TaskNetwork):
 
     name: Name
     task: Sentence
-    parameters: TypedNames = Field(default_factory=dict)
+    parameters: Parameters = Field(default_factory=dict)
     precondition: Condition | None = None

@@ -22,6 +22,14 @@ class Span(NamedTuple):
     start: tuple[int, ...] = ()
     end: tuple[int, ...] = ()
 
+    def gaps(self, size: int) -> range:
+        """In a chain of `size` subtasks, how many are done at each state that it covers."""
+        first = max(self.start) + 1 if self.start else size if self.kind == "after" else 0
+        last = min(self.end) if self.end else 0 if self.kind == "before" else size
+        return range(
+            last if self.kind == "before" else first, (first if self.kind == "after" else last) + 1
+        )
+
 
 class Step(NamedTuple):
     """Doing one subtask: the spans to check before it, during it and after it, by index."""

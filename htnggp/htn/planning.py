@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -16,55 +15,15 @@ from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.failures import describe, failure_of
 from htnggp.htn.interleaving import Interleaving
 from htnggp.htn.lifted import ROOT_TASK, START, LiftedProblem, LiftedWorld
-from htnggp.htn.networks import Derivation, Obstacle, World, deeper
+from htnggp.htn.networks import Obstacle, World, deeper
+from htnggp.htn.racing import Entrant, race
 from htnggp.htn.results import Failure, Plan, Stats
 from htnggp.htn.situation import Situation
 from htnggp.htn.tree import Tree, grow_tree
 
-_STEPS_PER_TURN = 200
-_PATIENCE = 1.5
 _STEPS_PER_FACT = 5  # more head start for a large problem, whose plan may well be long
 HEAD_START = 20_000  # steps
 _STEPS_TO_EXPLAIN = 20_000
-
-
-@dataclass(eq=False)
-class Entrant:
-    """A search in a race. If a complete one ends with no plan, there is none.
-
-    It gets a turn when its `handicap` is the least, and each turn adds its `pace` to that.
-    """
-
-    steps: Iterator[Derivation | None]
-    is_complete: bool
-    pace: float = 1
-    handicap: float = 0
-
-
-def race(entrants: Sequence[Entrant], budget: Budget) -> Derivation | None:
-    """The next derivation that any search finds. Raises `LimitError` when the budget ends."""
-    running = list(entrants)
-    entrant = running[0]
-    while running:
-        budget.check()
-        # A change of search may cost as much as the plans are long, so changes grow rarer.
-        least = min(running, key=lambda entrant: entrant.handicap)
-        if entrant not in running or entrant.handicap > _PATIENCE * least.handicap:
-            entrant = least
-        turn, taken = min(_STEPS_PER_TURN, budget.states_left), 0
-        try:
-            for taken, derivation in enumerate(islice(entrant.steps, turn), 1):  # noqa: B007
-                if derivation is not None:
-                    return derivation
-                budget.check_clock()
-        finally:
-            budget.spend("expanded", taken)
-        entrant.handicap += entrant.pace * turn
-        if taken < turn:
-            if entrant.is_complete:
-                break
-            running.remove(entrant)
-    return None
 
 
 @contextmanager

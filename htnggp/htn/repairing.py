@@ -14,7 +14,8 @@ from htnggp.htn.domain import Domain
 from htnggp.htn.interleaving import Interleaving
 from htnggp.htn.lifted import ROOT_TASK, START
 from htnggp.htn.networks import Refinement, World
-from htnggp.htn.planning import HEAD_START, Entrant, Planner, collector_paused, race
+from htnggp.htn.planning import HEAD_START, Planner, collector_paused
+from htnggp.htn.racing import Entrant, race
 from htnggp.htn.replaying import OldTask, Replayed, ReplayWorld, change_of, remainder, unwrapped
 from htnggp.htn.results import Plan
 from htnggp.htn.situation import Situation
@@ -46,7 +47,9 @@ def repair(
     if tree is None:
         raise InputError(f"there is no plan to repair: its status is {plan.status}")
     if not isinstance(executed, int) or not 0 <= executed <= len(plan.moves):
-        raise InputError(f"executed must be from 0 to {len(plan.moves)}, not {executed!r}")
+        raise InputError(
+            f"executed must be a whole number from 0 to {len(plan.moves)}, not {executed!r}"
+        )
     check_shape(tree, plan.moves)
     demands(tree)
     before = Situation(domain, problem)

@@ -60,16 +60,15 @@ class Schema:
         That is all that `language` can say, so a constraint on several states is refused.
         """
         gaps: dict[int, list[Term]] = {}
-        for (kind, start, end), literal in zip(self.shape.spans, self.literals, strict=True):
-            first = max(start) + 1 if start else self.shape.size if kind == "after" else 0
-            last = min(end) if end else 0 if kind == "before" else self.shape.size
-            if kind == "between" and first != last:
+        for span, literal in zip(self.shape.spans, self.literals, strict=True):
+            covered = span.gaps(self.shape.size)
+            if len(covered) != 1:
                 raise InputError(
                     f"{language} cannot express the between-constraint {format_term(literal)} of "
                     f"`{self.name}`, which spans other subtasks",
                     "remove it, or make it a precondition of the actions that could break it",
                 )
-            gaps.setdefault(last if kind == "before" else first, []).append(literal)
+            gaps.setdefault(covered[0], []).append(literal)
         return gaps
 
 

@@ -32,8 +32,7 @@ class Stored(Frozen):
         wanted, newest = (cls.model_fields[name].default for name in ("format", "version"))
         if isinstance(data, dict) and data.get("format") not in (None, wanted):
             raise InputError(
-                f"{source.name} is an {data['format']} file, where an {wanted} file is needed",
-                "check the order of the arguments",
+                f"{source.name} is an {data['format']} file, where an {wanted} file is needed"
             )
         if not isinstance(data, dict) or data.get("format") != wanted:
             raise InputError(
@@ -79,7 +78,9 @@ def read_json(source: Source) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        cure = "give a file that htnggp saved"
+        if source.kind and not text.lstrip().startswith("{"):
+            raise InputError(f"{source.name} is {source.kind}, not JSON") from None
+        cure = "give a file that htnggp saved, or mend it here"
         raise InputError(f"not JSON: {error.msg}", cure, source.position(error.pos)) from None
     except (RecursionError, ValueError) as error:
         raise InputError(f"{source.name} cannot be read as JSON: {error}") from None

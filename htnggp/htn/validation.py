@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
-from htnggp.errors import Diagnostic, InputError
+from htnggp.errors import Diagnostic, InputError, suggestion
 from htnggp.htn.formulas import (
     ANY_TYPE,
     KEYWORDS,
@@ -50,6 +49,9 @@ class DomainError(InputError):
             [Diagnostic(f"{fault.place}: {fault.cause}", fault.cure) for fault in faults]
         )
         self.faults = faults
+
+    def __reduce__(self) -> tuple[type[DomainError], tuple[Sequence[Fault]]]:
+        return DomainError, (self.faults,)
 
 
 def refuse(faults: Iterable[Fault]) -> None:
@@ -108,11 +110,6 @@ class _Place(NamedTuple):
 
     def within(self, part: str) -> _Place:
         return self._replace(name=f"{self.name}, {part}")
-
-
-def _suggest(name: str, known: Iterable[str], otherwise: str) -> str:
-    similar = get_close_matches(name, list(known), n=1)
-    return f"did you mean `{similar[0]}`?" if similar else otherwise
 
 
 class Vocabulary:
@@ -227,7 +224,7 @@ class Vocabulary:
                 yield place.fault(
                     name,
                     f"unknown type `{name}`",
-                    _suggest(name, self.types, "declare it in `types`"),
+                    suggestion(name, self.types, "declare it in `types`"),
                 )
 
     def _check_parameters(self, place: _Place, parameters: Mapping[str, str]) -> Iterator[Fault]:
@@ -244,7 +241,7 @@ class Vocabulary:
         name, given = format_term(term if isinstance(term, str) else term[0]), len(arguments(term))
         if name not in arities:
             cure = "declare it" if kind == "predicate" else "give it an operator or a method"
-            yield place.fault(term, f"unknown {kind} `{name}`", _suggest(name, arities, cure))
+            yield place.fault(term, f"unknown {kind} `{name}`", suggestion(name, arities, cure))
         elif arities[name] != given:
             cause = (
                 f"wrong arity: `{name}` takes {arities[name]}, but {format_term(term)} has {given}"
@@ -269,7 +266,7 @@ class Vocabulary:
             elif len(self.types) == 1:
                 self.objects.setdefault(operand, ANY_TYPE)
             elif operand not in self.objects:
-                cure = _suggest(operand, self.objects, "declare it with its type")
+                cure = suggestion(operand, self.objects, "declare it with its type")
                 yield place.fault(term, f"unknown object `{operand}` in {format_term(term)}", cure)
 
     def _check_atom(self, place: _Place, atom: Term) -> Iterator[Fault]:

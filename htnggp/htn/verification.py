@@ -1,4 +1,4 @@
-"""Replays a plan tree, and checks its shape and every constraint. It shares no code with search."""
+"""Replays a plan tree, and checks its shape and every constraint. It uses no code of the search."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""What play teaches: operators, and the parts that entities play."""
+"""What play teaches: operators, what entities mean, evaluations, methods and the library."""

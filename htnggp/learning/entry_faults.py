@@ -10,8 +10,7 @@ from htnggp.htn.formulas import QUANTIFIERS, read_formula
 from htnggp.htn.models import Method, Precedence
 from htnggp.htn.validation import check_network
 from htnggp.learning.entries import Entry
-from htnggp.learning.lessons import ACHIEVE
-from htnggp.learning.method_world import WIN
+from htnggp.learning.lessons import ACHIEVE, WIN, as_subtask
 from htnggp.learning.operators import LearnedOperator
 from htnggp.learning.routes import is_nearer
 from htnggp.learning.wishes import WISH
@@ -89,7 +88,8 @@ class _Checker:
     def __init__(self, entry: Entry) -> None:
         pairs = (text.rpartition("/") for text in entry.predicates)
         self._predicates = {(name, int(arity)) for name, _, arity in pairs if arity.isdecimal()}
-        self._moves = {signature(parse_term(one.move)) for one in entry.operators if one.move}
+        moves = (parse_term(one.move) for one in entry.operators if one.move)
+        self._moves = {signature(as_subtask(move)) for move in moves}
         heads = (parse_term(one.task) for one in (*entry.methods, *entry.dropped))
         self._tasks = {ACHIEVE, (WIN, 0), *map(signature, heads)}
 
@@ -108,7 +108,7 @@ class _Checker:
         yield from ((f.cause, f.cure) for f in check_network(("methods", 0), "", method))
         task, precondition = parse_term(method.task), read_formula(method.precondition)
         bound = _bound_by(precondition).union(variables(task))
-        if signature(task) in self._moves - {(WIN, 0), ACHIEVE} or is_variable(task):
+        if signature(task) in self._moves or is_variable(task):
             yield f"{method.task} is not a compound task", "give the task a name of its own"
         for part in parts_of("and", precondition):
             for inner in arguments(part) if is_nearer(part) else [part]:

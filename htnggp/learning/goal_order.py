@@ -15,9 +15,9 @@ from random import Random
 from htnggp.htn.formulas import read_formula
 from htnggp.htn.models import After, Between, Constraint, Method, Precedence
 from htnggp.htn.networks import Derivation
-from htnggp.learning.lessons import ACHIEVE
+from htnggp.learning.lessons import ACHIEVE, WIN
 from htnggp.learning.method_search import leaves, outcomes
-from htnggp.learning.method_world import WIN, MethodWorld
+from htnggp.learning.method_world import MethodWorld
 from htnggp.learning.patterns import Values, lifted, match, numbered, words_of
 from htnggp.learning.regression import Taught, Trace
 from htnggp.learning.wishes import WISH

@@ -25,6 +25,17 @@ from htnggp.logic.terms import (
 )
 
 ACHIEVE = ("achieve", 1)
+WIN = "win"
+_MOVE = ("does", 1)
+
+
+def as_subtask(move: Term) -> Term:
+    """A move stands bare in a method, unless it could be taken for a task."""
+    return (_MOVE[0], move) if signature(move) in (ACHIEVE, (WIN, 0), _MOVE) else move
+
+
+def as_move(subtask: Term) -> Term:
+    return subtask[1] if signature(subtask) == _MOVE else subtask
 
 
 @dataclass(frozen=True)
@@ -33,7 +44,8 @@ class Lesson:
 
     `orderings` are the pairs of needs whose order matters, as far as is known. `ties` came true
     together, so this lesson says nothing of their order. The `late` variables are bound only when
-    the move is made. `kept` are the guards that can change, and must last until the move.
+    the move is made. `kept` are the guards that can change, and must last until the move. The
+    `move` is written as a subtask.
     """
 
     aim: Term
@@ -121,7 +133,7 @@ class Lesson:
         constraints.append(After(nodes=(last,), literal=format_term(self.aim)))
         subtasks = [*((ACHIEVE[0], need) for need in self.needs), self.move]
         return Method(
-            name=f"{words_of(self.aim)}-by-{name_of(self.move)}",
+            name=f"{words_of(self.aim)}-by-{name_of(as_move(self.move))}",
             task=format_term((ACHIEVE[0], self.aim)),
             parameters={name: ANY_TYPE for name in variables(self.move) if name in hidden},
             precondition=format_term(join("and", precondition)) if precondition else None,

@@ -10,8 +10,7 @@ from functools import cache, cached_property
 
 from htnggp.analysis.proposals import free_variables
 from htnggp.gdl.keywords import DOES, GAME_RELATIONS, TRUE
-from htnggp.htn.formulas import KEYWORDS
-from htnggp.learning.operators import LearnedOperator, read_operator
+from htnggp.learning.operators import LearnedOperator, as_rules, as_written, read_operator
 from htnggp.learning.patterns import Values
 from htnggp.learning.queries import Queries
 from htnggp.learning.recognition import behind_moves
@@ -32,6 +31,15 @@ from htnggp.machine.engine import Engine
 from htnggp.machine.prover import Check, Facts
 
 
+def _without_equality(formula: Term) -> Term:
+    name = name_of(formula)
+    if name == "exists":
+        return name, formula[1], _without_equality(formula[2])
+    if name in CONNECTIVES:
+        return compound(name, *map(_without_equality, arguments(formula)))
+    return ("not", ("distinct", *arguments(formula))) if name == "=" else formula
+
+
 class Level:
     """A kind of fact that none of the learned `operators` changes counts as static."""
 
@@ -48,29 +56,10 @@ class Level:
 
     def _read(self, formula: Term) -> Term:
         """As the rules would write it."""
-        name = name_of(formula)
-        if name in ("forall", "imply"):
-            parts = arguments(formula)
-            if name == "imply":
-                return "or", ("not", self._read(parts[0])), self._read(parts[1])
-            return "not", self._read(("exists", parts[0], ("not", parts[1])))
-        if name == "exists":
-            return name, tuple(variables(formula[1])), self._read(formula[2])
-        if name in CONNECTIVES:
-            return compound(name, *map(self._read, arguments(formula)))
-        if name == "=":
-            return "not", ("distinct", *arguments(formula))
-        is_relation = signature(formula) in self._dependencies.component_of
-        return formula if is_relation or name in ("true", "distinct") else ("true", formula)
+        return _without_equality(as_rules(self.engine, formula))
 
     def written(self, formula: Term) -> Term:
-        name = name_of(formula)
-        if name == "exists":
-            return name, formula[1], self.written(formula[2])
-        if name in CONNECTIVES:
-            return compound(name, *map(self.written, arguments(formula)))
-        is_unclear = name == "true" and (is_variable(formula[1]) or name_of(formula[1]) in KEYWORDS)
-        return formula if is_unclear else self.engine.plain(formula)
+        return as_written(self.engine, formula)
 
     def _facts_behind(self, formula: Term) -> frozenset[Signature]:
         """The kinds of changing fact that a formula rests on."""

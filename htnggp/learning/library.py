@@ -18,7 +18,8 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from htnggp.errors import Diagnostic, InputError
-from htnggp.files import FilePath, Source, read_source, write_text
+from htnggp.files import FilePath, Source, check_writable, read_source, write_text
+from htnggp.formats.domain_files import bundled_files
 from htnggp.gdl.rulebook import Rulebook
 from htnggp.htn.stored import Stored
 from htnggp.learning.entries import Entry, Experience
@@ -89,10 +90,11 @@ class Library:
 
     @classmethod
     def open(cls, path: FilePath) -> Library:
-        """A file that does not exist yet gives an empty library."""
+        """A missing file gives the bundled library of that name, or an empty one."""
         library = cls()
         library._path = _checked(path)
-        library._contents = _read(path) or library._contents
+        start = bundled_files().get(os.fspath(path)) if not os.path.exists(path) else None
+        library._contents = _read(start or path) or library._contents
         return library
 
     def save(self, path: FilePath | None = None) -> None:
@@ -139,8 +141,7 @@ def _locked(path: Path) -> Iterator[None]:
     """The system frees the lock when its holder dies."""
     from filelock import FileLock, Timeout
 
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    check_writable(path)
     lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=_SECONDS_TO_WAIT)
     try:
         lock.acquire()

@@ -9,7 +9,7 @@ from typing import Any
 from htnggp.htn.decomposition import Decomposition, Improviser
 from htnggp.htn.models import Before
 from htnggp.htn.networks import Derivation, Refinement, Shape, Span
-from htnggp.learning.lessons import ACHIEVE
+from htnggp.learning.lessons import ACHIEVE, as_move
 from htnggp.learning.level import Level
 from htnggp.learning.method_world import SOME_MOVE, Instance, MethodWorld, mentions_goals
 from htnggp.learning.patterns import match
@@ -123,6 +123,7 @@ def _applied(
     for index, child in children:
         if child.refinement is None:
             values = match(schema.subtasks[index], child.task, values) or values
+            child = Derivation(as_move(child.task))
         if child.refinement is None or child.children:
             kept.append((index, child))
         latest[index] = (len(kept) - 1,) if kept else ()

@@ -14,7 +14,7 @@ from htnggp.errors import IllegalMoveError
 from htnggp.htn.models import Method
 from htnggp.htn.networks import Refinement, Shape, World
 from htnggp.htn.schemas import Schema
-from htnggp.learning.lessons import ACHIEVE
+from htnggp.learning.lessons import ACHIEVE, WIN, as_move, as_subtask
 from htnggp.learning.level import Level
 from htnggp.learning.patterns import Values, match
 from htnggp.learning.routes import Routes, Stride, is_nearer
@@ -23,7 +23,6 @@ from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import Signature, Term, signature, substitute, subterms, variables
 from htnggp.machine.prover import Facts
 
-WIN = "win"
 SOME_MOVE = "some move"  # over a move with variables still to bind; no symbol holds a space
 
 _NOTHING, _ONE_MOVE = Shape.chain(0), Shape.chain(1)
@@ -79,7 +78,7 @@ class MethodWorld(World):
 
     def apply(self, state: Facts, action: Term) -> Facts | None:
         try:
-            return self._play(state, action)
+            return self._play(state, as_move(action))
         except IllegalMoveError:
             return None
 
@@ -101,8 +100,8 @@ class MethodWorld(World):
         if kind == (SOME_MOVE, 1):
             prover = level.engine.prover
             for move in prover.legal(state, prover.roles[0], level.check):
-                if match(task[1], move) is not None:
-                    yield Refinement(SOME_MOVE, _ONE_MOVE, [move])
+                if match(task[1], as_subtask(move)) is not None:
+                    yield Refinement(SOME_MOVE, _ONE_MOVE, [as_subtask(move)])
         with_goals: Facts | None = None
         for schema in self._methods[kind]:
             if (given := match(schema.head, task)) is None:

@@ -54,26 +54,32 @@ class LearnedOperator(Operator):
     evidence: Evidence
 
 
-def _written(engine: Engine, formula: Term) -> Term:
+def as_written(engine: Engine, formula: Term) -> Term:
     name = name_of(formula)
     if name == "exists":
-        return name, formula[1], _written(engine, formula[2])
+        return name, formula[1], as_written(engine, formula[2])
     if name in CONNECTIVES:
-        return compound(name, *(_written(engine, part) for part in arguments(formula)))
+        return compound(name, *(as_written(engine, part) for part in arguments(formula)))
     is_unclear = signature(formula) == TRUE and (
         is_variable(formula[1]) or name_of(formula[1]) in KEYWORDS
     )
     return formula if is_unclear else engine.plain(formula)
 
 
-def _read(engine: Engine, formula: Term) -> Term:
+def as_rules(engine: Engine, formula: Term) -> Term:
+    """A stored condition, with each fact in its `true`, and with no `imply` or `forall`."""
     name = name_of(formula)
+    if name == "imply":
+        return "or", ("not", as_rules(engine, formula[1])), as_rules(engine, formula[2])
+    if name == "forall":
+        return "not", as_rules(engine, ("exists", formula[1], ("not", formula[2])))
     if name == "exists":
-        return name, tuple(variables(formula[1])), _read(engine, formula[2])
+        return name, tuple(variables(formula[1])), as_rules(engine, formula[2])
     if name in CONNECTIVES:
-        return compound(name, *(_read(engine, part) for part in arguments(formula)))
+        return compound(name, *(as_rules(engine, part) for part in arguments(formula)))
     is_relation = (
-        name in ("=", "true") or signature(formula) in engine.rulebook.dependencies.component_of
+        name in ("=", "distinct", "true")
+        or signature(formula) in engine.rulebook.dependencies.component_of
     )
     return formula if is_relation else ("true", formula)
 
@@ -100,16 +106,16 @@ def operator_of(
     names = _readable_names(variables(draft.move, *draft.precondition))
 
     def text(formula: Term) -> str:
-        return format_term(_written(engine, substitute(formula, names)))
+        return format_term(as_written(engine, substitute(formula, names)))
 
     effects: list[Term] = []
     for effect in sorted(draft.effects, key=lambda effect: not effect.adds):
         own = [one for one in variables(effect.fact, *effect.conditions) if one not in names]
         renaming = {**names, **_readable_names(own, names.values())}
         fact, adds, conditions = effect.bound(renaming)
-        change = _written(engine, ("true", fact) if adds else ("not", ("true", fact)))
+        change = as_written(engine, ("true", fact) if adds else ("not", ("true", fact)))
         change = (
-            ("when", _written(engine, join("and", conditions)), change) if conditions else change
+            ("when", as_written(engine, join("and", conditions)), change) if conditions else change
         )
         each = tuple(
             one for one in free_variables(("fact", fact), *conditions) if one not in names.values()
@@ -135,9 +141,9 @@ def read_operator(engine: Engine, operator: LearnedOperator) -> Draft:
         change = change[2] if name_of(change) == "forall" else change
         condition, change = arguments(change) if name_of(change) == "when" else ("and", change)
         adds = name_of(change) != "not"
-        fact = _read(engine, change if adds else change[1])[1]
-        effects.append(Effect(fact, adds, parts_of("and", _read(engine, condition))))
-    precondition = parts_of("and", _read(engine, read_formula(operator.precondition)))
+        fact = as_rules(engine, change if adds else change[1])[1]
+        effects.append(Effect(fact, adds, parts_of("and", as_rules(engine, condition))))
+    precondition = parts_of("and", as_rules(engine, read_formula(operator.precondition)))
     return Draft(
         parse_term(operator.move) if operator.move else ANY_MOVE, precondition, tuple(effects)
     )

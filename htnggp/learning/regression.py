@@ -16,7 +16,7 @@ from htnggp.analysis.proposals import free_variables
 from htnggp.gdl.keywords import TRUE
 from htnggp.htn.models import After, Method, Precedence
 from htnggp.learning.causes import Cause, cause_of
-from htnggp.learning.lessons import ACHIEVE, Lesson
+from htnggp.learning.lessons import ACHIEVE, Lesson, as_subtask
 from htnggp.learning.level import Level
 from htnggp.learning.patterns import Values, lifted, numbered, words_of
 from htnggp.learning.routes import NEARER
@@ -182,7 +182,7 @@ def _step_towards(level: Level, trace: Trace, step: int, cause: Cause) -> Taught
     """One step that is nearer to the aim, and then the same task again."""
     errands = _errands(level, trace, step, cause)
     guards = [level.written(part) for part in cause.conditions if part not in errands]
-    subtasks = [*((ACHIEVE[0], level.written(part)) for part in errands), cause.move]
+    subtasks = [*((ACHIEVE[0], level.written(part)) for part in errands), as_subtask(cause.move)]
     here, there = level.written(cause.conditions[0]), level.written(cause.aim)
     places = ((part, f"?to-{number}") for number, part in enumerate(arguments(cause.aim[1]), 1))
     ends = (name if variables(part) else part for part, name in places)
@@ -247,7 +247,7 @@ def _lesson(level: Level, trace: Trace, step: int, cause: Cause) -> Taught | Non
     pairs = list(combinations(needs, 2))
     lesson = Lesson(
         write(aim),
-        move,
+        as_subtask(move),
         tuple(write(part) for part in conditions if part in guards),
         tuple(map(write, needs)),
         frozenset((write(one), write(two)) for one, two in pairs),

@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import NonNegativeInt, model_validator
 
 from htnggp.htn.models import Frozen
-from htnggp.learning.report import Statement
+from htnggp.learning.statements import Statement
 
 _OF_A_THING = ("resource", "wanted", "vital", "deadly", "blocking", "harmful")
 _ARITIES = {

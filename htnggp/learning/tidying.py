@@ -14,14 +14,13 @@ from functools import cache, cached_property
 from itertools import compress
 
 from htnggp.analysis.proposals import (
-    MAX_STATIC_ROWS,
     Literals,
     canonical,
     existential,
     free_variables,
 )
 from htnggp.errors import LimitError
-from htnggp.gdl.keywords import DOES, TRUE
+from htnggp.gdl.keywords import TRUE
 from htnggp.learning.drafts import Draft, Effect
 from htnggp.logic.clauses import negate, parts_of
 from htnggp.logic.terms import (
@@ -48,7 +47,7 @@ class Tidier:
         self._prover = engine.prover
         self._states = states
         self._check = check
-        self._changing = engine.rulebook.dependencies.resting_on([TRUE, DOES])
+        self._changing = engine.rulebook.changing
         self._solutions = cache(lambda formula: self._prover.solutions(frozenset(), formula, check))
         self._holds_once = cache(self._count_once)
 
@@ -181,7 +180,7 @@ class Tidier:
         return (
             name_of(literal) not in ("and", "or", "not", "exists", "=")
             and signature(literal) not in self._changing
-            and self._prover.sizes.of_relation(signature(literal)) <= MAX_STATIC_ROWS
+            and self._prover.is_listable(signature(literal))
         )
 
 

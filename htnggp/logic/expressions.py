@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedInput
@@ -77,15 +78,45 @@ def refuse_deep_nesting(source: Source, expressions: list[Expression]) -> None:
 
 def _unbalanced(source: Source) -> InputError:
     """The only way to break this grammar is with a parenthesis: find the one to blame."""
-    opened: list[int] = []
-    for token in _parser().lex(source.text):
-        offset = token.start_pos or 0
+    tokens = list(_parser().lex(source.text))
+    # HDDL is one expression, but its sections, such as `(:action`, must each be whole.
+    starts = [n for n, token in enumerate(tokens[1:]) if tokens[n] == "(" and token[0] == ":"]
+    for start, end in pairwise(starts):
+        if fault := _stray(source, tokens[start:end]):
+            return fault
+    fault = _stray(source, tokens[starts[-1] : -1]) if starts else None
+    fault = fault or _stray(source, tokens)
+    assert fault is not None
+    return fault
+
+
+def _stray(source: Source, tokens: list[Token]) -> InputError | None:
+    opened: list[Token] = []
+    ends: list[Token] = []
+    suspects: list[Token] = []  # still open, though a later line starts in its column
+    is_section = len(tokens) > 1 and tokens[1][0] == ":"
+
+    def blame(token: Token, cause: str, cure: str) -> InputError:
+        return InputError(cause, cure, source.position(token.start_pos or 0))
+
+    for before, token in zip([None, *tokens], tokens, strict=False):
         if token == "(":
-            opened.append(offset)
-        elif token == ")":
-            if not opened:
-                cure = "remove it, or restore the `(` that it belongs to"
-                return InputError("this `)` closes nothing", cure, source.position(offset))
+            starts_line = before is not None and before.line != token.line
+            if starts_line and opened[1:] and (token.column or 0) == opened[-1].column:
+                suspects.append(opened[-1])
+            opened.append(token)
+        elif token == ")" and opened:
             opened.pop()
+            ends += [] if opened else [token]
+        elif token == ")" and is_section:
+            cause = f"this `)` ends `({tokens[1]}`, and a later one closes nothing"
+            return blame(ends[0], cause, "look for a `(` that is missing, or a `)` too many")
+        elif token == ")":
+            cure = "remove it, or restore the `(` that it belongs to"
+            return blame(token, "this `)` closes nothing", cure)
+    if not opened:
+        return None
     cure = "add the `)` that is missing from this expression"
-    return InputError("this `(` is never closed", cure, source.position(opened[-1]))
+    return blame(
+        suspects[0] if is_section and suspects else opened[-1], "this `(` is never closed", cure
+    )

@@ -73,7 +73,7 @@ class _Source:
     def build_all(self, terms: Sequence[Term]) -> str:
         if not variables(*terms):
             return self.constant(tuple(terms))
-        return _tuple([self.build(term) for term in terms])
+        return tuple_code([self.build(term) for term in terms])
 
     def match(self, pattern: Term, value: str) -> None:
         """Unify a pattern with the ground term that `value` names."""
@@ -87,7 +87,7 @@ class _Source:
 
     def unpack(self, patterns: Sequence[Term | None], values: str) -> None:
         names = [self.fresh() for _ in patterns]
-        self.write(f"{_tuple(names)} = {values}")
+        self.write(f"{tuple_code(names)} = {values}")
         for pattern, name in zip(patterns, names, strict=True):
             if pattern is not None:
                 self.match(pattern, name)
@@ -103,7 +103,7 @@ class _Source:
         return self.namespace["procedure"]
 
 
-def _tuple(items: Sequence[str]) -> str:
+def tuple_code(items: Sequence[str]) -> str:
     return f"({''.join(item + ', ' for item in items)})"
 
 
@@ -193,7 +193,7 @@ def _loop_over_facts(source: _Source, atom: Term, linker: Linker, uses: Counter[
         source.require(f"{source.build_all(key)} in {index}")  # any one fact will do
         return
     names = [source.fresh() for _ in found]
-    source.loop(_tuple(names), f"{index}.get({source.build_all(key)}, ())")
+    source.loop(tuple_code(names), f"{index}.get({source.build_all(key)}, ())")
     for pattern, name in zip(found, names, strict=True):
         source.match(pattern, name)
 

@@ -8,7 +8,7 @@ from time import monotonic
 from htnggp.budget import Budget
 from htnggp.errors import IllegalMoveError, InputError, LimitError
 from htnggp.files import Source
-from htnggp.gdl.keywords import DOES, KEYWORDS, TRUE
+from htnggp.gdl.keywords import DOES, KEYWORDS, TRUE, set_apart
 from htnggp.gdl.reader import read_sheet, read_terms
 from htnggp.gdl.rulebook import Rulebook
 from htnggp.gdl.validation import malformed
@@ -38,7 +38,7 @@ class Engine:
         terms = []
         for text in [texts] if isinstance(texts, str) or not isinstance(texts, Iterable) else texts:
             if not isinstance(text, str):
-                raise InputError(f"a {what} must be a string of KIF, not {text!r}")
+                raise InputError(f"a {what} must be a string, not {text!r}")
             terms += read_terms(Source.of(f"<{what}>", text), self.rulebook.sheet.spelling)
         return terms
 
@@ -98,11 +98,12 @@ class Engine:
                 if isinstance(formula, str)
                 else (formula[0], *map(self._wrap_facts, formula[1:]))
             )
-        relation = signature(formula)
+        relation = signature(set_apart(formula))
         if relation in self.rulebook.dependencies.component_of or relation in (TRUE, DOES):
             if relation in self.rulebook.dependencies.resting_on([DOES]):
                 raise InputError(f"`{relation[0]}` depends on a move, and a query is about a state")
-            return formula
+            return set_apart(formula)
+        relation = signature(formula)
         if relation in self.rulebook.kinds_of_fact:
             return ("true", formula)
         raise InputError(
@@ -116,7 +117,7 @@ class Engine:
         if signature(formula) != TRUE:
             return formula
         fact = formula[1]
-        is_relation = signature(fact) in self.rulebook.dependencies.component_of
+        is_relation = signature(set_apart(fact)) in self.rulebook.dependencies.component_of
         return formula if is_relation or name_of(fact) in (*KEYWORDS, "<=") else fact
 
     def answers(self, facts: Facts, formula: Term, budget: Budget) -> list[dict[str, str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -11,9 +12,11 @@ from htnggp.files import Source
 from htnggp.formats.level_files import Drawing, find_drawings, level_name
 from htnggp.formats.sokoban import board_rules, read_board
 from htnggp.gdl.warnings import find_warnings
-from htnggp.logic.terms import format_term
+from htnggp.logic.terms import format_term, variables
 from htnggp.machine.engine import Engine
 from htnggp.machine.state import State
+
+_FILE_NAME = re.compile(r"[\w./\\:-]{1,200}")
 
 
 class Game:
@@ -26,6 +29,8 @@ class Game:
         """Read a rule sheet, or the first Sokoban level, from text. Errors call it `name`."""
         if not isinstance(rules, str):
             raise InputError(f"rules must be text, not {rules!r}", "`htnggp.load` reads a file")
+        if _FILE_NAME.fullmatch(rules):
+            raise InputError(f"`{rules}` is a name, and not rules", "`htnggp.load` reads a file")
         source = Source.of(name, rules)
         drawings = find_drawings(source)
         if drawings:
@@ -80,10 +85,12 @@ class Game:
         engine = self._engine
         facts = engine.facts(state)
         moves = engine.terms(move, "move")
+        for name in variables(*moves):
+            raise InputError(f"a move holds the variable {name}", "take one from `legal_moves`")
         if len(moves) != len(self.roles):
             raise InputError(
-                f"{len(moves)} moves were given for {len(self.roles)} roles",
-                f"give one for each of: {', '.join(self.roles)}",
+                f"the number of moves is {len(moves)}, and of roles {len(self.roles)}",
+                f"give one term, such as `(move up)`, for each of: {', '.join(self.roles)}",
             )
         return State(engine.play(facts, moves))
 

@@ -24,6 +24,14 @@ _FEWEST_MOVES_TO_GUARD = 500  # with fewer, 1,024 lanes leave few moves unchosen
 _ONE = re.compile("1")
 
 
+def fact_wire(fact: int) -> Wire:
+    return 2 * fact + 2
+
+
+def fact_of(wire: Wire) -> int:
+    return wire // 2 - 1
+
+
 class GroundGame:
     """Moves of all roles are numbered together; `moves_of[role]` is each role's range."""
 

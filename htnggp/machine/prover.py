@@ -1,4 +1,4 @@
-"""The rules of a game, run by resolution. It works for every valid sheet, and is the judge of all
+"""The rules of a game, run by resolution. It needs no grounding, and is the judge of all
 that the circuit finds."""
 
 from __future__ import annotations
@@ -16,11 +16,20 @@ from htnggp.gdl.rulebook import Rulebook
 from htnggp.gdl.scores import best_score
 from htnggp.logic.resolution import Program, Tables
 from htnggp.logic.sizes import Sizes
-from htnggp.logic.terms import Term, format_term, is_variable, name_of, signature, variables
+from htnggp.logic.terms import (
+    Signature,
+    Term,
+    format_term,
+    is_variable,
+    name_of,
+    signature,
+    variables,
+)
 
 Facts: TypeAlias = frozenset[Term]
 Check: TypeAlias = Callable[[], None]
 
+_MOST_ROWS_TO_LIST = 20_000
 _MOVES_PER_CHECK = 4096
 _DEAR_SECONDS = 0.02  # legal moves that took this long to prove are remembered
 _MOST_REMEMBERED = 1000
@@ -48,6 +57,10 @@ class Prover:
         self._latest: tuple[Facts, Tables] | None = None
         self._initial: Facts | None = None
         self._dear_moves: dict[tuple[Facts, Term], tuple[Term, ...]] = {}
+
+    def is_listable(self, relation: Signature) -> bool:
+        """Whether a static relation is small enough to list, just to learn something of it."""
+        return self.sizes.of_relation(relation) <= _MOST_ROWS_TO_LIST
 
     def _density(self, atom: Term) -> float | None:
         """Few of the facts and moves that can be, are: guess from the initial state."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Set
 
+from htnggp.errors import InputError
 from htnggp.logic.terms import format_term, parse_term
 from htnggp.machine.prover import Facts
 
@@ -30,7 +31,10 @@ class State(Set[str]):
         return len(self._facts)
 
     def __contains__(self, fact: object) -> bool:
-        return isinstance(fact, str) and parse_term(fact) in self._facts
+        try:
+            return isinstance(fact, str) and parse_term(fact) in self._facts
+        except InputError:
+            return False
 
     def __eq__(self, other: object) -> bool:
         return self._facts == other._facts if isinstance(other, State) else super().__eq__(other)

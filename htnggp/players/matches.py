@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from math import inf
 
-from htnggp.budget import Budget, Progress, Signal
+from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
 from htnggp.machine.game import Game, engine_of
 from htnggp.players.contestants import BuiltIn, Called, Contestant, Function, Remote
@@ -18,7 +18,6 @@ from htnggp.players.errands import Errands
 from htnggp.players.records import Match, PlayedGame, results_of
 from htnggp.players.referee import Clock, Lineup, Referee
 from htnggp.players.warming import warm_up
-from htnggp.solver.solving import check_seed_and_jobs
 
 START_CLOCK, PLAY_CLOCK = 5.0, 1.0
 _START_STATES_PER_PLAY_STATE = 8

@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from htnggp.budget import Budget, Progress, Signal
+from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import IllegalMoveError, InputError, LimitError
 from htnggp.logic.terms import Term, format_term
 from htnggp.machine.game import Game, engine_of
 from htnggp.machine.prover import Facts
 from htnggp.players.seat import Seat
 from htnggp.players.strategies import BASELINES, check_name, strategy_for
-from htnggp.solver.solving import check_seed_and_jobs
 
 if TYPE_CHECKING:
     from htnggp.players.q_table import QTable

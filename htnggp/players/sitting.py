@@ -21,7 +21,7 @@ from htnggp.players.seat import Seat
 from htnggp.players.warming import warm_up
 from htnggp.solver.solving import solve_within
 from htnggp.views.boards import Layout, board_lines, layout_of
-from htnggp.views.text import counted
+from htnggp.views.words import counted
 
 HUMAN = "human"
 _HELP = "Type a move or its number; or hint, undo or quit."
@@ -155,17 +155,17 @@ class Sitting:
             line = self._ask(f"{self._game.roles[role]}> ").strip()
             if re.fullmatch("[0-9]{1,9}", line) and 1 <= int(line) <= len(legal):
                 return legal[int(line) - 1]
+            if (move := self._typed_move(line, legal)) is not None:
+                return move
             word = line.lower()
-            if word in ("quit", "q", "exit") and word not in legal:
+            if word in ("quit", "q", "exit"):
                 raise EOFError
-            if word in ("undo", "u") and word not in legal:
+            if word in ("undo", "u"):
                 if self._decisions:
                     raise _UndoError
                 self._say("There is nothing to undo.")
-            elif word in ("hint", "h") and word not in legal:
+            elif word in ("hint", "h"):
                 self._say(self._hint(role, legal))
-            elif (move := self._typed_move(line, legal)) is not None:
-                return move
             else:
                 mistake = f"`{line[:80]}` is not a legal move. " * (word not in ("", "help", "?"))
                 self._say(mistake + _HELP)

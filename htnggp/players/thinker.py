@@ -19,7 +19,7 @@ from typing import Any
 from htnggp.children import child_environment
 
 _SECONDS_TO_LEAVE = 2.0
-_SECONDS_TO_SAVE = 30.0  # a Q-table
+SECONDS_TO_SAVE = 30.0  # a Q-table
 
 
 class Thinker:
@@ -109,7 +109,7 @@ class Thinker:
         assert process.stdin is not None
         self._writer.submit(process.stdin.close)
         try:
-            process.wait(_SECONDS_TO_SAVE if ":" in self._settings["player"] else _SECONDS_TO_LEAVE)
+            process.wait(SECONDS_TO_SAVE if ":" in self._settings["player"] else _SECONDS_TO_LEAVE)
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()

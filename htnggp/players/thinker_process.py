@@ -20,6 +20,7 @@ from htnggp.players.entries import Entry, read_entry
 from htnggp.players.player import Mind
 from htnggp.players.seat import Seat
 from htnggp.players.strategies import BASELINES
+from htnggp.players.thinker import SECONDS_TO_SAVE
 from htnggp.players.warming import load_kernels
 
 _SHARE_FOR_THOUGHT = 0.92
@@ -27,7 +28,6 @@ _SECONDS_FOR_REPLY = 0.03
 _SHARE_TO_AWAIT_GROUNDING = 0.7
 _SECONDS_FOR_GROUNDING = 600
 _SECONDS_FOR_GROUNDER_TO_END = 0.3
-_SECONDS_TO_SAVE = 30
 
 
 class _Worker:
@@ -124,7 +124,7 @@ def main() -> None:
         worker.is_match_over.set()
         worker.requests.put({"n": 0})
         sleep(_SECONDS_FOR_GROUNDER_TO_END)
-        worker.is_idle.wait(_SECONDS_TO_SAVE if worker.has_table else 0)
+        worker.is_idle.wait(SECONDS_TO_SAVE if worker.has_table else 0)
         os._exit(0)
 
     threading.Thread(target=listen).start()

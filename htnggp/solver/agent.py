@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from htnggp.budget import Budget, Progress, Signal
+from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import NoPlanError
 from htnggp.htn.results import Plan
 from htnggp.machine.game import Game
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 class Agent:
     """Plays a one-role game. The limits are those of `solve`, for each call that has to plan.
 
-    `plan` is the current plan, of which `executed` moves were handed out. `repairs` counts them.
+    `plan` is the current plan, of which `executed` moves were handed out.
+    `repairs` counts the times that it was mended.
     """
 
     def __init__(
@@ -41,6 +42,11 @@ class Agent:
         puzzle_engine(game)
         self._budget = partial(Budget, time, states, memory, cancel, on_progress)
         self._budget()  # bad limits are refused now, and not at the first move
+        check_seed_and_jobs(seed, jobs)
+        if library is not None:
+            from htnggp.learning.library import contents_of
+
+            contents_of(library)
         self.plan: Plan | None = None
         self.executed = 0
         self.repairs = 0

@@ -10,7 +10,7 @@ from htnggp.analysis.interference import Interference
 from htnggp.analysis.structure import Structure
 from htnggp.analysis.subgoals import Regression
 from htnggp.analysis.winnability import winnability
-from htnggp.budget import Budget, Progress, Signal
+from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import LimitError
 from htnggp.htn.results import Stats
 from htnggp.learning.entities import Visits, find_avatar, influences, is_piece_moving, mobile_pieces
@@ -46,6 +46,7 @@ def analyze(
 
 
 def analyze_within(budget: Budget, game: Game, seed: int = 0) -> Analysis:
+    check_seed_and_jobs(seed)
     fields: Fields = {"relations": {}, "directions": {}, "affordances": {}}
     notes: list[str] = []
     try:

@@ -7,12 +7,12 @@ from collections.abc import Generator, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 
-from htnggp.analysis.dynamics import fact_wire
 from htnggp.analysis.repositioning import Layout
 from htnggp.analysis.subgoals import Subgoal
 from htnggp.errors import IllegalMoveError
 from htnggp.learning.pieces import FAR, Pieces, moves_pieces
 from htnggp.machine.circuit import TRUE, Wire
+from htnggp.machine.ground_game import fact_wire
 from htnggp.machine.tape import assemble
 from htnggp.search.deeds import DeedSearch, Errand, Estimate, Outline, from_both_ends
 from htnggp.search.space import CircuitSpace, Path, Quest

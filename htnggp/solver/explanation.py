@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from htnggp.analysis.causal_links import CausalLink, History
 from htnggp.analysis.subgoals import Regression, Subgoal
 from htnggp.htn.networks import Derivation, Refinement, Shape, Span
-from htnggp.machine.ground_game import GroundGame
+from htnggp.machine.ground_game import GroundGame, fact_wire
 from htnggp.solver.tasks import FINISH, WIN, GameTask, achieve, agenda, of_moves
 
 _LONGEST_UNCUT = 6  # moves
@@ -65,7 +65,7 @@ class _Cutter:
             return of_moves(task, self._moves[first:end], "explained")
         ends = [*sorted(cuts), end]
         facts = [
-            Subgoal(2 * cuts[cut].fact + 2, ("true", self._game.facts[cuts[cut].fact]))
+            Subgoal(fact_wire(cuts[cut].fact), ("true", self._game.facts[cuts[cut].fact]))
             for cut in ends[:-1]
         ]
         tasks = [*map(achieve, facts), last or task]

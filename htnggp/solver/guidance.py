@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from htnggp.analysis.dynamics import fact_of, relevant_inputs, step_counters
+from htnggp.analysis.dynamics import relevant_inputs, step_counters
 from htnggp.analysis.repositioning import find_layout
 from htnggp.errors import LimitError
 from htnggp.learning.laboratory import Laboratory
@@ -21,6 +21,7 @@ from htnggp.learning.learner import Learner, until
 from htnggp.logic.terms import Term, signature, substitute, unify
 from htnggp.machine.circuit import FALSE, TRUE, Circuit, Wire
 from htnggp.machine.engine import Engine
+from htnggp.machine.ground_game import fact_of
 from htnggp.machine.prover import Facts
 from htnggp.search.space import CircuitSpace, Focus, Quest
 from htnggp.solver.compounds import Compounds

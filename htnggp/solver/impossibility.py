@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from htnggp.gdl.keywords import GOAL, TRUE
-from htnggp.gdl.rulebook import Rulebook
-from htnggp.gdl.scores import best_score, score_of
+from htnggp.gdl.keywords import TRUE
+from htnggp.gdl.rulebook import Rulebook, best_goal_value
+from htnggp.gdl.scores import score_of
 from htnggp.gdl.unreachable import unreachable_goals
 from htnggp.logic.domains import Domains
 from htnggp.logic.terms import Term, format_term, rename_apart, signature, unify
@@ -12,7 +12,7 @@ from htnggp.machine.ground_game import GroundGame
 
 
 def score_bound(domains: Domains) -> int:
-    return best_score(value for value, arity in domains.values((True, GOAL, 1)) if not arity)
+    return score_of(best_goal_value(domains) or "0") or 0
 
 
 def why_no_score(rulebook: Rulebook, domains: Domains, game: GroundGame | None) -> str:

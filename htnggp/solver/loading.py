@@ -5,15 +5,17 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
-from difflib import get_close_matches
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import NamedTuple
 
-from htnggp.errors import InputError
-from htnggp.files import FilePath, bundled_folder, read_source
+from htnggp.errors import InputError, suggestion
+from htnggp.files import FilePath, bundled_folder, path_name, read_source
 from htnggp.formats.level_files import find_drawings
+from htnggp.formats.sokoban import read_board
 from htnggp.machine.game import Game, level_game
+from htnggp.machine.prover import never
 
 _LEVEL = re.compile(r"\.level-(\d+)$")
 
@@ -21,11 +23,13 @@ _LEVEL = re.compile(r"\.level-(\d+)$")
 class LevelText(NamedTuple):
     """A level that is read but not yet checked. It can be pickled, and needs no file to load.
 
-    `text` is its rules or its board, with nothing of where it stands.
+    `text` is its rules or its board, with nothing of where it stands. `check` finds the faults of a
+    board, far faster than `load`.
     """
 
     text: str
     load: Callable[[], Game]
+    check: Callable[[], object] = never
 
 
 def bundled_games() -> dict[str, list[Path]]:
@@ -69,6 +73,18 @@ def level_texts(
     return enumerate(levels[start - 1 : last], start)
 
 
+def load_first(game: FilePath) -> tuple[Game, int, list[InputError]]:
+    """The first level, how many others there are, and what is wrong with their boards."""
+    first, *others = _levels(game)[1]
+    faults = []
+    for level in others:
+        try:
+            level.check()
+        except InputError as fault:
+            faults.append(fault)
+    return first.load(), len(others), faults
+
+
 def _game_or_error(level: LevelText) -> Game | InputError:
     try:
         return level.load()
@@ -77,6 +93,8 @@ def _game_or_error(level: LevelText) -> Game | InputError:
 
 
 def _level_number(name: str, count: int, level: int) -> int:
+    if not isinstance(level, Integral):
+        raise InputError(f"the level must be a whole number, not {level!r}")
     if level not in range(1, count + 1):
         levels = f"levels 1 to {count}" if count > 1 else "only one level"
         raise InputError(f"{name} has {levels}, so there is no level {level!r}")
@@ -85,24 +103,23 @@ def _level_number(name: str, count: int, level: int) -> int:
 
 def _levels(game: FilePath) -> tuple[str, list[LevelText]]:
     """What errors call the game, and each of its levels."""
-    if not isinstance(game, str | os.PathLike):
-        raise InputError(f"expected a path or the name of a game, not {game!r}")
-    name = os.fspath(game)
+    name = path_name(game)
     bundled = {} if name == "-" or os.path.isfile(name) else bundled_games()
     if name in bundled:
         return name, [_sheet(read_source(path).text, name) for path in bundled[name]]
     if bundled and not os.path.exists(name):
-        similar = get_close_matches(name, bundled, n=1)
         raise InputError(
             f"`{name[:200]}` is neither a file nor a bundled game",
-            f"did you mean `{similar[0]}`?"
-            if similar
-            else f"the bundled games are: {', '.join(bundled)}",
+            suggestion(name, bundled, f"the bundled games are: {', '.join(bundled)}"),
         )
     source = read_source(name)
     drawings = find_drawings(source)
     levels = [
-        LevelText("\n".join(row for row, _ in drawing.lines), partial(level_game, drawings, number))
+        LevelText(
+            "\n".join(row for row, _ in drawing.lines),
+            partial(level_game, drawings, number),
+            partial(read_board, drawing),
+        )
         for number, drawing in enumerate(drawings, 1)
     ]
     return source.name, levels or [_sheet(source.text, source.name)]

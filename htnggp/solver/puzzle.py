@@ -49,7 +49,7 @@ class Puzzle:
         start: Facts,
         goal: Term | None = None,
         seed: int = 0,
-        learning: bool = True,
+        is_guided: bool = True,
     ) -> None:
         self.engine = engine
         self.budget = budget
@@ -57,7 +57,7 @@ class Puzzle:
         self.goal = goal
         self.replay = Replay(engine, budget)
         self._seed = seed
-        self._learning = learning
+        self._is_guided = is_guided
         self._seconds_per_step: float | None = None
         self._opened: tuple[Space, Quest] | None = None
 
@@ -73,7 +73,7 @@ class Puzzle:
         return space if isinstance(space, CircuitSpace) else None
 
     def afresh(self, budget: Budget) -> Puzzle:
-        return Puzzle(self.engine, budget, self.start, self.goal, self._seed, self._learning)
+        return Puzzle(self.engine, budget, self.start, self.goal, self._seed, self._is_guided)
 
     def _open(self) -> tuple[Space, Quest]:
         if self._opened is None:
@@ -135,7 +135,7 @@ class Puzzle:
     def _guidance(self) -> Guidance | None:
         space, quest = self._open()
         return (
-            Guidance(space, quest) if self._learning and isinstance(space, CircuitSpace) else None
+            Guidance(space, quest) if self._is_guided and isinstance(space, CircuitSpace) else None
         )
 
     @cached_property

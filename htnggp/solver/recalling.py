@@ -7,16 +7,17 @@ from functools import partial
 from itertools import islice
 
 from htnggp.gdl.keywords import GOAL
+from htnggp.gdl.rulebook import best_goal_value
 from htnggp.gdl.scores import score_of
 from htnggp.htn.decomposition import Improviser
 from htnggp.htn.models import Method
 from htnggp.htn.networks import Derivation, Refinement, Shape
 from htnggp.learning.entries import Entry
-from htnggp.learning.lessons import ACHIEVE
+from htnggp.learning.lessons import ACHIEVE, WIN, as_subtask
 from htnggp.learning.level import Level
 from htnggp.learning.library import Library, entry_for
 from htnggp.learning.method_search import Improvised, outcomes, spoken
-from htnggp.learning.method_world import WIN, MethodWorld
+from htnggp.learning.method_world import MethodWorld
 from htnggp.logic.terms import Term, signature, variables
 from htnggp.machine.prover import Facts
 from htnggp.solver.puzzle import Puzzle
@@ -37,9 +38,8 @@ def target_of(puzzle: Puzzle) -> Term | None:
     if puzzle.goal is not None:
         return puzzle.goal
     rulebook = puzzle.engine.rulebook
-    values = rulebook.domains_from(puzzle.start).values((True, GOAL, 1))
-    best = max(sorted(value for value, _ in values), key=lambda v: score_of(v) or 0, default="0")
-    return (GOAL[0], rulebook.roles[0], best) if score_of(best) else None
+    best = best_goal_value(rulebook.domains_from(puzzle.start))
+    return (GOAL[0], rulebook.roles[0], best) if best and score_of(best) else None
 
 
 def world_of(puzzle: Puzzle, level: Level, methods: Sequence[Method], target: Term) -> MethodWorld:
@@ -123,7 +123,7 @@ class _Searcher:
         solutions = puzzle.solutions(state, aim, kept, allowance)
         for number, found in enumerate(islice(solutions, _SOLUTIONS_PER_TASK)):
             self._failures -= not number
-            moves = list(moves_of(found))
+            moves = list(map(as_subtask, moves_of(found)))
             yield Improvised(None, Shape.chain(len(moves)), moves, derivation=found)
 
 

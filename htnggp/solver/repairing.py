@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from htnggp.budget import Budget, Progress, Signal
+from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
-from htnggp.files import Source
 from htnggp.gdl.keywords import LEGAL
 from htnggp.htn.results import Plan, Pruned, Repair, Setting, Status
-from htnggp.logic.terms import format_term, signature
+from htnggp.logic.terms import signature
 from htnggp.machine.game import Game
-from htnggp.machine.state import State
 from htnggp.solver.mending.agenda import Agenda
 from htnggp.solver.mending.chores import Survey
 from htnggp.solver.mending.grafting import Grafting, same_subtrees
@@ -25,8 +23,8 @@ from htnggp.solver.mending.trial import Trial
 from htnggp.solver.mending.walks import Walks
 from htnggp.solver.outcome import empty_plan, setting_of, verified_plan
 from htnggp.solver.puzzle import Puzzle, UnsolvableError
-from htnggp.solver.replay import puzzle_engine, read_listed, read_moves
-from htnggp.solver.solving import check_seed_and_jobs, solve_puzzle
+from htnggp.solver.replay import puzzle_engine
+from htnggp.solver.solving import solve_puzzle
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
@@ -93,28 +91,6 @@ def repair_within(
         return empty_plan(setting, budget, "unknown", f"{limit} before any plan was found")
     puzzle = Puzzle(engine, budget, start, goal, seed)
     return _Repair(game, setting, plan, old, puzzle, library).run(executed, seed, jobs)
-
-
-def read_plan(game: Game, source: Source) -> Plan:
-    """A plan file, or bare moves in any form that `verify` reads."""
-    if source.text.lstrip().startswith("{"):
-        return Plan._from_source(source)
-    engine = puzzle_engine(game)
-    moves = [format_term(engine.term(move, "move")) for move in read_moves(game, source)]
-    if not moves:
-        raise InputError(f"{source.name} holds no moves", "give a saved plan, or a list of moves")
-    return Plan(status="solved", moves=moves)
-
-
-def read_state(game: Game, source: Source) -> State:
-    """A JSON list of facts, or terms with spaces or line ends between them."""
-    facts = read_listed(game, source)
-    if not facts:
-        raise InputError(f"{source.name} holds no facts", "list all that are true in the state")
-    try:
-        return game.state(facts)
-    except InputError as error:
-        raise InputError(f"{source.name}: {error}") from None
 
 
 class _Repair:
@@ -190,7 +166,7 @@ class _Repair:
         plan = verified_plan(
             self._game, self._setting, puzzle, tree, grafting.moves, status, reason
         )
-        return _with(plan, repair=Repair(pruned=tuple(grafting.pruned())))
+        return plan.model_copy(update={"repair": Repair(pruned=tuple(grafting.pruned()))})
 
     def _marked_as_fresh(self, fresh: Plan, why: str) -> Plan:
         old = self._old
@@ -209,9 +185,6 @@ class _Repair:
             for node in old.tree.children(old.tree[old.root])
             if node.id not in found_again
         )
-        return _with(fresh, nodes=nodes, repair=Repair(pruned=pruned, afresh=why))
-
-
-def _with(plan: Plan, **fields: object) -> Plan:
-    """Unlike a copy, it does not inherit the cached tree."""
-    return Plan._trusted(**{name: getattr(plan, name) for name in Plan.model_fields} | fields)
+        return fresh.model_copy(
+            update={"nodes": nodes, "repair": Repair(pruned=pruned, afresh=why)}
+        )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -10,9 +11,8 @@ from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.files import Source
 from htnggp.formats.lurd import is_lurd, lurd_text, read_lurd
-from htnggp.gdl.reader import read_terms
+from htnggp.gdl.writer import kif_text
 from htnggp.htn.results import Plan
-from htnggp.htn.stored import read_json
 from htnggp.htn.tree import Tree
 from htnggp.htn.verification import verify_tree
 from htnggp.logic.terms import Term, format_term
@@ -94,12 +94,27 @@ def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
     A Sokoban level also takes a LURD text. Raises `InvalidPlanError` at the first fault.
     """
     engine = puzzle_engine(game)
-    replay = Replay(engine, Budget.unlimited())
+    if isinstance(plan, Plan):
+        try:
+            return _verify_plan(game, plan)
+        except InvalidPlanError as fault:
+            if not plan.game or plan.game.rules == kif_text(engine.rulebook.sheet):
+                raise
+            origin = f"the plan was made for another game or level ({plan.game.name})"
+            raise InvalidPlanError(f"{fault}; {origin}") from fault
+    if isinstance(plan, os.PathLike) or (isinstance(plan, str) and plan.endswith(".json")):
+        raise InputError(f"expected a plan, not {plan!r}", "`htnggp.Plan.open` reads a saved one")
     if isinstance(plan, str) and is_level(game) and is_lurd(plan):
         plan = read_lurd(Source.of("<moves>", plan))
-    if not isinstance(plan, Plan):
-        moves = [format_term(move) for move in engine.terms(plan, "move")]
-        return replay.verify(engine.prover.initial(), moves, None, None)
+    moves = [format_term(move) for move in engine.terms(plan, "move")]
+    return Replay(engine, Budget.unlimited()).verify(engine.prover.initial(), moves, None, None)
+
+
+def _verify_plan(game: Game, plan: Plan) -> Verdict:
+    engine = engine_of(game)
+    replay = Replay(engine, Budget.unlimited())
+    if plan.problem is not None:
+        raise InputError("this plan is for an HTN domain, not a game", "verify it with its domain")
     if plan.status in ("unsolvable", "unknown"):
         raise InvalidPlanError(f"the plan is empty: its status is {plan.status}")
     if plan.nodes and plan.root is None:
@@ -122,17 +137,3 @@ def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
     if plan.status == "solved" and goal is None and not verdict.score:
         raise InvalidPlanError("the plan claims to be solved, but scores 0")
     return replace(verdict, has_own_start=start is not None, own_goal=goal)
-
-
-def read_moves(game: Game, source: Source) -> list[str]:
-    """A JSON list of moves, terms with spaces or line ends between them, or a level's LURD."""
-    if is_level(game) and is_lurd(source.text):
-        return read_lurd(source)
-    return read_listed(game, source)
-
-
-def read_listed(game: Game, source: Source) -> list[str]:
-    """A JSON list, or terms with spaces or line ends between them."""
-    if source.text.lstrip().startswith("["):
-        return read_json(source)  # type: ignore[no-any-return]
-    return list(map(format_term, read_terms(source, engine_of(game).rulebook.sheet.spelling)))

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from math import inf
 
-from htnggp.budget import DEFAULT_SECONDS, Budget, Progress
-from htnggp.errors import LimitError
+from htnggp.budget import DEFAULT_SECONDS, Budget
 
 
 class Share:
@@ -25,18 +24,7 @@ class Share:
         is_open = whole.time == inf and states is None
         time = DEFAULT_SECONDS if is_open else max(0.001, round(whole.seconds_left * share, 3))
         time = min(time, most_seconds or inf)
-        self._own = Budget(time, states, whole.bytes // 2**20 or 1, self, self._relay)
-
-    def is_set(self) -> bool:
-        try:
-            self._whole.check_clock()
-        except LimitError:
-            return True
-        return False
-
-    def _relay(self, progress: Progress) -> None:
-        if progress.is_notice:
-            self._whole.report(progress.activity, is_notice=True)
+        self._own = whole.part(time, states)
 
     def __enter__(self) -> Budget:
         return self._own

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from htnggp.budget import Budget, Progress, Signal
+from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
 from htnggp.htn.results import Plan, Setting, Stats
 from htnggp.machine.game import Game
@@ -34,7 +34,7 @@ def solve(
     seed: int = 0,
     jobs: int = 1,
     flat: bool = False,
-    learning: bool = True,
+    guidance: bool = True,
     library: Library | None = None,
     search: bool = True,
     cancel: Signal | None = None,
@@ -44,9 +44,9 @@ def solve(
 
     It starts from `state`, or from the initial state. It stops after `time` seconds (30 unless
     `states` is given), after `states` states, or when `cancel` is set, and then returns the best
-    plan so far. `memory` is in megabytes. `flat` turns decomposition off, and `learning` turns
-    on guidance by analysis and experiments. The methods in `library` are tried first, and without
-    `search`, only they are. The library is never changed.
+    plan so far. `memory` is in megabytes. `flat` turns decomposition off, and `guidance` lets
+    analysis and experiments guide the searches. The methods in `library` are tried first, and
+    without `search`, only they are. The library is never changed.
     """
     budget = Budget(time, states, memory, cancel, on_progress)
     return solve_within(
@@ -57,7 +57,7 @@ def solve(
         seed=seed,
         jobs=jobs,
         flat=flat,
-        learning=learning,
+        guidance=guidance,
         library=library,
         search=search,
     )
@@ -72,7 +72,7 @@ def solve_within(
     seed: int = 0,
     jobs: int = 1,
     flat: bool = False,
-    learning: bool = True,
+    guidance: bool = True,
     library: Library | None = None,
     search: bool = True,
 ) -> Plan:
@@ -90,15 +90,8 @@ def solve_within(
         start = engine.prover.initial(budget.check_clock) if start is None else start
     except LimitError as limit:
         return empty_plan(setting, budget, "unknown", f"{limit} before any plan was found")
-    puzzle = Puzzle(engine, budget, start, condition, seed, learning)
+    puzzle = Puzzle(engine, budget, start, condition, seed, guidance)
     return solve_puzzle(game, setting, puzzle, flat=flat, jobs=jobs, library=library, search=search)
-
-
-def check_seed_and_jobs(seed: int, jobs: int) -> None:
-    if not isinstance(jobs, int) or jobs < 1:
-        raise InputError(f"jobs must be a whole number above 0, not {jobs!r}")
-    if not isinstance(seed, int):
-        raise InputError(f"seed must be a whole number, not {seed!r}")
 
 
 def solve_puzzle(

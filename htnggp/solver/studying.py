@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from math import inf
 
-from htnggp.budget import Budget, Progress, Signal
+from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
 from htnggp.learning.library import Library, contents_of, entry_for, record
 from htnggp.machine.game import Game
@@ -41,8 +41,7 @@ def learn(
         if not isinstance(game, Game):
             raise InputError(f"expected a list of games, not {game!r}", "use `htnggp.load`")
         puzzle_engine(game)
-    if not isinstance(jobs, int) or jobs < 1 or not isinstance(seed, int):
-        raise InputError(f"jobs and seed must be whole numbers, not {jobs!r} and {seed!r}")
+    check_seed_and_jobs(seed, jobs)
     return [
         study(budget, game, library, len(levels) - number, seed, jobs)
         for number, game in enumerate(levels)

@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
-from htnggp.analysis.dynamics import fact_of
-from htnggp.learning.report import HIERARCHY, Statement
+from htnggp.learning.statements import HIERARCHY, Statement
+from htnggp.machine.ground_game import fact_of
 from htnggp.transfer.survey import WALKING, Deed, Survey
 from htnggp.transfer.things import Thing
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from htnggp.learning.report import HIERARCHY, Statement
+from htnggp.learning.statements import HIERARCHY, Statement
 from htnggp.learning.strategies import is_about_deed
 
 _ASCENDED = 0.7  # the weight of a match by minimal ascension

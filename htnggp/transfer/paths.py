@@ -7,9 +7,8 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
-from htnggp.analysis.dynamics import fact_of
 from htnggp.logic.terms import name_of
-from htnggp.machine.ground_game import set_bits
+from htnggp.machine.ground_game import fact_of, set_bits
 from htnggp.transfer.survey import WALKING, Deed, Survey, deed_done, is_possible
 
 _WEIGHT = 3

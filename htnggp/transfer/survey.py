@@ -16,7 +16,7 @@ from htnggp.machine.ground_game import set_bits
 from htnggp.transfer.playground import Playground
 from htnggp.transfer.things import Thing, Things
 
-WALKING = "walking"
+WALKING = "walking "  # no symbol holds a space
 _ROUNDS = 6
 _TRIES_PER_ACTION = 70  # in a round after the first
 _ALTERNATIVES = 3
@@ -82,7 +82,7 @@ class Survey:
     def label(self, deed: Deed) -> str:
         moves = self.playground.game.moves
         is_one = len(deed.moves) == 1 and deed.moves[0] not in self.walks
-        action = format_term(moves[deed.moves[0]]) if is_one else deed.action
+        action = format_term(moves[deed.moves[0]]) if is_one else deed.action.strip()
         return f"{action} {'+' if deed.changes[deed.outcome] > 0 else '-'}{deed.outcome.name}"
 
     def _staged(self) -> dict[int, int]:

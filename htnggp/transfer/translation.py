@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from htnggp.htn.analogies import Analogy, Borrowing, Correspondence
-from htnggp.learning.report import HIERARCHY, Statement
+from htnggp.learning.statements import HIERARCHY, Statement
 from htnggp.learning.strategies import Step, Strategy, is_about_deed
 from htnggp.transfer.elaboration import Case, family
 from htnggp.transfer.mapping import Mapping, match

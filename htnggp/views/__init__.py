@@ -1,1 +1,1 @@
-"""Plans as people read them."""
+"""Plans, boards, libraries and reports, as people read them."""

@@ -9,7 +9,7 @@ from htnggp.learning.operators import LearnedOperator
 from htnggp.learning.report import Analysis, WeightReport
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import format_term
-from htnggp.views.text import counted
+from htnggp.views.words import counted
 
 _LISTED = 12
 

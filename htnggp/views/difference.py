@@ -60,7 +60,9 @@ def _matches(old: Tree, new: Tree) -> Iterator[tuple[int, int]]:
         was, node = pending.pop()
         yield node.id, was.id
         olds, news = old.children(was), new.children(node)
-        matcher = SequenceMatcher(None, [one.task for one in olds], [one.task for one in news])
+        matcher = SequenceMatcher(
+            None, [one.task for one in olds], [one.task for one in news], autojunk=False
+        )
         for first, second, size in matcher.get_matching_blocks():
             pending += zip(olds[first : first + size], news[second : second + size], strict=True)
 

@@ -11,7 +11,7 @@ from htnggp.htn.tree import Tree
 from htnggp.learning.entries import Entry
 from htnggp.views.difference import Side
 from htnggp.views.library_text import worth
-from htnggp.views.text import printable
+from htnggp.views.words import printable
 
 # Tints of Okabe and Ito's colours. A label also says each in words.
 _FILLS = {
@@ -70,7 +70,11 @@ def library_clusters(entries: Sequence[Entry], limit: int | None) -> Iterator[Cl
         operators = [
             Vertex(
                 f"o{number}",
-                [one.move or one.name, f"if {one.precondition or 'always'}", f"then {one.effect}"],
+                [
+                    one.move or one.name,
+                    f"if {one.precondition or 'always'}",
+                    f"then {one.effect or 'nothing'}",
+                ],
                 is_move=True,
             )
             for number, one in enumerate(entry.operators)

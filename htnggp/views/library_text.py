@@ -11,7 +11,8 @@ from htnggp.learning.library import Library, contents_of
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import format_term
 from htnggp.views.analogy_text import strategy_lines
-from htnggp.views.text import counted, describe
+from htnggp.views.text import describe
+from htnggp.views.words import counted
 
 _WIDTH = 100
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from os.path import isfile
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from htnggp.errors import InputError, InvalidPlanError
@@ -12,13 +11,16 @@ from htnggp.htn.domain import Domain
 from htnggp.htn.results import Plan
 from htnggp.htn.verification import check_shape, demands
 from htnggp.views.difference import difference
-from htnggp.views.text import plan_text, printable, summary
+from htnggp.views.text import plan_text, summary
+from htnggp.views.words import printable
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
     from htnggp.views.graphs import Cluster
 
 FORMATS = ("text", "html", "dot", "mermaid")
+
+_FOLDERS = re.compile(r"^[^<>]*?[/\\](?=[^/\\]+\.\w+($|, level |: ))")  # before a file's name
 
 
 def show(
@@ -94,10 +96,7 @@ def _plan_page(plan: Plan, old: Plan | None, depth: int | None, domain: Domain |
     pairs = zip((old, plan), difference(old, plan), strict=True) if old else [(plan, None)]
     plans = [plan_data(one, film_of(one, domain), side) for one, side in pairs]
     title = plan.game.name if plan.game else plan.problem.name if plan.problem else "plan"
-    return page(
-        PurePath(title).name if isfile(title.split(", level")[0]) else title,
-        {"plans": plans, "depth": depth},
-    )
+    return page(_FOLDERS.sub("", title), {"plans": plans, "depth": depth})
 
 
 def _board(plan: Plan, step: int, domain: Domain | None) -> str:
@@ -109,7 +108,9 @@ def _board(plan: Plan, step: int, domain: Domain | None) -> str:
         raise InputError(f"the plan has no state {step!r}", f"choose 0 to {moves}, or -1")
     film = film_of(plan, domain)
     if film is None:
-        raise InputError("the plan does not say what its moves do", "give its domain")
+        raise InputError(
+            "the plan does not say what its moves do", "give its domain, as `--domain` or `domain=`"
+        )
     step = moves if step < 0 else step
     heading = f"after move {step} of {moves}, {plan.moves[step - 1]}" if step else "at the start"
     return printable("\n".join([heading, *board_lines(film.layout(), film.state(step))]))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -11,18 +10,9 @@ from htnggp.htn.results import Plan
 from htnggp.htn.tree import MAX_INDENT, Node, Tree
 from htnggp.views.analogy_text import headline
 from htnggp.views.changes import change_lines
+from htnggp.views.words import counted, printable
 
 _KEPT_SHOWN = 3
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """With control characters spelled out, so that no symbol can command a terminal."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def plan_text(plan: Plan, depth: int | None = None, constraints: bool = False) -> str:

@@ -1,0 +1,60 @@
+"""Games, domains and libraries, as texts in other formats."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from htnggp.adapters.gtpyhop_export import export
+from htnggp.budget import Budget
+from htnggp.formats.domain_files import domain_from, is_library, load_problem, stored_source
+from htnggp.formats.hddl_writer import hddl_texts
+from htnggp.gdl.writer import infix_text, kif_text
+from htnggp.htn.domain import Domain, Problem
+from htnggp.machine.game import Game, engine_of
+from htnggp.solver.loading import load
+from htnggp.solver.replay import puzzle_engine
+
+
+class Converted(NamedTuple):
+    """`problem` is a second file, in the formats that keep one apart."""
+
+    text: str
+    problem: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def convert_game(game: Game, to: str, budget: Budget) -> Converted:
+    if to != "pddl":
+        return Converted((kif_text if to == "kif" else infix_text)(engine_of(game).rulebook.sheet))
+    from htnggp.adapters.pddl import PddlExport
+    from htnggp.learning.learner import learn_operators
+
+    engine = puzzle_engine(game)
+    operators, learner = learn_operators(engine, budget)
+    budget.check_clock()
+    written = PddlExport(engine, game.name, operators)
+    return Converted(written.domain, written.problem, tuple(learner.notes))
+
+
+def convert_domain(names: list[str], level: int | None, to: str, budget: Budget) -> Converted:
+    """`names` are a domain and perhaps a problem, or a library and perhaps a game."""
+    domain, problem = _domain_and_problem(names, level, budget)
+    if to == "hddl":
+        return Converted(*hddl_texts(domain, problem))
+    if to == "json":
+        return Converted(domain.to_json(), problem.to_json() if problem else None)
+    return Converted(export(domain, problem))
+
+
+def _domain_and_problem(
+    names: list[str], level: int | None, budget: Budget
+) -> tuple[Domain, Problem | None]:
+    source = stored_source(names[0], "domain")
+    if not is_library(source):
+        domain = domain_from(source)
+        return domain, load_problem(names[1], domain) if names[1:] else None
+    from htnggp.adapters.library_domain import library_domain
+    from htnggp.learning.library import library_from
+
+    library, game = library_from(source), load(names[1], level) if names[1:] else None
+    return library_domain(library, game, budget)
