@@ -166,6 +166,7 @@ def test_a_bundled_library_opens_by_its_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     library = htnggp.Library.open("blocks.library")
     assert htnggp.solve(htnggp.load("blocks-world"), library=library, search=False).score == 100
+    assert "0 games" in repr(htnggp.Library.open("blocks"))  # the name of a bundled domain
 
 
 def test_a_limit_of_the_whole_run_is_not_called_a_cancel():

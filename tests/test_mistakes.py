@@ -137,6 +137,8 @@ def test_names_that_hddl_would_merge_are_refused(tmp_path):
         (lambda game: game.next_state(game.initial_state, "move up"), r"such as `\(move up\)`"),
         (lambda game: game.next_state(game.initial_state, "(move ?way)"), r"variable \?way"),
         (lambda game: game.query("at(X, Y) & box(1, 3) box(9, 9)"), "1:22: unexpected `box`"),
+        (lambda game: game.query("won :- done)"), "closes nothing"),
+        (lambda game: game.state("at(2, 4)\nbox(1, 3)\nbox(3,, 3)"), "3:7: unexpected `,`"),
         (lambda game: htnggp.analyze(game, seed="a"), "seed must be"),
         (lambda game: htnggp.Agent(game, jobs=0), "jobs must be"),
         (lambda game: htnggp.Agent(game, library="library.json"), "expected a Library"),

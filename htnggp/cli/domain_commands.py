@@ -105,6 +105,7 @@ def convert(
             converted = convert_game(htnggp.load(inputs[0], level), to, run.budget)
         else:
             converted = convert_domain(inputs, level, to, run.budget)
+        run.budget.check_cancelled()
     warn(Diagnostic(note, is_warning=True) for note in converted.warnings)
     check_writable(beside if converted.problem else None, inputs)
     emit(converted.text, output)

@@ -53,14 +53,23 @@ def read_sheet(source: Source) -> Sheet:
 def read_terms(source: Source, spelling: Spelling) -> list[Term]:
     """Moves, facts or queries in either syntax, spelled as the sheet spells them."""
     if _INFIX_TERM.match(_COMMENT.sub("", source.text).lstrip()):
-        try:
-            expressions = read_infix(source)
-        except InputError:
-            expressions = read_infix(source, is_formula=True)
+        expressions = _list_or_formula(source)
     else:
         expressions = read_expressions(source)
     terms = _Terms(source, lambda symbol: str(spelling.respell(symbol)), folds_variables=True)
     return [terms.term(expression) for expression in expressions]
+
+
+def _list_or_formula(source: Source) -> list[Expression]:
+    """If it is neither, the reading that got further has found the slip."""
+    faults: dict[tuple[int, int], InputError] = {}
+    for is_formula in (False, True):
+        try:
+            return read_infix(source, is_formula=is_formula)
+        except InputError as fault:
+            place = fault.diagnostics[0].position or source.position(0)
+            faults[place.line, place.column] = fault
+    raise faults[max(faults)]
 
 
 class _Terms:

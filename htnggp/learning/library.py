@@ -93,7 +93,8 @@ class Library:
         """A missing file gives the bundled library of that name, or an empty one."""
         library = cls()
         library._path = _checked(path)
-        start = bundled_files().get(os.fspath(path)) if not os.path.exists(path) else None
+        is_bundled = os.fspath(path).endswith(".library") and not os.path.exists(path)
+        start = bundled_files().get(os.fspath(path)) if is_bundled else None
         library._contents = _read(start or path) or library._contents
         return library
 

@@ -94,7 +94,7 @@ def _stray(source: Source, tokens: list[Token]) -> InputError | None:
     opened: list[Token] = []
     ends: list[Token] = []
     suspects: list[Token] = []  # still open, though a later line starts in its column
-    is_section = len(tokens) > 1 and tokens[1][0] == ":"
+    is_section = len(tokens) > 1 and tokens[0] == "(" and tokens[1][0] == ":"
 
     def blame(token: Token, cause: str, cure: str) -> InputError:
         return InputError(cause, cure, source.position(token.start_pos or 0))

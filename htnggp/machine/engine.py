@@ -101,7 +101,8 @@ class Engine:
         relation = signature(set_apart(formula))
         if relation in self.rulebook.dependencies.component_of or relation in (TRUE, DOES):
             if relation in self.rulebook.dependencies.resting_on([DOES]):
-                raise InputError(f"`{relation[0]}` depends on a move, and a query is about a state")
+                cause = f"`{name_of(formula)}` depends on a move, and a query is about a state"
+                raise InputError(cause)
             return set_apart(formula)
         relation = signature(formula)
         if relation in self.rulebook.kinds_of_fact:
