@@ -14,7 +14,7 @@ def main() -> None:
     arguments = parser.parse_args()
     folder = corpus() / "gdl"
     halved, lost = [], []
-    print("| Puzzle | Learning off | Learning on | Experiments |\n" + "| --- " * 4 + "|")
+    print("| Puzzle | Guidance off | Guidance on | Experiments |\n" + "| --- " * 4 + "|")
     for row in table(folder / "puzzles.tsv"):
         name = row["puzzle"]
         if row["best_possible"] != "proved" or (arguments.names and name not in arguments.names):
