@@ -1,9 +1,11 @@
+import compileall
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+import htnggp
 from htnggp.search import space
 
 os.environ["GTPYHOP_QUIET"] = "true"
@@ -14,6 +16,11 @@ settings.register_profile(
 )
 settings.register_profile("long", settings.get_profile("quick"), max_examples=3000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+def pytest_sessionstart():
+    # Under PYTHONDONTWRITEBYTECODE, each of hundreds of commands would compile the package anew.
+    compileall.compile_dir(Path(htnggp.__file__).parent, quiet=2)
 
 
 def pytest_addoption(parser):

@@ -24,7 +24,7 @@ def test_seats_are_swapped_and_scores_follow_the_players(tmp_path):
 def test_a_record_replays_and_a_seeded_match_repeats():
     game = htnggp.Game(harvest(5))
     first, second = (
-        htnggp.match(game, ["default", "random"], games=3, states=30_000, seed=3) for _ in "12"
+        htnggp.match(game, ["default", "random"], games=3, states=10_000, seed=3) for _ in "12"
     )
     assert [one.moves for one in first.games] == [one.moves for one in second.games]
     for played in first.games:

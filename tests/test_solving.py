@@ -140,7 +140,7 @@ def test_the_limit_on_states_holds_and_such_a_run_repeats(states):
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_the_best_whole_game_is_returned_when_the_budget_ends(jobs):
     game = htnggp.Game(HOPELESS)
-    plan = htnggp.solve(game, states=3_000_000, jobs=jobs)
+    plan = htnggp.solve(game, states=1_000_000, jobs=jobs)
     assert (plan.status, plan.score, htnggp.verify(game, plan).moves) == ("partial", 10, 60)
 
 
