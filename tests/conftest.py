@@ -1,4 +1,5 @@
 import compileall
+import gc
 import os
 from pathlib import Path
 
@@ -25,6 +26,12 @@ def pytest_sessionstart():
 
 def pytest_addoption(parser):
     parser.addoption("--whole-corpus", action="store_true", help="every trace, not a fixed sample")
+
+
+def pytest_collection_finish():
+    # As the command does: with thousands of tests in memory, each full collection is slow.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(scope="session")

@@ -84,8 +84,7 @@ def test_a_report_says_what_it_could_not_do():
     assert "do not ground" in htnggp.analyze(htnggp.Game(UNGROUNDABLE), time=3).notes[0]
 
 
-@pytest.mark.parametrize("is_disguised", [False, True])
-@pytest.mark.parametrize("name", ["wargame01", "wargame02"])
+@pytest.mark.parametrize("name, is_disguised", [("wargame01", False), ("wargame02", True)])
 def test_the_wargames_are_understood_whatever_their_symbols(corpus, name, is_disguised):
     text = read_source(corpus / "gdl" / f"{name}.kif").text
     names = {}

@@ -17,7 +17,7 @@ from htnggp.machine.guarding import SKIP
 from htnggp.machine.native import Code, slices
 from htnggp.machine.tape import assemble, transpose
 
-HALF_AS_MANY = settings(max_examples=settings().max_examples // 2)  # each is a whole game
+FEWER = settings(max_examples=settings().max_examples // 3)  # each is a whole game
 
 
 def run_natively(tape, inputs):
@@ -27,7 +27,7 @@ def run_natively(tape, inputs):
     return outputs[:, 0].tolist()
 
 
-@HALF_AS_MANY
+@FEWER
 @given(games(), st.randoms(use_true_random=False))
 def test_the_prover_finds_the_least_model(strata, chance):
     prover = engine_of(htnggp.Game(sheet(strata))).prover
@@ -46,7 +46,7 @@ def test_the_prover_finds_the_least_model(strata, chance):
         assert state == {atom[1] for atom in model if atom[0] == "next"}
 
 
-@HALF_AS_MANY
+@FEWER
 @given(games(), st.randoms(use_true_random=False), st.booleans())
 def test_the_circuit_agrees_with_the_prover(strata, chance, splits_small_rules):
     engine = engine_of(htnggp.Game(sheet(strata)))

@@ -18,7 +18,8 @@ SHEETS = sorted(FOLDER.glob("gdl/*.kif"))
 PUZZLES = {row["puzzle"] for row in table(FOLDER / "gdl/puzzles.tsv")} if SHEETS else set()
 CONFORMANCE = table(FOLDER / "conformance/expected.tsv") if SHEETS else []
 PROVER_ONLY_PUZZLES = {"mummymaze1p", "ruleDepthExponential", "sudoku"}
-SAMPLE = {sheet.stem for sheet in SHEETS[4::12]} | PUZZLES - PROVER_ONLY_PUZZLES
+SLOW = {"blobwars", "brawl", "chess", "pancakes88", "shogi_ctk", "sudoku"}  # left to --whole-corpus
+SAMPLE = ({sheet.stem for sheet in SHEETS[4::12]} | PUZZLES - PROVER_ONLY_PUZZLES) - SLOW
 
 pytestmark = pytest.mark.usefixtures("corpus")
 

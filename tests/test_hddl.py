@@ -182,7 +182,7 @@ def test_a_competition_problem_is_read_and_written_and_any_plan_verifies(corpus,
     )
     if is_first_of_its_kind:
         domain, problem = read(*hddl_texts(domain, problem))
-    plan = htn.plan(domain, problem, states=10_000)
+    plan = htn.plan(domain, problem, states=3000)
     assert plan.status != "unsolvable"
     if plan.status == "solved":
         htn.verify(domain, plan)

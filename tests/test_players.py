@@ -92,6 +92,7 @@ def test_uct_plays_on_in_a_tree_that_is_too_small():
 def test_uct_never_loses_tic_tac_toe_whatever_the_other_does(role):
     game = htnggp.load("tic-tac-toe")
     player, pending, seen = htnggp.Player(game, role, "uct"), [game.initial_state], set()
+    player.prepare(states=1)  # grounded from the start, the circuit serves every opening
     while pending:
         if (state := pending.pop()) in seen:
             continue
