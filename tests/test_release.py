@@ -12,9 +12,11 @@ RELEASED = Path(__file__).parent / "released"
 
 
 def test_the_public_interface_is_the_promised_one():
-    promised, offered = set((RELEASED / "interface.txt").read_text().splitlines()), set(promises())
+    files = RELEASED.glob("interface*.txt")
+    promised = {line for file in files for line in file.read_text().splitlines()}
+    offered = set(promises())
     assert not promised - offered, "these were released, and must go on working"
-    assert not offered - promised, "make these private, or promise them in interface.txt"
+    assert not offered - promised, "make these private, or promise them in a new interface file"
 
 
 @pytest.mark.parametrize(
