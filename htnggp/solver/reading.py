@@ -5,6 +5,7 @@ from __future__ import annotations
 from htnggp.errors import InputError
 from htnggp.files import Source
 from htnggp.formats.lurd import is_lurd, read_lurd
+from htnggp.formats.move_lists import bare_moves
 from htnggp.gdl.reader import read_terms
 from htnggp.htn.results import Plan
 from htnggp.htn.stored import read_json
@@ -49,7 +50,7 @@ def _read_list(game: Game, source: Source, what: str) -> list[str]:
     """A JSON list, or terms with spaces or line ends between them."""
     if source.kind:
         raise InputError(f"{source.name} is {source.kind}, not a list of {what}s")
-    parts = [source]
+    parts = [bare_moves(source)]
     if source.text.lstrip().startswith("["):
         parts = []
         for number, text in enumerate(read_json(source), 1):

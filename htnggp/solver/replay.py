@@ -11,6 +11,7 @@ from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.files import Source
 from htnggp.formats.lurd import is_lurd, lurd_text, read_lurd
+from htnggp.formats.move_lists import bare_moves
 from htnggp.gdl.writer import kif_text
 from htnggp.htn.results import Plan
 from htnggp.htn.tree import Tree
@@ -104,8 +105,9 @@ def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
             raise InvalidPlanError(f"{fault}; {origin}") from fault
     if isinstance(plan, os.PathLike) or (isinstance(plan, str) and plan.endswith(".json")):
         raise InputError(f"expected a plan, not {plan!r}", "`htnggp.Plan.open` reads a saved one")
-    if isinstance(plan, str) and is_level(game) and is_lurd(plan):
-        plan = read_lurd(Source.of("<moves>", plan))
+    if isinstance(plan, str):
+        source = Source.of("<moves>", plan)
+        plan = read_lurd(source) if is_level(game) and is_lurd(plan) else bare_moves(source).text
     moves = [format_term(move) for move in engine.terms(plan, "move")]
     return Replay(engine, Budget.unlimited()).verify(engine.prover.initial(), moves, None, None)
 

@@ -1,0 +1,44 @@
+"""Lists of moves as planners and people write them."""
+
+import pytest
+from commands import htnggp as run
+
+import htnggp
+
+FROG = """
+(role frog) (init (pad 1)) (after 1 2) (after 2 3)
+(<= (legal frog (hop ?b)) (true (pad ?a)) (after ?a ?b))
+(<= (next (pad ?b)) (does frog (hop ?b)))
+(<= terminal (true (pad 3)))
+(<= (goal frog 100) (true (pad 3)))
+"""
+
+
+@pytest.mark.parametrize(
+    "moves",
+    [
+        "0: (hop 2)\n1: (hop 3)\n",
+        "0:(hop 2)\r\n1:(hop 3)\r\n; cost = 2 (unit cost)\r\n",
+        "1. hop(2)\n2. hop(3)",
+        " 9) (hop 2)\n10) (hop 3)",
+        "0.000: (hop 2)  [1.000]\n1.001: (hop 3)  [1.000] ; last",
+        "; Time 0.01\n0.0003:   (HOP 2) [D:1.00; C:0.10]\n1.0005:   (HOP 3) [D:1.00; C:0.10]",
+        "step    0: HOP 2\n        1: HOP 3  ; last\n",
+    ],
+)
+def test_numbered_and_timed_moves_verify(moves):
+    verdict = htnggp.verify(htnggp.Game(FROG), moves)
+    assert (verdict.moves, verdict.score) == (2, 100)
+
+
+def test_a_move_that_is_a_number_is_no_label():
+    rules = "(role r) (init s) (legal r 1.5) (<= (next t) (does r 1.5)) (<= terminal (true t))"
+    game = htnggp.Game(f"{rules} (goal r 100)")
+    assert htnggp.verify(game, "1.5").moves == htnggp.verify(game, "1: 1.5").moves == 1
+
+
+def test_a_fault_in_a_numbered_list_is_reported_at_its_place(tmp_path):
+    (game := tmp_path / "frog.kif").write_text(FROG)
+    assert "score 100" in run("verify", game, "-", stdin="0: (hop 2)\n1: (hop 3)").stdout
+    fault = run("verify", game, "-", stdin="0: (hop 2)\n1: (hop 3", status=2)
+    assert fault.stderr.startswith("<stdin>:2:4: this `(` is never closed")
