@@ -34,6 +34,7 @@ class PyhopPlan(Plan):
 
     _actions: list[tuple[Any, ...]] = PrivateAttr(default_factory=list)
     _final_state: Any = PrivateAttr(default=None)
+    _met_limit: bool = PrivateAttr(default=False)
 
     @property
     def actions(self) -> list[tuple[Any, ...]]:
@@ -66,18 +67,24 @@ def plan(
     if not isinstance(todo, list):
         raise InputError(f"the to-do list must be a list, not {todo!r}")
     world = _PyhopWorld(domain, todo)
-    search, start = Decomposition(world), Snapshot(copy.deepcopy(state))
+    search, start = _Search(world), Snapshot(copy.deepcopy(state), ())
+    met_limit = False
     try:
         derivation = race([Entrant(search.run(ROOT, start), is_complete=True)], budget)
         status, reason = "unsolvable", "no decomposition works"
+        if world.doubt:
+            status, reason = "unknown", f"no plan was found, which is no proof, as {world.doubt}"
     except LimitError as limit:
         derivation, status, reason = None, "unknown", f"{limit} before a plan was found"
+        met_limit = True
     if derivation is None:
         failure = search.obstacle and world.failure(search.obstacle)
         reason = f"{reason}; {describe(failure)}" if failure else reason
-        return PyhopPlan.model_validate(
+        failed = PyhopPlan.model_validate(
             {"status": status, "reason": reason, "failure": failure, "stats": Stats.of(budget)}
         )
+        failed._met_limit = met_limit
+        return failed
     tree, moves = grow_tree(derivation, world.write)
     found = PyhopPlan(
         status="solved", moves=moves, root=0, nodes=tree.nodes, stats=Stats.of(budget)
@@ -113,10 +120,28 @@ def _unmet(state: Any, goal: Any) -> Iterator[tuple[str, Any, Any]]:
             yield name, argument, value
 
 
+class _Search(Decomposition):
+    """Tables tasks until the world is in doubt. From then on it merges no states, as in Pyhop."""
+
+    _world: _PyhopWorld
+
+    def _begin(self, task: Any, protected: frozenset[Any], waiter: Any) -> None:
+        if self._world.doubt:
+            waiter = waiter._replace(state=waiter.state.distinct())
+        super()._begin(task, protected, waiter)
+
+    def _finish(
+        self, call: Any, refinement: Refinement, state: Any, steps: int, children: Any
+    ) -> Derivation | None:
+        state = state.distinct() if self._world.doubt else state
+        return super()._finish(call, refinement, state, steps, children)
+
+
 class _PyhopWorld(World):
     """States and to-do items are snapshots.
 
-    A goal is also the literal that its method must achieve.
+    A goal is also the literal that its method must achieve. `doubt` says why snapshots no longer
+    tell states apart, once a function has changed a value that one of them stands for.
     """
 
     def __init__(self, domain: Any, todo: list[Any]) -> None:
@@ -125,6 +150,7 @@ class _PyhopWorld(World):
         self._unigoal_methods = dict(domain._unigoal_method_dict)
         self._multigoal_methods = list(domain._multigoal_method_list)
         self._todo = todo
+        self.doubt: str | None = None
         self._shape = cache(lambda size, is_goal: Shape.chain(size, [Span("after")] * is_goal))
 
     def _item(self, item: Any, source: str) -> Snapshot:
@@ -146,19 +172,24 @@ class _PyhopWorld(World):
             method, self._shape(len(items), goal is not None), subtasks, [goal] if goal else ()
         )
 
+    def _watch(self, function: str, *given: Snapshot) -> None:
+        if not self.doubt and any(snapshot.may_have_changed() for snapshot in given):
+            self.doubt = f"`{function}` was given a value that it changed, or that cannot be read"
+
     def is_primitive(self, task: Snapshot) -> bool:
         return not _is_multigoal(task.value) and task.value[0] in self._actions
 
     def apply(self, state: Snapshot, action: Snapshot) -> Snapshot | None:
         name, *given = action.value
         after = self._actions[name](copy.deepcopy(state.value), *given)
+        self._watch(name, action)
         if after is None or after is False:
             return None
         if not isinstance(after, type(state.value)):
             raise InputError(
                 f"the action `{name}` returned {after!r}", "return the state, or False"
             )
-        return Snapshot(after)
+        return Snapshot(after, action.originals)
 
     def holds(self, state: Snapshot, goal: Snapshot) -> bool:
         return next(_unmet(state.value, goal.value), None) is None
@@ -180,9 +211,10 @@ class _PyhopWorld(World):
         else:
             methods, given = self._unigoal_methods[item[0]], item[1:]
         for method in methods:
-            items = method(state.value, *given)
+            name, items = getattr(method, "__name__", repr(method)), method(state.value, *given)
+            self._watch(name, state, task)
             if items is not None and items is not False:
-                yield self._network(getattr(method, "__name__", repr(method)), items, goal)
+                yield self._network(name, items, goal)
 
     def write(self, task: Any) -> str:
         if task == ROOT:

@@ -29,7 +29,8 @@ from htnggp.htn.situation import Situation
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of
 
-_PRELUDE = '''"""The HTN domain {name!r} for GTPyhop, exported by htnggp.
+# Users' text enters the module only as a literal made by `repr`, or through `_identifier`.
+_PRELUDE = '''"""An HTN domain for GTPyhop, exported by htnggp.
 
 Use `make_state` and `find_plan`. GTPyhop's default strategy does not backtrack, and this domain may
 need it to.
@@ -110,7 +111,7 @@ gtpyhop.declare_task_methods(
 )
 gtpyhop.declare_task_methods("htnggp check", lambda state, test, given: test(state, *given) and [])
 '''
-_RESERVED = frozenset(re.findall(r"\w+", _PRELUDE)) | {"any", "STATE", "TASKS", "_"}
+_RESERVED = frozenset(re.findall(r"\w+", _PRELUDE)) | {"any", "STATE", "TASKS", "_", "__debug__"}
 
 
 def export(domain: Domain, problem: Problem | None = None) -> str:
@@ -226,7 +227,10 @@ class _Module:
         )
 
     def _check(self, literal: Term) -> str:
-        names, function = free_variables(literal), f"holds_{len(self._checks) + 1}"
+        names, function = (
+            free_variables(literal),
+            self._identifier("holds_", str(len(self._checks) + 1)),
+        )
         test = self._test(normal_form(literal), set(names))
         self._checks.append(f"def {function}(state{self._values(names)}):\n    return {test}")
         return f"('htnggp check', {function}, [{self._values(names)[2:]}])"

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 from htnggp.analysis.proposals import ANY_MOVE, existential, free_variables
 from htnggp.errors import InputError
@@ -32,7 +33,10 @@ from htnggp.logic.terms import (
 )
 from htnggp.machine.engine import Engine
 
-_RESERVED = "and or not imply exists forall when either object number define increase total-cost"
+_KEYWORDS = (
+    "and or not imply exists forall when oneof either object number define domain problem"
+    " assign increase decrease scale-up scale-down minimize maximize total-cost total-time"
+)
 
 
 class PddlExport:
@@ -41,9 +45,8 @@ class PddlExport:
     def __init__(self, engine: Engine, name: str, operators: Sequence[LearnedOperator]) -> None:
         self._engine = engine
         self._names: dict[tuple[str, object], str] = {}
-        self._taken = {
-            (False, word) for word in _RESERVED.split()
-        }  # variables have their own names
+        # Each with whether it is a variable's, since variables have names of their own.
+        self._taken = set(product((False, True), _KEYWORDS.split()))
         self._predicates: dict[tuple[bool, Signature], str] = {}  # by whether it is a fact
         drafts = {operator.name: read_operator(engine, operator) for operator in operators}
         self._events = [draft for draft in drafts.values() if draft.move == ANY_MOVE]

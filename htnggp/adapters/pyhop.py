@@ -8,10 +8,11 @@ plan = pyhop.plan(state, [("travel", "me", "park")])
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from htnggp.adapters.gtpyhop import PyhopPlan, plan
+from htnggp.adapters.snapshots import fields
 from htnggp.errors import LimitError
 
 __all__ = ["Domain", "Goal", "State"]
@@ -51,11 +52,38 @@ class Domain:
         domain.methods.update(module.methods)
         return domain
 
-    def declare_operators(self, *operators: Callable[..., Any]) -> None:
+    def declare_operators(self, *operators: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
         self.operators.update({operator.__name__: operator for operator in operators})
+        return self.operators
 
-    def declare_methods(self, task: str, *methods: Callable[..., Any]) -> None:
+    def declare_methods(self, task: str, *methods: Callable[..., Any]) -> list[Callable[..., Any]]:
         self.methods[task] = list(methods)
+        return self.methods[task]
+
+    def print_operators(self, olist: Iterable[str] | None = None) -> None:
+        print("OPERATORS:", ", ".join(self.operators if olist is None else olist))
+
+    def print_methods(self, mlist: Mapping[str, Iterable[Any]] | None = None) -> None:
+        print("TASK:".ljust(13), "METHODS:")
+        for task, methods in (self.methods if mlist is None else mlist).items():
+            print(task.ljust(13), ", ".join(method.__name__ for method in methods))
+
+    def print_state(self, state: Any, indent: int = 4) -> None:
+        if state is False:
+            print(state)
+            return
+        for name, value in fields(state).items():
+            print(f"{' ' * indent}{state.__name__}.{name} = {value}")
+
+    def print_goal(self, goal: Any, indent: int = 4) -> None:
+        self.print_state(goal, indent)
+
+    def forall(self, seq: Iterable[Any], cond: Callable[[Any], object]) -> bool:
+        return all(map(cond, seq))
+
+    def find_if(self, cond: Callable[[Any], object], seq: Iterable[Any]) -> Any:
+        """The first item that meets the condition, or None."""
+        return next(filter(cond, seq), None)
 
     def plan(self, state: Any, tasks: Sequence[Any], **limits: Any) -> PyhopPlan:
         """As `htnggp.adapters.gtpyhop.plan`."""
@@ -69,6 +97,6 @@ class Domain:
         It prints nothing, whatever `verbose` is.
         """
         found = self.plan(state, tasks)
-        if found.status == "unknown":
+        if found._met_limit:
             raise LimitError(found.reason)
         return found.status == "solved" and found.actions
