@@ -125,9 +125,21 @@ def check_writable(path: FilePath | None, inputs: Iterable[str | None] = ()) -> 
         raise InputError(f"cannot write {name}: its folder does not exist")
     if os.path.isdir(name):
         raise InputError(f"cannot write {name}: it is a folder")
-    files = [one for one in inputs if one and os.path.isfile(one) and os.path.isfile(name)]
-    if any(os.path.samefile(name, one) for one in files):
+    if os.path.isfile(name) and any(_is_read_from(one, name) for one in inputs if one):
         raise InputError(f"{name} is an input, and would be overwritten", "choose another name")
+
+
+def _is_read_from(source: str, file: str) -> bool:
+    with suppress(OSError, ValueError):  # a bundled name, or a standard input that is no file
+        status = os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source)
+        return os.path.samestat(status, os.stat(file))
+    return False
+
+
+def check_apart(path: str | None, others: Iterable[str]) -> None:
+    """Refuse a place that the same command fills with something else, even if it is yet empty."""
+    if path and os.path.realpath(path) in map(os.path.realpath, filter(None, others)):
+        raise InputError(f"{path} is named twice, and would be overwritten", "name two files")
 
 
 def write_text(path: FilePath, text: str) -> None:

@@ -4,6 +4,8 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 from typer import Exit, Option, Typer
@@ -22,20 +24,32 @@ from htnggp.cli import (
     view_commands,
 )
 from htnggp.cli.examples import example
-from htnggp.cli.terminal import BAD_INPUT, INTERRUPTED, NOT_DONE, print_json
+from htnggp.cli.terminal import BAD_INPUT, INTERRUPTED, NOT_DONE, note, print_json
 from htnggp.errors import Error, InputError, LimitError
 from htnggp.views.words import printable
 
 
 class _Commands(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with _usage_errors():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
-        try:
+        with _usage_errors():
             return super().invoke(ctx)
-        except Exception as error:
-            # Typer does not export the class of its usage errors.
-            if hasattr(error, "format_message") and _wants_json():
+
+
+@contextmanager
+def _usage_errors() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # Typer does not export the class of its usage errors.
+        if hasattr(error, "format_message") and hasattr(error, "message"):
+            if _wants_json():
                 print_json({"error": error.format_message()})
-            raise
+            error.message = printable(error.message)
+        raise
 
 
 def _wants_json() -> bool:
@@ -98,7 +112,9 @@ def main() -> None:
     gc.set_threshold(50_000, 20, 20)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # Results that are redirected are files, and the locale's encoding may lack a symbol.
+            is_file = stream is sys.stdout and not stream.isatty()
+            stream.reconfigure(encoding="utf-8" if is_file else None, errors="replace")
     try:
         try:
             app(prog_name="htnggp")
@@ -121,7 +137,7 @@ def main() -> None:
 
 def _fail(error: Error, status: int) -> None:
     has_place = isinstance(error, InputError) and error.diagnostics[0].position
-    print(printable(str(error) if has_place else f"htnggp: {error}"), file=sys.stderr)
+    note(str(error) if has_place else f"htnggp: {error}")
     if _wants_json():
         print_json({"error": str(error)})
     sys.exit(status)

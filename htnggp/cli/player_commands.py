@@ -10,9 +10,9 @@ from typer import Exit, Option
 import htnggp
 from htnggp.budget import CANCELLED, Budget, Progress
 from htnggp.cli import options
-from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, emit, running, say
+from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, emit, note, running, say
 from htnggp.errors import InputError, LimitError
-from htnggp.files import check_writable
+from htnggp.files import check_apart, check_writable
 
 _STRATEGIES = (
     "default, uct, heuristic, guided, cutoff, planner, q-learning, q-learning:FILE, random, "
@@ -30,7 +30,7 @@ def _names(players: str) -> list[str]:
 
 
 def _log(line: str) -> None:
-    print(f"htnggp: {line}", file=sys.stderr, flush=True)
+    note(f"htnggp: {line}")
 
 
 def play(
@@ -108,7 +108,9 @@ def match(
     """Let programs play each other, taking each seat in turn."""
     from htnggp.views.tables import table_text
 
-    check_writable(output, [game])
+    tables = [name.partition("q-learning:")[2] for name in _names(players)]
+    check_apart(output, tables)
+    check_writable(output, [game, *tables])
     with running(None, None, None) as run:
         record = htnggp.match(
             htnggp.load(game, level),
@@ -135,7 +137,7 @@ def match(
         interval = f"{one.interval[0]:.1f} to {one.interval[1]:.1f}"
         counts = one.wins, one.draws, one.losses, one.late, one.illegal
         rows.append((one.player, f"{one.mean:.1f}", interval, *counts))
-    emit(record.to_json() if as_json or output == "-" else table_text(rows), None)
+    say(record.to_json().rstrip() if as_json or output == "-" else table_text(rows))
     if output not in (None, "-"):
         emit(record.to_json(), output)
     if run.interrupted.is_set():

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from os.path import getsize, isfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,13 +34,18 @@ def say(text: str) -> None:
     print(printable(text), flush=True)
 
 
+def note(text: str) -> None:
+    """Print what is not a result. Like `say`, it spells out control characters."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value))
 
 
 def warn(diagnostics: Iterable[Diagnostic]) -> None:
     for diagnostic in diagnostics:
-        print(printable(str(diagnostic)), file=sys.stderr)
+        note(str(diagnostic))
 
 
 def diagnostic_json(diagnostic: Diagnostic) -> dict[str, object]:
@@ -59,16 +65,18 @@ class Run:
 
     def show(self, progress: Progress) -> None:
         if progress.is_notice:
-            print(f"htnggp: {progress.activity}", file=sys.stderr)
+            note(f"htnggp: {progress.activity}")
         elif progress.seconds > _QUIET_SECONDS and sys.stderr.isatty() and not self._is_over:
-            if self._status is None:
-                from rich.console import Console
+            from rich.console import Console
+            from rich.text import Text
 
+            if self._status is None:
                 self._status = Console(stderr=True).status("")
                 self._status.start()
             best = "" if progress.score is None else f", best score {progress.score}"
             states = f"{progress.states:,} states, " if progress.states else ""
-            self._status.update(f"{progress.activity}: {states}{progress.seconds:.0f} s{best}")
+            line = f"{progress.activity}: {states}{progress.seconds:.0f} s{best}"
+            self._status.update(Text(printable(line)))
 
     def end_progress(self) -> None:
         self._is_over = True
@@ -96,10 +104,13 @@ def running(time: float | None, states: int | None, memory: int | None) -> Itera
 
 
 def emit(text: str, output: str | None) -> None:
-    """Write text, with a final line end, to a file or to standard output."""
+    """Write text, with a final line end, to a file or to standard output.
+
+    A file or a pipe gets the very text. On a terminal, control characters are spelled out.
+    """
     text = text if text.endswith("\n") or not text else f"{text}\n"
     if output is None or output == "-":
-        sys.stdout.write(text)
+        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
     else:
         write_text(output, text)
 
@@ -112,15 +123,21 @@ def check_plan_file(output: str | None, inputs: Iterable[str | None]) -> None:
 
 
 def deliver(plan: Plan, text: str, output: str | None, run: Run) -> None:
-    """Save a plan, print it, and exit with its status. It is printed even if saving fails."""
+    """Save a plan, print it, and exit with its status. It is printed even if saving fails.
+
+    Only a solved plan replaces what a file holds.
+    """
     try:
         if output is not None and output != "-":
-            plan.save(output)
+            if plan.status != "solved" and isfile(output) and getsize(output):
+                note(f"htnggp: {output} is left as it was, since the result is {plan.status}")
+            else:
+                plan.save(output)
     except InputError as error:
         warn(error.diagnostics)
         raise Exit(BAD_INPUT) from error
     finally:
-        emit(text, None)
+        emit(printable(text), None)
     if run.interrupted.is_set():
         raise Exit(INTERRUPTED)
     if plan.status != "solved":

@@ -19,6 +19,7 @@ from htnggp.learning.library import Contents, Library, contents_of, library_with
 from htnggp.solver.loading import LevelText, level_texts
 from htnggp.solver.solving import solve_within
 from htnggp.solver.studying import study
+from htnggp.views.words import printable
 
 _HASH_DIGITS = 20
 
@@ -121,7 +122,7 @@ def perform(task: Task, library: Contents | None) -> Row:
 
 def _announce(progress: Progress) -> None:
     if progress.is_notice:
-        print(f"htnggp: {progress.activity}", file=sys.stderr)
+        print(printable(f"htnggp: {progress.activity}"), file=sys.stderr)
 
 
 def _refuse(reason: str, row: Row, _: Contents | None) -> Row:
