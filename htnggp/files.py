@@ -25,6 +25,8 @@ _TELLING_LETTERS = 20_000
 _COMMENT = re.compile(r"(?m)^[ \t]*[;%].*")
 _HDDL = re.compile(r"\(\s*define\s*\(\s*(domain|problem)\s", re.IGNORECASE)
 _FORMAT = re.compile(r'"format"\s*:\s*"htnggp-([a-z-]+)"')
+_FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~).*\n(?=\s*(?:[{\[]|//))")
+_FOREIGN_COMMENTS = re.compile(r"(?:\s|(?://|#)[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 _MARKUP = re.compile(r"<[!?a-zA-Z]")
 
 # UTF-32's marks come first, since one of them starts with one of UTF-16's.
@@ -55,10 +57,18 @@ class Source:
         start = _COMMENT.sub("", self.text[:_TELLING_LETTERS]).lstrip()
         if found := _HDDL.match(start):
             return f"an HDDL {found[1].lower()}"
-        if start[:1] == "{":
+        if "{" in (start[:1], self.opening):
             found = _FORMAT.search(start)
             return f"a saved {found[1]}" if found else "JSON"
         return "a web page or XML" if _MARKUP.match(start) else None
+
+    @cached_property
+    def opening(self) -> str:
+        """Its first character, past a fence or comments, so that JSON in them is known as JSON."""
+        text = self.text.lstrip()[:_TELLING_LETTERS]
+        if text[:1] not in "{[(" and (fence := _FENCE.search(text)):
+            text = text[fence.end() :]
+        return _FOREIGN_COMMENTS.sub("", text, count=1)[:1]
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -4,6 +4,8 @@ import pytest
 from commands import htnggp as run
 
 import htnggp
+from htnggp.files import read_source
+from htnggp.solver.reading import read_plan
 
 FROG = """
 (role frog) (init (pad 1)) (after 1 2) (after 2 3)
@@ -42,3 +44,25 @@ def test_a_fault_in_a_numbered_list_is_reported_at_its_place(tmp_path):
     assert "score 100" in run("verify", game, "-", stdin="0: (hop 2)\n1: (hop 3)").stdout
     fault = run("verify", game, "-", stdin="0: (hop 2)\n1: (hop 3", status=2)
     assert fault.stderr.startswith("<stdin>:2:4: this `(` is never closed")
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "cure"),
+    [
+        ("```json\n{}\n```\n", "Markdown fence"),
+        ("Here it is:\n\n```\n{}\n```\n", "mend it"),
+        ("// by hand\n{}", "comment"),
+        ("/* by\nhand */ {}", "comment"),
+        ("{}\n// by hand", "comment"),
+    ],
+)
+def test_wrapped_json_is_refused_as_json(tmp_path, wrapper, cure):
+    game, file = htnggp.Game(FROG), tmp_path / "wrapped"
+    for text, read in [
+        (htnggp.Plan(status="solved").to_json(), lambda: read_plan(game, read_source(file))),
+        ('["(hop 2)"]', lambda: read_plan(game, read_source(file))),
+        (htnggp.load_domain("blocks").to_json(), lambda: htnggp.load_domain(file)),
+    ]:
+        file.write_text(wrapper.format(text))
+        with pytest.raises(htnggp.InputError, match=f"(?s)not JSON: .*{cure}"):
+            read()

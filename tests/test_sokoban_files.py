@@ -74,6 +74,10 @@ def test_a_level_has_the_very_rules_and_facts_of_the_bundled_game():
         "-5#|2#+2-#|#-$*-#|#3-2#|5#",
         "-5#|2#+2-#|\n#-$*-#|#3(-)2(#)|\n2(2#)#|",
         f"###########\n#         #\n# me@home #\n###########\n\n{ROOM}",
+        f"A role (role play) pack\n(role play)\n\n{ROOM}",
+        f"*******\n{ROOM}*******\n",
+        f"*******\n*     *\n*******\n\n#######\n# Zoo #\n#######\n\n{ROOM}",
+        f"==========\n#Microban#\n\nXXXXXXX\nX Set X\nXXXXXXX\n\n{ROOM}",
         f":: a note\n30-8-55\n{ROOM}Solution\n3rU\n",
         slc(ROOM),
         slc(ROOM.replace("#", "&#35;")),
@@ -101,6 +105,9 @@ def test_run_lengths_change_nothing(inside):
         ("Title: Set\n\n{0}Title: One\nAuthor: A\n\n{0}\nTITLE: Two", ["One", "Two"]),
         ("Title: One\n{0}\nTitle: Two\n{0}", ["One", "Two"]),
         ("{0}Title: One\n{0}", ["One", ""]),
+        ("Solutions Inc\n{0}\nDate Palm\n{0}", ["Solutions Inc", "Date Palm"]),
+        ("Date created: 2001\n{0}\nComment\n{0}", ["", ""]),
+        ("{0}\nAuthor: A\nTitle: One\n{0}\nAuthor: A\nTitle: Two", ["One", "Two"]),
         ("30-8-55\n\n{0}a remark\n\n{0}", ["30-8-55", ""]),
         ("Level 1: Start\n{0}\nAuthor: A\n\n{0}", ["Level 1: Start", ""]),
     ],
@@ -133,6 +140,28 @@ def test_a_level_that_starts_won_needs_no_move(text):
     assert (plan.status, plan.lurd) == ("solved", "")
 
 
+@pytest.mark.parametrize(
+    ("text", "floor"),
+    [
+        (" ***\n*@$.*\n ***", {(1, 1), (2, 1), (3, 1)}),
+        ("*****\n#@$.#\n#####", {(1, 1), (2, 1), (3, 1)}),
+        ("#####\n#@$.*\n#####", {(1, 1), (2, 1), (3, 1)}),
+    ],
+)
+def test_boxes_on_goals_may_stand_for_the_outer_wall(text, floor):
+    assert read_board(*found(text)) == Board((1, 1), {(2, 1)}, {(3, 1)}, floor)
+
+
+def test_a_row_may_end_in_a_box_on_a_goal():
+    game = htnggp.Game("#######\n#@$.  #\n#******\n#*****#\n#######")
+    assert htnggp.verify(game, "R").score == 100
+
+
+@pytest.mark.parametrize("moves", ["rr", "RR", "2r", "r*R", "*rR", "RLRR"])
+def test_lurd_may_be_in_one_case_or_mark_a_position(moves):
+    assert htnggp.verify(htnggp.Game(CORRIDOR), moves).score == 100
+
+
 def test_a_rule_sheet_that_draws_a_board_is_still_a_rule_sheet():
     text = read_source(bundled_games()["sokoban"][0]).text
     assert found(text) == []
@@ -152,6 +181,11 @@ def test_a_rule_sheet_that_draws_a_board_is_still_a_rule_sheet():
         ("######\n#@$x.#\n######", 2, "'x' is not a square"),
         ("#####\n#@$.#\nx   #\n#   #\n#   #\n#####", 3, "'x' is not a square"),
         ("##x##\n#@$.#\n#####", 1, "'x' is not a square"),
+        ("########\n#&BBX..#\n########", 2, "'&' is not a square"),
+        ("#########\n#&ooo...#\n#########", 2, "'&' is not a square"),
+        ("XXXXX\nX@*.X\nXXXXX", 1, "'X' is not a square"),
+        ("  # # # #\n #   .   #\n# @ $     #\n #       #\n  # # # #", 1, "Hexoban"),
+        ("### ###\n# # # #\n#  *  #\n#@$ . #\n#######", 3, "gap in the wall"),
         ("5#|#@$?.#|5#", 1, "'?' is not a square"),
         ("#####\n#@$.#\n" + "9" * 5000 + "#", 3, "run length is too large"),
         ("999(999(999(#)))|#@$.#|5#", 1, "run length is too large"),
@@ -226,7 +260,8 @@ def test_lurd_takes_run_lengths_line_breaks_and_comments():
 @pytest.mark.parametrize(
     ("moves", "error", "cause"),
     [
-        ("rr", htnggp.InvalidPlanError, "move right"),
+        ("rlrrR", htnggp.InvalidPlanError, "move 4: .move right"),
+        ("ru", htnggp.InvalidPlanError, "move 2: .move up"),
         ("r", htnggp.InvalidPlanError, "not over"),
         ("rX", htnggp.InputError, "1:2: 'X' is not a LURD move"),
         ("99999999999r", htnggp.InputError, "too large"),

@@ -42,7 +42,7 @@ def _kind_of(bundled: str) -> str:
 
 
 def _is_json(source: Source) -> bool:
-    return source.text.lstrip().startswith("{")
+    return source.opening == "{"
 
 
 def is_library(source: Source) -> bool:

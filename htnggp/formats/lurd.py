@@ -14,12 +14,17 @@ _MOVES = {way[0]: f"(move {way})" for way in _WAYS} | {
     way[0].upper(): f"(push {way})" for way in _WAYS
 }
 _LETTERS = {move: letter for letter, move in _MOVES.items()}
-_COMMENT_OR_LETTER = re.compile(r"(?:;|::)[^\n]*|(\S)")
+_COMMENT_OR_LETTER = re.compile(r"(?:;|::)[^\n]*|([^\s*])")  # a `*` marks where play stands
 _MOST_MOVES = 1_000_000
 
 
 def lurd_text(moves: Iterable[str]) -> str:
     return "".join(_LETTERS[move] for move in moves)
+
+
+def other_case(move: str) -> str:
+    """The push for a step, or the step for a push."""
+    return _MOVES[_LETTERS[move].swapcase()]
 
 
 def is_lurd(text: str) -> bool:

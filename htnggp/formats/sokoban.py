@@ -66,15 +66,25 @@ def read_board(drawing: Drawing) -> Board:
         raise fault(None, "this level has no player", "add @, or + on a goal")
     if len(players) > 1:
         raise fault(players[1], f"this level has {len(players)} players", "keep one")
-    reached, floor = [players[0]], {players[0]}
-    for x, y in reached:
-        for square in ((x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)):
-            if square not in marks:
-                cause = "there is a gap in the wall: the player can leave the board"
-                raise fault((x, y), cause, "close the wall with #")
-            if marks[square][0] != _WALL and square not in floor:
-                floor.add(square)
-                reached.append(square)
+    unwalled = marks.keys() - holding(_WALL)
+    stored = set(boxes).intersection(targets)
+    rim = [one for one in marks if not marks.keys() >= set(_around(one))]
+    outside = _flood(
+        [one for one in rim if one in unwalled and one not in stored], unwalled - stored
+    )
+    # A box on a goal may stand for a piece of the outer wall, if it cannot be pushed along it.
+    edge = stored.intersection([*rim, *(near for one in outside for near in _around(one))])
+    floor = _flood(players, unwalled - edge)
+    gaps = [one for one in floor if not marks.keys() >= set(_around(one))] + [
+        (x, y)
+        for x, y in sorted(edge)
+        if {(x - 1, y), (x + 1, y)} <= floor.keys() or {(x, y - 1), (x, y + 1)} <= floor.keys()
+    ]
+    if gaps and len({(x + y) % 2 for x, y in marks.keys() - holding(_FLOOR)}) == 1:
+        raise fault(None, "this level is Hexoban, with six-sided cells", "give a Sokoban level")
+    if gaps:
+        cause = "there is a gap in the wall: the player can leave the board"
+        raise fault(gaps[0], cause, "close the wall with #")
     if not boxes and not targets:
         raise fault(None, "this level has no boxes and no goals", "add a $ and a .")
     if len(boxes) != len(targets):
@@ -83,11 +93,27 @@ def read_board(drawing: Drawing) -> Board:
             f" and {len(targets)} goal{'' if len(targets) == 1 else 's'}"
         )
         raise fault(None, cause, "give each box one goal")
-    settled = set(boxes).intersection(targets) - floor
+    settled = stored.difference(floor)
     if len(settled) == len(boxes):
         settled = set()
     boxes_left, targets_left = frozenset(boxes) - settled, frozenset(targets) - settled
-    return Board(players[0], boxes_left, targets_left, boxes_left | targets_left | floor)
+    return Board(players[0], boxes_left, targets_left, boxes_left.union(targets_left, floor))
+
+
+def _around(square: Square) -> tuple[Square, ...]:
+    x, y = square
+    return (x + 1, y), (x - 1, y), (x, y + 1), (x, y - 1)
+
+
+def _flood(starts: list[Square], free: set[Square]) -> dict[Square, None]:
+    """The free squares that can be reached, the nearest first."""
+    queue, reached = list(starts), dict.fromkeys(starts)
+    for square in queue:
+        for near in _around(square):
+            if near in free and near not in reached:
+                reached[near] = None
+                queue.append(near)
+    return reached
 
 
 def _squares(drawing: Drawing) -> dict[Square, Mark]:

@@ -78,9 +78,13 @@ def read_json(source: Source) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        if source.kind and not text.lstrip().startswith("{"):
+        if source.kind and source.opening != "{":
             raise InputError(f"{source.name} is {source.kind}, not JSON") from None
         cure = "give a file that htnggp saved, or mend it here"
+        if text.startswith(("//", "/*", "#"), error.pos):
+            cure = "remove this comment: JSON has none"
+        elif text.startswith(("```", "~~~"), error.pos):
+            cure = "remove the Markdown fence"
         raise InputError(f"not JSON: {error.msg}", cure, source.position(error.pos)) from None
     except (RecursionError, ValueError) as error:
         raise InputError(f"{source.name} cannot be read as JSON: {error}") from None

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from htnggp.errors import InputError
 from htnggp.files import Source
-from htnggp.formats.lurd import is_lurd, read_lurd
+from htnggp.formats.lurd import is_lurd, lurd_text, other_case, read_lurd
 from htnggp.formats.move_lists import bare_moves
 from htnggp.gdl.reader import read_terms
 from htnggp.htn.results import Plan
 from htnggp.htn.stored import read_json
-from htnggp.logic.terms import format_term
+from htnggp.logic.terms import format_term, parse_term
 from htnggp.machine.game import Game, engine_of, is_level
 from htnggp.machine.state import State
 
 
 def saved_plan(source: Source) -> Plan | None:
     """None if it may be a list of moves."""
-    return Plan._from_source(source) if source.text.lstrip().startswith("{") else None
+    return Plan._from_source(source) if source.opening == "{" else None
 
 
 def read_plan(game: Game, source: Source) -> Plan:
@@ -32,8 +32,25 @@ def read_plan(game: Game, source: Source) -> Plan:
 def read_moves(game: Game, source: Source) -> list[str]:
     """A list of moves, or a level's LURD."""
     if is_level(game) and is_lurd(source.text):
-        return read_lurd(source)
+        return level_moves(game, source)
     return _read_list(game, source, "move")
+
+
+def level_moves(game: Game, source: Source) -> list[str]:
+    """The moves of a LURD text. If it is all in one case, the board tells which are pushes."""
+    moves = read_lurd(source)
+    letters = lurd_text(moves)
+    if letters.islower() or letters.isupper():
+        prover = engine_of(game).prover
+        facts = prover.initial()
+        for index, written in enumerate(moves):
+            legal = prover.legal(facts, prover.roles[0])
+            fitting = [one for one in (written, other_case(written)) if parse_term(one) in legal]
+            if not fitting:
+                break
+            moves[index] = fitting[0]
+            facts = prover.next(facts, [parse_term(fitting[0])])
+    return moves
 
 
 def read_state(game: Game, source: Source) -> State:
@@ -51,7 +68,7 @@ def _read_list(game: Game, source: Source, what: str) -> list[str]:
     if source.kind:
         raise InputError(f"{source.name} is {source.kind}, not a list of {what}s")
     parts = [bare_moves(source)]
-    if source.text.lstrip().startswith("["):
+    if source.opening == "[":
         parts = []
         for number, text in enumerate(read_json(source), 1):
             name = f"{source.name}, {what} {number}"

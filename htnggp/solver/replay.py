@@ -10,7 +10,7 @@ from functools import cache
 from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.files import Source
-from htnggp.formats.lurd import is_lurd, lurd_text, read_lurd
+from htnggp.formats.lurd import is_lurd, lurd_text
 from htnggp.formats.move_lists import bare_moves
 from htnggp.gdl.writer import kif_text
 from htnggp.htn.results import Plan
@@ -20,6 +20,7 @@ from htnggp.logic.terms import Term, format_term
 from htnggp.machine.engine import Engine
 from htnggp.machine.game import Game, engine_of, is_level
 from htnggp.machine.prover import Check, Facts, never
+from htnggp.solver.reading import level_moves
 from htnggp.solver.tasks import promise
 
 
@@ -107,7 +108,8 @@ def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
         raise InputError(f"expected a plan, not {plan!r}", "`htnggp.Plan.open` reads a saved one")
     if isinstance(plan, str):
         source = Source.of("<moves>", plan)
-        plan = read_lurd(source) if is_level(game) and is_lurd(plan) else bare_moves(source).text
+        is_letters = is_level(game) and is_lurd(plan)
+        plan = level_moves(game, source) if is_letters else bare_moves(source).text
     moves = [format_term(move) for move in engine.terms(plan, "move")]
     return Replay(engine, Budget.unlimited()).verify(engine.prover.initial(), moves, None, None)
 
