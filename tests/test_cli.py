@@ -69,7 +69,7 @@ def test_verify_names_a_broken_constraint(saved):
 
 
 def test_check_reports_faults_with_their_place():
-    finished = htnggp("check", "-", "--json", stdin="(role me)\n(p ?x)", status=2)
+    finished = htnggp("check", "-", "--json", stdin="(role me)\n(init ?x)", status=2)
     assert finished.stderr.startswith("<stdin>:2:1: unsafe rule")
     assert json.loads(finished.stdout)["errors"][0]["line"] == 2
     assert "warning" in htnggp("check", "-", stdin="(role me)").stderr

@@ -135,7 +135,7 @@ def test_nothing_malformed_or_dropped_ends_the_match(server):
         assert "not legal" in post(port, "(play m.1 ((take 9) wait))", status=400)
         for message in ("(play other nil)", "(abort other)", "(start other a ((role a)) 1 1)"):
             assert post(port, message) == "busy"
-        assert "unsafe" in post(port, "(start m.1 a ((role a) (p ?x)) 5 5)", status=400)
+        assert "unsafe" in post(port, "(start m.1 a ((role a) (init ?x)) 5 5)", status=400)
         assert post(port, "") == "((name htnggp) (status busy))"
         assert post(port, "(preview ((role a)) 5)") == "ready"
         for request in (
@@ -154,7 +154,7 @@ def test_nothing_malformed_or_dropped_ends_the_match(server):
 
 
 def test_bad_rules_are_refused_and_leave_it_free(server):
-    assert "unsafe rule" in post(server.port, "(start m a ((role a) (p ?x)) 5 5)", status=400)
+    assert "unsafe rule" in post(server.port, "(start m a ((role a) (init ?x)) 5 5)", status=400)
     assert "not a role" in post(server.port, "(start m b ((role a)) 5 5)", status=400)
     assert "not a clock" in post(server.port, "(start m a ((role a)) soon 5)", status=400)
     assert post(server.port, "(INFO)") == AVAILABLE

@@ -8,7 +8,7 @@ GAME = """(role me) (init a) (legal me go) (<= (next b) (true a)) (goal me 0) (<
 
 def test_an_error_shows_the_line_the_cause_and_the_cure():
     with pytest.raises(htnggp.InputError) as refusal:
-        htnggp.Game(GAME + "(<= (open ?x) (row ?x)\n    (not (wall ?x ?y)))", "maze.kif")
+        htnggp.Game(GAME + "(<= (next ?x) (row ?x)\n    (not (wall ?x ?y)))", "maze.kif")
     assert str(refusal.value).splitlines() == [
         "maze.kif:3:5: unsafe rule: ?y appears only under `not`",
         "    (not (wall ?x ?y)))",
@@ -19,9 +19,9 @@ def test_an_error_shows_the_line_the_cause_and_the_cure():
 @pytest.mark.parametrize(
     "rule, cause",
     [
-        ("(p ?x)", "?x appears only in the head"),
-        ("(<= p (distinct ?x a))", "?x appears only under `distinct`"),
-        ("(<= (p ?x) (or (q ?x) r))", "only some branches"),
+        ("(next ?x)", "?x appears only in the head"),
+        ("(<= terminal (distinct ?x a))", "?x appears only under `distinct`"),
+        ("(<= (next ?x) (or (q ?x) r))", "only some branches"),
         ("(<= p (not p))", "not stratified"),
         ("(<= p (not q)) (<= q p)", "not stratified"),
         ("(<= (p 1) (not (p 2))) (<= (p 2) (not (p 1)))", "not stratified"),

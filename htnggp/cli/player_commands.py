@@ -130,6 +130,10 @@ def match(
     for ending, count in Counter(played.ending for played in record.games).items():
         if ending != "terminal":
             _log(f"warning: all scored 0 in {count} of the games: {ending}")
+    faults = [fault for played in record.games for fault in played.faults]
+    unready = Counter((one.player, one.detail) for one in faults if one.kind == "not ready")
+    for (place, detail), count in unready.items():
+        _log(f"warning: in {count} of the games, {record.players[place]} {detail}")
     rows: list[tuple[object, ...]] = [
         ("player", "mean score", "95% interval", "wins", "draws", "losses", "late", "illegal")
     ]

@@ -6,13 +6,14 @@ It is read into the expressions that the same rule would have in KIF.
 from __future__ import annotations
 
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
 from htnggp.errors import InputError
 from htnggp.files import Source
-from htnggp.logic.expressions import Expression, refuse_deep_nesting
+from htnggp.gdl.semicolons import with_bars
+from htnggp.logic.expressions import Expression, parse
 
 SYMBOL = r"-?[^\WA-Z_](\w|-(?=\w))*"
 _GRAMMAR = rf"""
@@ -21,14 +22,15 @@ formula: disjunction "."?
 ?rule: atom | atom _IF disjunction -> implication
 ?disjunction: conjunction (_OR conjunction)*
 ?conjunction: literal ((_AND | ",") literal)*
-?literal: atom | NOT literal -> negation | "(" disjunction ")"
+?literal: atom | NOT literal -> negation | "(" disjunction ")" | term _DIFFERS term -> distinct
 ?atom: symbol | symbol "(" (term ("," term)*)? ")" -> application
 ?term: atom | VARIABLE -> variable
 symbol: SYMBOL
 _IF: ":-" | "<=" | "⇐" | "←"
 _AND: "&" | "^" | "∧"
 _OR: "|" | "∨"
-NOT: "~" | "¬"
+_DIFFERS: "\\==" | "\\="
+NOT: "~" | "¬" | "\\+"
 VARIABLE: /[A-Z_]\w*/
 SYMBOL: /{SYMBOL}/
 %ignore /\s+/
@@ -59,6 +61,9 @@ class Builder(Transformer[Token, list[Expression]]):
     def negation(self, items: list[Any]) -> Expression:
         return form("not", items[0].start_pos, items[1])
 
+    def distinct(self, parts: list[Expression]) -> Expression:
+        return form("distinct", parts[0].offset, *parts)
+
     def conjunction(self, parts: list[Expression]) -> Expression:
         return form("and", parts[0].offset, *parts)
 
@@ -78,15 +83,13 @@ def _parser() -> Lark:
 
 def read_infix(source: Source, *, is_formula: bool = False) -> list[Expression]:
     """Rules and facts, or else one formula, as the body of a rule would be."""
+    text = with_bars(source, is_formula)
     try:
-        parsed = _parser().parse(source.text, "formula" if is_formula else "start")
-        expressions = cast("list[Expression]", parsed)
+        return parse(_parser(), source, text, "formula" if is_formula else "start")
     except UnexpectedInput as error:
         cure = "write rules as `head(X) :- body(X) & ~other(X)`, or in KIF"
         cure = "write it as `first(X) & ~second(X)`, or in KIF" if is_formula else cure
         raise syntax_error(source, error, cure) from error
-    refuse_deep_nesting(source, expressions)
-    return expressions
 
 
 def syntax_error(source: Source, error: UnexpectedInput, cure: str) -> InputError:

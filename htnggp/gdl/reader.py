@@ -14,7 +14,7 @@ from htnggp.logic.terms import Term, compound
 
 _COMMENT = re.compile(r"[;%][^\n]*")
 _KIF_ROLE = re.compile(r"\(\s*role\s", re.IGNORECASE)
-_INFIX_TERM = re.compile(r"[~¬]|[^\s(]+\(|[^\s(]+\s*[&^∧|∨]")
+_INFIX_TERM = re.compile(r"[~¬]|\\\+|[^\s(]+\(|[^\s(]+\s*(?:[&^∧|∨]|\\=)")
 _CURES = {
     **dict.fromkeys(
         ["an HDDL domain", "an HDDL problem", "a saved domain", "a saved problem"],
@@ -39,7 +39,7 @@ def read_sheet(source: Source) -> Sheet:
 
         if sheet := read_gamemaster(source):
             return sheet
-    expressions = read_expressions(source) if is_kif else read_infix(source)
+    expressions = _unwrapped(read_expressions(source)) if is_kif else read_infix(source)
     spelling = Spelling()
     warnings: list[Diagnostic] = []
     rules = []
@@ -50,20 +50,26 @@ def read_sheet(source: Source) -> Sheet:
     return Sheet(source, tuple(rules), spelling, tuple(warnings))
 
 
-def read_terms(source: Source, spelling: Spelling) -> list[Term]:
+def _unwrapped(expressions: list[Expression]) -> list[Expression]:
+    """The rules of a sheet that may stand inside one pair of parentheses, as in a match."""
+    parts = expressions[0].parts if len(expressions) == 1 else ()
+    return list(parts) if parts and not parts[0].word else expressions
+
+
+def read_terms(source: Source, spelling: Spelling, *, is_query: bool = False) -> list[Term]:
     """Moves, facts or queries in either syntax, spelled as the sheet spells them."""
     if _INFIX_TERM.match(_COMMENT.sub("", source.text).lstrip()):
-        expressions = _list_or_formula(source)
+        expressions = _list_or_formula(source, is_query)
     else:
         expressions = read_expressions(source)
     terms = _Terms(source, lambda symbol: str(spelling.respell(symbol)), folds_variables=True)
     return [terms.term(expression) for expression in expressions]
 
 
-def _list_or_formula(source: Source) -> list[Expression]:
+def _list_or_formula(source: Source, is_query: bool) -> list[Expression]:
     """If it is neither, the reading that got further has found the slip."""
     faults: dict[tuple[int, int], InputError] = {}
-    for is_formula in (False, True):
+    for is_formula in (is_query, not is_query):
         try:
             return read_infix(source, is_formula=is_formula)
         except InputError as fault:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
-from htnggp.gdl.keywords import BASE, DOES, GAME_RELATIONS, GOAL, INPUT, ROLE, TRUE
+from htnggp.gdl.keywords import BASE, DOES, GAME_RELATIONS, GOAL, INPUT, ROLE, TRUE, set_apart
 from htnggp.gdl.scores import score_of
 from htnggp.gdl.sheet import Sheet
 from htnggp.gdl.validation import validate
@@ -27,7 +27,7 @@ class Rulebook:
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
-        self.derivations = validate(sheet)
+        self.derivations, self.unsafe_rules = validate(sheet)
         self.clauses = list(dict.fromkeys(clause for _, clause in self.derivations))
         self.dependencies = Dependencies(self.clauses)
         self.roles = tuple(clause.head[1] for clause in self.dependencies.clauses[ROLE])
@@ -36,6 +36,12 @@ class Rulebook:
     def domains(self) -> Domains:
         """The argument domains over all play from the initial state."""
         return self.domains_from(())
+
+    @cached_property
+    def unfolded(self) -> set[Signature]:
+        """The relations of the sheet that have no clauses, as they rest on an unsafe rule."""
+        written = {signature(set_apart(rule.head)) for rule in self.sheet.rules}
+        return written.difference(self.dependencies.clauses) if self.unsafe_rules else set()
 
     @cached_property
     def changing(self) -> set[Signature]:

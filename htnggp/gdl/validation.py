@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from htnggp.errors import Diagnostic, InputError
 from htnggp.gdl.keywords import (
     ARITIES,
     DOES,
+    GAME_RELATIONS,
     GOAL,
     INIT,
     LEGAL,
@@ -30,29 +32,66 @@ from htnggp.logic.terms import (
     signature,
     variables,
 )
+from htnggp.logic.unfolding import can_be_bound, unfold_unsafe
 
 Derivation = tuple[Rule, Clause]  # a clause, and the rule that it came from
 
 
-def validate(sheet: Sheet) -> list[Derivation]:
-    """The clauses of a valid sheet. Otherwise `InputError` lists the faults."""
+def validate(sheet: Sheet) -> tuple[list[Derivation], list[Diagnostic]]:
+    """The safe clauses of a valid sheet, and a warning for each unsafe rule that does no harm.
+
+    Otherwise `InputError` lists the faults.
+    """
     _refuse([fault for rule in sheet.rules for fault in _misplaced_keywords(sheet, rule)])
     written = [(rule, clause) for rule in sheet.rules for clause in _clauses(sheet, rule)]
-    derivations = [
-        (written[index][0], clause)
-        for index, clause in separate_strata([clause for _, clause in written])
-    ]
+    derivations = _separate_strata(written)
     dependencies = Dependencies(clause for _, clause in derivations)
-    _refuse(
-        [
-            *_missing_role(sheet, dependencies),
-            *_unsafe_rules(sheet, derivations),
-            *_negative_cycles(sheet, derivations, dependencies),
-            *_forbidden_dependencies(sheet, derivations, dependencies),
-            *(fault for fault in recursion_faults(sheet, derivations) if not fault.is_warning),
-        ]
-    )
-    return derivations
+    faults = [
+        *_missing_role(sheet, dependencies),
+        *_forbidden_dependencies(sheet, derivations, dependencies),
+        *_faulty_cycles(sheet, derivations, dependencies),
+    ]
+    unsafe = [(rule, clause) for rule, clause in written if clause.unbound()]
+    if unsafe:
+        safe = _made_safe(sheet, written)
+        if safe is None:
+            faults += _unsafe_rules(sheet, _to_blame(unsafe, written))
+        derivations = safe or []
+    _refuse(faults)
+    return derivations, [replace(fault, is_warning=True) for fault in _unsafe_rules(sheet, unsafe)]
+
+
+def _separate_strata(written: Sequence[Derivation]) -> list[Derivation]:
+    separated = separate_strata([clause for _, clause in written])
+    return [(written[index][0], clause) for index, clause in separated]
+
+
+def _faulty_cycles(
+    sheet: Sheet, derivations: Sequence[Derivation], dependencies: Dependencies
+) -> list[Diagnostic]:
+    return [
+        *_negative_cycles(sheet, derivations, dependencies),
+        *(fault for fault in recursion_faults(sheet, derivations) if not fault.is_warning),
+    ]
+
+
+def _made_safe(sheet: Sheet, written: Sequence[Derivation]) -> list[Derivation] | None:
+    """Safe clauses for the same game, if callers bind every variable that play depends on."""
+    if sheet.origins is not None:  # a translation has already passed on what callers bind
+        return None
+    unfolded = unfold_unsafe([clause for _, clause in written], GAME_RELATIONS)
+    if unfolded is None:
+        return None
+    safe = _separate_strata([(written[index][0], clause) for index, clause in unfolded])
+    return None if _faulty_cycles(sheet, safe, Dependencies(c for _, c in safe)) else safe
+
+
+def _to_blame(unsafe: list[Derivation], written: Sequence[Derivation]) -> list[Derivation]:
+    """The unsafe clauses that no caller could mend, or else all that play uses."""
+    needed = Dependencies(clause for _, clause in written).needed_by(GAME_RELATIONS)
+    used = [(rule, clause) for rule, clause in unsafe if signature(clause.head) in needed]
+    hopeless = [(rule, clause) for rule, clause in used if not can_be_bound(clause, GAME_RELATIONS)]
+    return hopeless or used or unsafe
 
 
 def _refuse(faults: Sequence[Diagnostic]) -> None:

@@ -40,6 +40,7 @@ def find_warnings(rulebook: Rulebook) -> list[Diagnostic]:
     return in_order(
         [
             *sheet.warnings,
+            *rulebook.unsafe_rules,
             *recursions,
             *_missing_parts(rulebook),
             *(sheet.fault(*slip, is_warning=True) for slip in slips),

@@ -7,11 +7,14 @@ from dataclasses import replace
 
 from htnggp.errors import InputError
 from htnggp.gdl.infix import SYMBOL
+from htnggp.gdl.rulebook import Rulebook
 from htnggp.gdl.sheet import Rule, Sheet
+from htnggp.logic.clauses import clauses_of
 from htnggp.logic.terms import (
     Term,
     arguments,
     is_variable,
+    map_symbols,
     name_of,
     substitute,
     unused_name,
@@ -21,6 +24,23 @@ from htnggp.logic.terms import (
 
 def kif_text(sheet: Sheet) -> str:
     return "".join(f"{_kif_rule(rule)}\n" for rule in sheet.rules)
+
+
+def portable_kif(rulebook: Rulebook) -> str:
+    """The game on one line, for reasoners that know no `and` and need every rule to be safe."""
+    written = " ".join(map(_kif_rule, rulebook.sheet.rules))
+    if not rulebook.unsafe_rules and not re.search(r"\(and |\(not \((not|or) ", written):
+        return written  # a player may know the game by its rules, as a Q-table does
+    rules = []
+    for rule, clause in rulebook.derivations:
+        # Stratification's copies of a relation go back to the name before the space.
+        head, *body = (
+            map_symbols(part, lambda symbol: symbol.partition(" ")[0])
+            for part in (clause.head, *clause.atoms, *clause.tests)
+        )
+        for case in clauses_of(head, body, allows_and=False):
+            rules.append(_kif_rule(replace(rule, head=head, body=case.atoms + case.tests)))
+    return " ".join(dict.fromkeys(rules))
 
 
 def _kif_rule(rule: Rule) -> str:

@@ -79,8 +79,8 @@ def push_negation(formula: Term, positive: bool = True) -> Term:
     return formula if positive else ("not", formula)
 
 
-def clauses_of(head: Term, body: Sequence[Term]) -> list[Clause]:
-    """The clauses that together mean `head :- body`."""
+def clauses_of(head: Term, body: Sequence[Term], *, allows_and: bool = True) -> list[Clause]:
+    """The clauses that together mean `head :- body`. With `allows_and`, tests may hold `and`."""
     if not body:
         return [Clause(head)]
     clauses: list[Clause] = []
@@ -90,7 +90,7 @@ def clauses_of(head: Term, body: Sequence[Term]) -> list[Clause]:
         atoms = tuple(filter(is_atom, literals))
         bound = set(variables(*atoms))
         for index, literal in enumerate(literals):
-            if _must_bind(literal, bound):
+            if _must_bind(literal, bound) or (not allows_and and _needs_and(literal)):
                 pending.extend(
                     literals[:index] + parts_of("and", branch) + literals[index + 1 :]
                     for branch in reversed(arguments(literal))
@@ -105,6 +105,12 @@ def clauses_of(head: Term, body: Sequence[Term]) -> list[Clause]:
                 "give each `or` a relation of its own",
             )
     return clauses
+
+
+def _needs_and(literal: Term) -> bool:
+    """Whether it is anything but a literal, or an `or` of some."""
+    branches = parts_of("or", literal)
+    return not branches or any(name_of(branch) == "and" for branch in branches)
 
 
 def _must_bind(literal: Term, bound: set[str]) -> bool:

@@ -6,12 +6,13 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from lark import Lark, Token, Transformer, UnexpectedInput
+from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken
 
 from htnggp.errors import InputError
 from htnggp.files import Source
 from htnggp.logic.terms import MAX_NESTING
 
+_MOST_UNFINISHED = 10 * MAX_NESTING  # no grammar of ours stacks ten items for one level
 _GRAMMAR = r"""
 start: _item*
 _item: word | group
@@ -59,21 +60,33 @@ def _parser() -> Lark:
 
 def read_expressions(source: Source) -> list[Expression]:
     try:
-        expressions: list[Expression] = _parser().parse(source.text)  # type: ignore[assignment]
+        return parse(_parser(), source, source.text)
     except UnexpectedInput as error:
         raise _unbalanced(source) from error
-    refuse_deep_nesting(source, expressions)
+
+
+def parse(parser: Lark, source: Source, text: str, start: str = "start") -> list[Expression]:
+    """Runs a parser of expressions on the source's text, and stops where that nests too deeply."""
+    run = parser.parse_interactive(text, start)
+    unfinished, token = run.parser_state.value_stack, None
+    try:
+        for token in run.iter_parse():
+            if len(unfinished) > _MOST_UNFINISHED:
+                first = next((one for one in unfinished if isinstance(one, Token)), token)
+                raise _too_deep(source, first.start_pos or 0)
+        expressions: list[Expression] = run.feed_eof(token)  # type: ignore[no-untyped-call]
+    except UnexpectedToken as error:
+        error.interactive_parser = run  # which knows what could have come instead
+        raise
+    for expression in expressions:
+        if expression.depth > MAX_NESTING:
+            raise _too_deep(source, expression.offset)
     return expressions
 
 
-def refuse_deep_nesting(source: Source, expressions: list[Expression]) -> None:
-    for expression in expressions:
-        if expression.depth > MAX_NESTING:
-            raise InputError(
-                f"this is nested more than {MAX_NESTING} deep",
-                "name some of its parts",
-                source.position(expression.offset),
-            )
+def _too_deep(source: Source, offset: int) -> InputError:
+    cause = f"this is nested more than {MAX_NESTING} deep"
+    return InputError(cause, "name some of its parts", source.position(offset))
 
 
 def _unbalanced(source: Source) -> InputError:

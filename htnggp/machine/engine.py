@@ -39,7 +39,8 @@ class Engine:
         for text in [texts] if isinstance(texts, str) or not isinstance(texts, Iterable) else texts:
             if not isinstance(text, str):
                 raise InputError(f"a {what} must be a string, not {text!r}")
-            terms += read_terms(Source.of(f"<{what}>", text), self.rulebook.sheet.spelling)
+            source = Source.of(f"<{what}>", text)
+            terms += read_terms(source, self.rulebook.sheet.spelling, is_query=what == "query")
         return terms
 
     def term(self, text: str, what: str) -> Term:
@@ -104,6 +105,9 @@ class Engine:
                 cause = f"`{name_of(formula)}` depends on a move, and a query is about a state"
                 raise InputError(cause)
             return set_apart(formula)
+        if relation in self.rulebook.unfolded:
+            cause = f"`{name_of(formula)}` rests on an unsafe rule, so it cannot be queried"
+            raise InputError(cause, "`htnggp check` shows the rule")
         relation = signature(formula)
         if relation in self.rulebook.kinds_of_fact:
             return ("true", formula)

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from htnggp.budget import Budget
 from htnggp.errors import Error, InputError
-from htnggp.gdl.writer import kif_text
+from htnggp.gdl.writer import portable_kif
 from htnggp.logic.terms import Term, format_term
 from htnggp.machine.prover import Facts
 from htnggp.machine.state import State
@@ -30,6 +30,10 @@ _LONGEST_REPLY = 2**16
 
 class SilenceError(Error):
     """A player at a URL gave no answer."""
+
+
+class RefusalError(Error):
+    """A player at a URL answered START, but not with `ready`. The message is its answer."""
 
 
 @dataclass(frozen=True)
@@ -126,10 +130,12 @@ class Remote:
 
     def start(self, name: str, seat: Seat, budget: Budget) -> None:
         self._name, (start_clock, play_clock) = name, self._clocks
-        rules = " ".join(kif_text(seat.engine.rulebook.sheet).splitlines())
+        rules = portable_kif(seat.engine.rulebook)
         role = seat.game.roles[seat.role]
         message = f"(start {name} {role} ({rules}) {start_clock:g} {play_clock:g})"
-        self._post(message, start_clock + GRACE_SECONDS)
+        reply = self._post(message, start_clock + GRACE_SECONDS)
+        if reply.lower().strip('()" ') != "ready":
+            raise RefusalError(reply or "an empty answer")
 
     def play(self, turn: Turn, budget: Budget) -> str:
         message = f"(play {self._name} {write_moves(turn.last)})"

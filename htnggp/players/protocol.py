@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from htnggp.errors import InputError
-from htnggp.logic.terms import Term, format_term, name_of
+from htnggp.gdl.keywords import KEYWORDS
+from htnggp.logic.terms import Term, format_term, name_of, unused_name
 
 MAX_MESSAGE_BYTES = 4 * 2**20
 _LONGEST_CLOCK = 1e6
@@ -42,7 +43,10 @@ def read_message(text: str) -> Message:
         raise InputError(
             "this is not a message of the match protocol", f"start with one of: {', '.join(_FORMS)}"
         )
-    if len(parts) - 1 != len(_FORMS[verb].split()):
+    wanted = len(_FORMS[verb].split())
+    if verb == "start":  # some managers add arguments of their own
+        parts = parts[: 1 + wanted]
+    if len(parts) - 1 != wanted:
         raise InputError(f"write this message as ({f'{verb} {_FORMS[verb]}'.strip()})")
     return Message(verb, tuple(parts[1:]))
 
@@ -87,15 +91,31 @@ def write_moves(moves: Sequence[Term] | None) -> str:
 
 
 class Accent:
-    """Writes a move as the manager's rules do, even where it holds a keyword or `(name)`."""
+    """Translates between the manager's spelling and ours.
+
+    A manager that ignores case sends each word in one spelling. So two spellings are two words, as
+    they are to ggp-base, and the later gets a new name in `rules`, which is the text to play by.
+    A move is written back as the manager's rules have it, even a keyword or `(name)` in it.
+    """
 
     def __init__(self, rules: str) -> None:
-        called = _CALL.sub(" ", rules)
-        self._spellings: dict[str, str] = {
-            word.lower(): word for word in reversed(_TOKEN.findall(called))
+        words = dict.fromkeys(_TOKEN.findall(rules))
+        taken = {word.lower() for word in words}
+        firsts = {word.lower(): word for word in reversed(words)}
+        self._renamed: dict[str, str] = {}
+        for word in words:
+            if word != firsts[word.lower()] and word.lower() not in KEYWORDS and word[0] != ";":
+                self._renamed[word] = unused_name(word.lower(), taken)
+                taken.add(self._renamed[word])
+        self.rules = self.read(rules)
+        bare = set(_TOKEN.findall(_CALL.sub(" ", rules)))
+        self._spellings = {
+            self.read(word).lower(): word if word in bare else f"({word})"
+            for word in reversed(words)
         }
-        for word in _CALL.findall(rules):
-            self._spellings.setdefault(word.lower(), f"({word})")
+
+    def read(self, text: str) -> str:
+        return _TOKEN.sub(lambda word: self._renamed.get(word[0], word[0]), text)
 
     def write(self, move: Term) -> str:
         if isinstance(move, str):

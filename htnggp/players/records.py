@@ -11,6 +11,8 @@ from htnggp.gdl.scores import TOP_SCORE
 from htnggp.htn.models import Frozen
 from htnggp.htn.stored import Stored
 
+FaultKind = Literal["late", "illegal", "not ready"]
+
 _Z = NormalDist().inv_cdf(0.975)
 
 
@@ -19,7 +21,7 @@ class Fault(Frozen):
 
     step: int
     player: int
-    kind: Literal["late", "illegal"]
+    kind: FaultKind
     detail: str
 
 

@@ -17,15 +17,25 @@ from htnggp.budget import Budget
 from htnggp.errors import InputError
 from htnggp.logic.terms import Term, format_term
 from htnggp.machine.game import Game, engine_of
-from htnggp.players.contestants import GRACE_SECONDS, Called, Contestant, Remote, SilenceError, Turn
+from htnggp.players.contestants import (
+    GRACE_SECONDS,
+    Called,
+    Contestant,
+    RefusalError,
+    Remote,
+    SilenceError,
+    Turn,
+)
 from htnggp.players.errands import Errands
-from htnggp.players.records import Fault, PlayedGame
+from htnggp.players.records import Fault, FaultKind, PlayedGame
 from htnggp.players.seat import Seat
+from htnggp.views.words import printable
 
 LONGEST_GAME = 10_000
 _SHARE_FOR_THOUGHT = 0.95
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_FOR_STOP = 5.0
+_LONGEST_DETAIL = 200
 
 _Answer = TypeVar("_Answer")
 
@@ -100,10 +110,21 @@ class Referee:
             partial(one.start, name, seat)
             for one, seat in zip(lineup.contestants, seats, strict=True)
         ]
-        for answer in self._ask(calls, lineup.start_clock):
-            with suppress(SilenceError):
+        for player, answer in enumerate(self._ask(calls, lineup.start_clock)):
+            try:
                 if answer is not None:
                     answer.result()
+                elif isinstance(lineup.contestants[player], Remote):
+                    raise SilenceError("timed out")
+            except RefusalError as refusal:
+                self._note(player, "not ready", f"refused START: {refusal}")
+            except SilenceError as silence:
+                self._note(player, "not ready", f"did not answer START: {silence}")
+
+    def _note(self, player: int, kind: FaultKind, detail: str) -> None:
+        """The detail may be a peer's own text, and may be shown on a terminal."""
+        detail = printable(detail[:_LONGEST_DETAIL])
+        self._faults.append(Fault(step=len(self._moves), player=player, kind=kind, detail=detail))
 
     def _play_moves(self) -> tuple[Turn, Literal["terminal", "dead end", "cut off"]]:
         prover, lineup, check = self._engine.prover, self._lineup, self._lineup.whole.check_clock
@@ -160,7 +181,7 @@ class Referee:
         return in_time
 
     def _accept(self, player: int, answer: Future[str] | None, legal: Sequence[Term]) -> Term:
-        kind: Literal["late", "illegal"] = "late"
+        kind: FaultKind = "late"
         detail = "no answer in time"
         if answer is not None:
             try:
@@ -171,6 +192,6 @@ class Referee:
                 with suppress(InputError):
                     if (move := self._engine.term(reply, "move")) in legal:
                         return move
-                kind, detail = "illegal", str(reply)[:200]
-        self._faults.append(Fault(step=len(self._moves), player=player, kind=kind, detail=detail))
+                kind, detail = "illegal", str(reply)
+        self._note(player, kind, detail)
         return self._chance.choice(legal)

@@ -53,9 +53,10 @@ class _Match:
         self._reported: list[Term] | None = None
 
     def load(self, role: str, rules: str, deadline: float) -> str:
-        self._engine = engine_of(Game(rules, "<start>"))
-        self._role = self._engine.role(role)
         self._accent = Accent(rules)
+        rules = self._accent.rules
+        self._engine = engine_of(Game(rules, "<start>"))
+        self._role = self._engine.role(self._accent.read(role))
         self._facts = self._engine.prover.initial(self._check)
         self.is_loaded = True
         self._thinker.start(rules, self._engine.rulebook.roles.index(self._role), deadline)
@@ -67,7 +68,7 @@ class _Match:
         if report.lower() == "nil":
             return
         engine = self._engine
-        moves = [engine.term(move, "move") for move in items_of(report)]
+        moves = [engine.term(move, "move") for move in items_of(self._accent.read(report))]
         if len(moves) != len(engine.rulebook.roles):
             raise InputError(
                 f"{len(moves)} moves were given for {len(engine.rulebook.roles)} roles"

@@ -12,9 +12,10 @@ from htnggp.errors import Diagnostic, InputError
 from htnggp.files import Source
 from htnggp.gdl.gamemaster.names import Names
 from htnggp.gdl.infix import SYMBOL, Builder, form, syntax_error
+from htnggp.gdl.semicolons import with_bars
 from htnggp.gdl.sheet import Rule
 from htnggp.logic.clauses import CONNECTIVES, join, parts_of
-from htnggp.logic.expressions import Expression, refuse_deep_nesting
+from htnggp.logic.expressions import Expression, parse
 from htnggp.logic.terms import Term, arguments, compound, is_variable, name_of
 
 # Epilog reads a bracketed variable as a literal, and a formula that stands alone. Published sheets
@@ -104,7 +105,7 @@ def read_statements(source: Source) -> Statements:
 
 def _parse(source: Source) -> list[Expression]:
     try:
-        expressions: list[Expression] = _parser().parse(source.text)  # type: ignore[assignment]
+        return parse(_parser(), source, with_bars(source))
     except UnexpectedInput as error:
         offset = error.pos_in_stream or 0
         for mark, (what, cure) in _FOREIGN.items():
@@ -113,8 +114,6 @@ def _parse(source: Source) -> list[Expression]:
                 raise InputError(cause, cure, source.position(offset)) from error
         cure = "write `head(X) :- body(X) & ~other(X)`, or `move(X) :: conditions ==> effects`"
         raise syntax_error(source, error, cure) from error
-    refuse_deep_nesting(source, expressions)
-    return expressions
 
 
 def _words(expression: Expression) -> Iterator[str]:
