@@ -26,6 +26,7 @@ def pytest_sessionstart():
 
 def pytest_addoption(parser):
     parser.addoption("--whole-corpus", action="store_true", help="every trace, not a fixed sample")
+    parser.addoption("--rewrite-golden", action="store_true", help="store plans in tests/golden")
 
 
 def pytest_collection_finish():
