@@ -142,7 +142,10 @@ def test_export_of_a_partial_order_is_exact_or_refused(case):
     except htnggp.InputError as refusal:
         assume("since tasks may interleave" not in str(refusal))
         raise
-    assert sequences(*read(*texts)) == sequences(domain, problem)
+    written, again = read(*texts)
+    assert sequences(written, again) >= sequences(domain, problem)
+    without_gaps = written.model_copy(update={"semantics": None})
+    assert sequences(without_gaps, again) == sequences(domain, problem)
 
 
 def test_export_says_what_it_cannot_express():

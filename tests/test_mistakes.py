@@ -108,7 +108,11 @@ def test_a_lost_parenthesis_in_hddl_is_found_in_its_section(folder, tmp_path, wh
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("(:task Send :parameters (?l - letter)", "(:task Send :effect ()", "unexpected `:effect`"),
+        (
+            "(:task Send :parameters (?l - letter)",
+            "(:task Send :effect (stamped ?l)",
+            "has a precondition or an effect",
+        ),
         (":ordering (< first second)", ":ordering () :order (< first second)", "a second list"),
     ],
 )

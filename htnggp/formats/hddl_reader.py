@@ -5,33 +5,26 @@ HDDL ignores case: each name keeps the spelling that comes first.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
-from htnggp.errors import Diagnostic, InputError
+from htnggp.errors import InputError
 from htnggp.files import FilePath, Source, read_source
+from htnggp.formats.hddl_terms import TermReader, keyword_of
 from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.formulas import (
-    ANY_TYPE,
-    CONNECTIVES,
-    KEYWORDS,
-    QUANTIFIERS,
     free_variables,
-    typed_list,
+    type_names,
 )
 from htnggp.htn.models import Before, Method, Operator, Precedence, Predicate, Task
 from htnggp.htn.situation import Situation
-from htnggp.htn.validation import DomainError, Owner
+from htnggp.htn.validation import DomainError, refuse
 from htnggp.logic.clauses import join
 from htnggp.logic.expressions import Expression, read_expressions
-from htnggp.logic.terms import Term, compound, format_term, name_of, parse_term, variables
+from htnggp.logic.terms import Term, format_term, name_of, parse_term, variables
 
 _SUBTASKS = {":subtasks": False, ":tasks": False, ":ordered-subtasks": True, ":ordered-tasks": True}
 _NETWORK = (*_SUBTASKS, ":ordering", ":order", ":constraints", ":parameters")
-_NUMERIC = ("increase", "decrease", "assign", "<", ">", "<=", ">=")
-
-Spellings = dict[tuple[str, str], str]
 
 
 def load_hddl(domain: FilePath, problem: FilePath) -> tuple[Domain, Problem]:
@@ -56,126 +49,7 @@ def read_problem(source: Source, domain: Domain) -> Problem:
     return _Reader(source, spellings).problem(domain)
 
 
-class _Reader:
-    def __init__(self, source: Source, spellings: Spellings) -> None:
-        self._source = source
-        self._spellings = {**spellings, ("type", ANY_TYPE): ANY_TYPE}
-        self._owner: Owner = ("", 0)
-        self._offsets: dict[tuple[Owner, Term | None], int] = {}
-
-    def _error(self, expression: Expression, cause: str, cure: str) -> InputError:
-        return InputError(cause, cure, self._source.position(expression.offset))
-
-    @contextmanager
-    def _located(self, whole: Expression) -> Iterator[None]:
-        """Give the faults that the models find a line and a column."""
-        try:
-            yield
-        except DomainError as error:
-            faults = []
-            for owner, place, term, cause, cure in error.faults:
-                offset = self._offsets.get(
-                    (owner, term), self._offsets.get((owner, None), whole.offset)
-                )
-                faults.append(Diagnostic(f"{place}: {cause}", cure, self._source.position(offset)))
-            raise InputError(faults) from None
-        except InputError as error:
-            if error.diagnostics[0].position:
-                raise
-            raise self._error(
-                whole, error.diagnostics[0].cause, error.diagnostics[0].cure
-            ) from None
-
-    def _note(self, term: Term, expression: Expression) -> Term:
-        self._offsets.setdefault((self._owner, term), expression.offset)
-        return term
-
-    def _name(self, kind: str, expression: Expression) -> str:
-        word = expression.word
-        if not word or word.startswith(":"):
-            raise self._error(expression, "a name must stand here", "check the parentheses")
-        self._note(self._spellings.setdefault((kind, word.lower()), word), expression)
-        return self._spellings[kind, word.lower()]
-
-    def _group(self, expression: Expression) -> Sequence[Expression]:
-        if expression.word:
-            cause = f"`{expression.word}` stands where a list must"
-            raise self._error(expression, cause, "check the parentheses")
-        return expression.parts
-
-    def _items(self, expression: Expression | None) -> Sequence[Expression]:
-        """`()`, one item, or `(and item ...)`."""
-        if expression is None or not self._group(expression):
-            return ()
-        return expression.parts[1:] if _keyword(expression) == "and" else [expression]
-
-    def _typed_words(self, kind: str, parts: Sequence[Expression]) -> list[Term]:
-        words: list[Term] = []
-        for part in parts:
-            if words[-1:] != ["-"]:
-                words.append(self._name(kind, part))
-            elif _keyword(part) == "either":
-                words.append(join("either", [self._name("type", one) for one in part.parts[1:]]))
-            else:
-                words.append(self._name("type", part))
-        return words
-
-    def _typed(self, kind: str, parts: Sequence[Expression]) -> dict[str, str]:
-        with self._located(parts[0] if parts else Expression(0, "")):
-            return typed_list(self._typed_words(kind, parts))
-
-    def _atom(self, kind: str, expression: Expression) -> Term:
-        if not self._group(expression):
-            raise self._error(
-                expression, f"a {kind} must stand here", "write `(name argument ...)`"
-            )
-        name, *rest = expression.parts
-        if name.word.lower() in _NUMERIC or (
-            name.word == "=" and not all(part.word for part in rest)
-        ):
-            raise self._error(expression, "numeric fluents are not supported", "remove them")
-        terms = [self._name("object", part) for part in rest]
-        return self._note(compound(self._name(kind, name), *terms), expression)
-
-    def _formula(self, expression: Expression | None) -> Term:
-        if expression is None or not self._group(expression):
-            return "and"
-        keyword, parts = _keyword(expression), expression.parts[1:]
-        if keyword in CONNECTIVES:
-            formula = compound(keyword, *map(self._formula, parts))
-        elif keyword in QUANTIFIERS and len(parts) == 2:
-            declared = tuple(self._typed_words("object", self._group(parts[0])))
-            body = self._formula(parts[1])
-            formula = (
-                (keyword, declared if declared[1:] else declared[0], body) if declared else body
-            )
-        elif keyword == "sortof":
-            formula = compound(keyword, *self._typed_words("object", parts))
-        elif keyword in KEYWORDS and keyword != "=":
-            raise self._error(
-                expression, f"`{keyword}` takes variables and a formula", "check the parentheses"
-            )
-        else:
-            return self._atom("predicate", expression)
-        return self._note(formula, expression)
-
-    def _fields(self, parts: Sequence[Expression], allowed: Sequence[str]) -> dict[str, Expression]:
-        fields = {}
-        for index in range(0, len(parts), 2):
-            key = parts[index].word.lower()
-            if key not in allowed or key in fields or index + 1 == len(parts):
-                problem = (
-                    "unexpected" if key not in allowed else "repeated" if key in fields else "empty"
-                )
-                cure = f"give each of {' '.join(allowed)} at most once, with a value"
-                raise self._error(parts[index], f"{problem} `{parts[index].word or '('}`", cure)
-            fields[key] = parts[index + 1]
-        return fields
-
-    def _parameters(self, fields: dict[str, Expression]) -> dict[str, str]:
-        given = fields.get(":parameters")
-        return self._typed("object", self._group(given)) if given else {}
-
+class _Reader(TermReader):
     def _network(self, fields: dict[str, Expression]) -> tuple[list[Term], list[Precedence], bool]:
         keys = [key for key in fields if key in _SUBTASKS]
         if len(keys) > 1:
@@ -208,9 +82,12 @@ class _Reader:
 
     def _definition(self, kind: str) -> tuple[Expression, str, list[Expression]]:
         whole, *others = read_expressions(self._source) or [Expression(0, "")]
-        header = whole.parts[1] if _keyword(whole) == "define" and whole.parts[1:] else whole
-        if _keyword(header) != kind or len(header.parts) != 2:
-            is_other = _keyword(header) in ("domain", "problem") and _keyword(header) != kind
+        if any(keyword_of(one) in ("defdomain", "defproblem") for one in (whole, *others)):
+            cure = "write it in HDDL, JSON or Python"
+            raise self._error(whole, "this is in the language of SHOP, which is not read", cure)
+        header = whole.parts[1] if keyword_of(whole) == "define" and whole.parts[1:] else whole
+        if keyword_of(header) != kind or len(header.parts) != 2:
+            is_other = keyword_of(header) in ("domain", "problem") and keyword_of(header) != kind
             cure = (
                 "give the domain first, then the problem"
                 if is_other
@@ -233,8 +110,8 @@ class _Reader:
         }
         names: dict[str, list[Expression]] = {":types": [], ":constants": [], ":requirements": []}
         # Methods come last, so that names get the spelling of their declarations.
-        for section in sorted(sections, key=lambda section: _keyword(section) == ":method"):
-            keyword, parts = _keyword(section), self._group(section)[1:]
+        for section in sorted(sections, key=lambda section: keyword_of(section) == ":method"):
+            keyword, parts = keyword_of(section), self._group(section)[1:]
             if keyword in names:
                 names[keyword] += parts
                 self._typed(
@@ -250,7 +127,7 @@ class _Reader:
                             name=self._name("predicate", first),
                             parameters=self._typed("object", rest),
                         )
-                    lists["predicates"].append(predicate)
+                    _declare(lists["predicates"], predicate)
             elif keyword in (":task", ":action", ":method") and parts:
                 field = {":task": "tasks", ":action": "operators", ":method": "methods"}[keyword]
                 self._begin(field, lists, section)
@@ -263,7 +140,17 @@ class _Reader:
                 self._typed("type", names[":types"]),
                 self._typed("object", names[":constants"]),
             )
-            return Domain(name=name, types=types, constants=constants, **lists)
+            methods = lists["methods"]
+            is_plain = len({one.name for one in methods if not one.precondition}) == len(methods)
+            domain = Domain(
+                name=name,
+                semantics=None if is_plain else "hddl",
+                types=types,
+                constants=constants,
+                **lists,
+            )
+            refuse(domain._vocabulary().mistyped)
+            return domain
 
     def _begin(self, field: str, lists: dict[str, list[Any]], section: Expression) -> None:
         self._owner = field, len(lists[field])
@@ -271,21 +158,25 @@ class _Reader:
 
     def _unsupported(self, section: Expression) -> InputError:
         cure = "numbers, time and derived predicates are not supported; else check the parentheses"
-        return self._error(section, f"cannot read the section `{_keyword(section) or '('}`", cure)
+        return self._error(section, f"cannot read the section `{keyword_of(section) or '('}`", cure)
 
     def _declaration(self, keyword: str, section: Expression) -> Task | Operator | Method:
         _, title, *parts = section.parts
         if keyword == ":method":
             return self._method(self._name("method", title), section)
-        more = (":precondition", ":effect") if keyword == ":action" else ()
-        fields = self._fields(parts, (":parameters", *more))
+        fields = self._fields(parts, (":parameters", ":precondition", ":effect"))
         name, parameters = self._name("task", title), self._parameters(fields)
-        if keyword == ":task":
-            return Task(name=name, parameters=parameters)
         precondition, effect = (
             _text(self._formula(fields.get(key))) for key in (":precondition", ":effect")
         )
-        return Operator(name=name, parameters=parameters, precondition=precondition, effect=effect)
+        if keyword == ":action":
+            return Operator(
+                name=name, parameters=parameters, precondition=precondition, effect=effect
+            )
+        if precondition or effect:
+            cause = f"the compound task `{name}` has a precondition or an effect"
+            raise self._error(section, cause, "move it to the task's methods or actions")
+        return Task(name=name, parameters=parameters)
 
     def _method(self, name: str, section: Expression) -> Method:
         fields = self._fields(section.parts[2:], (":task", ":precondition", *_NETWORK))
@@ -316,12 +207,22 @@ class _Reader:
             ordered=ordered,
         )
 
+    def _state(self, literals: Sequence[Expression]) -> tuple[str, ...]:
+        """What is not listed is false, so a negated fact adds nothing."""
+        listed = [one for one in literals if keyword_of(one) != "not" or len(one.parts) != 2]
+        facts = [self._atom("predicate", one) for one in listed]
+        true = set(facts)
+        for one in literals:
+            if keyword_of(one) == "not" and self._atom("predicate", one.parts[-1]) in true:
+                raise self._error(one, "this fact is listed as both true and false", "keep one")
+        return tuple(map(format_term, facts))
+
     def problem(self, domain: Domain) -> Problem:
         whole, name, sections = self._definition("problem")
         self._owner = ("problem", 0)
         given: dict[str, Sequence[Expression]] = {}
         for section in sections:
-            keyword = _keyword(section)
+            keyword = keyword_of(section)
             if keyword not in (":domain", ":requirements", ":objects", ":htn", ":init", ":goal"):
                 raise self._unsupported(section)
             given[keyword] = [*given.get(keyword, ()), *section.parts[1:]]
@@ -338,9 +239,7 @@ class _Reader:
             problem = Problem(
                 name=name,
                 objects=objects,
-                state=tuple(
-                    format_term(self._atom("predicate", fact)) for fact in given.get(":init", ())
-                ),
+                state=self._state(given.get(":init", ())),
                 parameters=parameters,
                 tasks=tuple(map(format_term, tasks)),
                 constraints=(*orderings, *([Before(literal=limits)] if limits else [])),
@@ -363,14 +262,27 @@ class _Reader:
         return problem
 
 
+def _declare(predicates: list[Predicate], new: Predicate) -> None:
+    """A predicate that is declared again with other types takes either."""
+    for index, old in enumerate(predicates):
+        if old.name == new.name and len(old.parameters) == len(new.parameters):
+            parameters = {
+                name: format_term(
+                    join("either", dict.fromkeys(type_names(own) + type_names(other)))
+                )
+                for (name, own), other in zip(
+                    old.parameters.items(), new.parameters.values(), strict=True
+                )
+            }
+            predicates[index] = Predicate(name=old.name, parameters=parameters)
+            return
+    predicates.append(new)
+
+
 def _is_foreign(problem: Problem, domain: Domain) -> bool:
     known = domain._vocabulary()
     names = {name_of(parse_term(task)) for task in problem.tasks}
     return names.isdisjoint([*known.tasks, *known.actions])
-
-
-def _keyword(expression: Expression) -> str:
-    return expression.parts[0].word.lower() if expression.parts else ""
 
 
 def _text(formula: Term) -> str | None:

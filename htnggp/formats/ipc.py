@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from htnggp.errors import InputError
+from htnggp.htn.gaps import MARK
 from htnggp.htn.results import Plan
 
 
@@ -17,7 +18,8 @@ def ipc_text(plan: Plan) -> str:
     lines = ["==>", *(f"{node.id} {node.task.strip('()')}" for node in actions)]
     lines.append(" ".join(map(str, ["root", *(root.children or ())])))
     for node, _ in tree.walk():
-        if node.step is None and node is not root:
-            words = [node.id, node.task.strip("()"), "->", node.method, *(node.children or ())]
+        if node.step is None and node is not root and node.task != MARK:
+            children = [child.id for child in tree.children(node) if child.task != MARK]
+            words = [node.id, node.task.strip("()"), "->", node.method, *children]
             lines.append(" ".join(map(str, words)))
     return "\n".join([*lines, "<==", ""])

@@ -9,6 +9,7 @@ from functools import cache
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.formulas import instantiate, of_type
+from htnggp.htn.gaps import MARK, MARK_METHOD, with_mark
 from htnggp.htn.models import Before, Between, Constraint, Method, Precedence, nodes_of
 from htnggp.htn.results import Plan
 from htnggp.htn.situation import Situation
@@ -56,15 +57,20 @@ def verify(domain: Domain, plan: Plan, problem: Problem | None = None) -> None:
         raise InvalidPlanError(f"the goal {format_term(unmet)} is false after the last move")
     if tree[tree.root].step is not None:
         raise InvalidPlanError("the root is a move, and not the problem's tasks")
-    methods = {method.name: method for method in domain.methods}
+    methods: dict[str | None, list[Method]] = {}
+    for method in (*domain.methods, *([MARK_METHOD] if domain.semantics else [])):
+        methods.setdefault(method.name, []).append(method)
     for node in tree.nodes:
         if node.step is None:
-            method = situation.root if node.id == tree.root else methods.get(node.method or "")
-            if method is None:
+            named = [situation.root] if node.id == tree.root else methods.get(node.method)
+            if named is None:
                 raise InvalidPlanError(f"node {node.id}: the domain has no method `{node.method}`")
-            if fault := _mismatch(situation, tree, node, method):
+            if domain.semantics and any(child.task == MARK for child in tree.children(node)):
+                named = list(map(with_mark, named))
+            if all(faults := [_mismatch(situation, tree, node, method) for method in named]):
                 raise InvalidPlanError(
-                    f"node {node.id}, {node.task}, is not an instance of `{method.name}`: {fault}"
+                    f"node {node.id}, {node.task}, is not an instance of `{named[0].name}`: "
+                    f"{faults[0]}"
                 )
 
 

@@ -50,10 +50,17 @@ class _Point(NamedTuple):
 class Decomposition:
     """One search. `obstacle` stopped its deepest attempt; its latest plan ends in `end_state`.
 
-    `furthest` is the most actions that have come before any task.
+    `furthest` is the most actions that have come before any task. `shortfall` ranks the actions
+    that do not apply, so that the obstacle is the one that came nearest.
     """
 
-    def __init__(self, world: World, improvise: Improviser | None = None) -> None:
+    def __init__(
+        self,
+        world: World,
+        improvise: Improviser | None = None,
+        shortfall: Callable[[Any, Any], tuple[int, int]] | None = None,
+    ) -> None:
+        self._shortfall = shortfall
         self.obstacle: Obstacle | None = None
         self.end_state: Any = None
         self.furthest = 0
@@ -93,6 +100,8 @@ class Decomposition:
     ) -> None:
         if self.obstacle is None or steps >= self.obstacle.steps:
             obstacle = Obstacle(steps, call.depth, state, kind, subject, call.task, refinement)
+            if kind == "action" and self._shortfall:
+                obstacle.shortfall = self._shortfall(state, subject)
             self.obstacle = deeper(self.obstacle, obstacle)
 
     def _all_hold(

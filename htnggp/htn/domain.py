@@ -29,13 +29,16 @@ ROOT = "root"
 class Domain(Stored):
     """Operators and methods. Tasks and predicates need declaring only to give them types.
 
-    `types` maps each type to its parent, and `constants` maps each object to its type.
+    `types` maps each type to its parent, and `constants` maps each object to its type. Under
+    HDDL's `semantics`, other tasks may act between a method's precondition and its first action,
+    and methods may share a name.
     """
 
     format: Literal["htnggp-domain"] = "htnggp-domain"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     name: Name = "domain"
     description: str | None = None
+    semantics: Literal["hddl"] | None = None
     types: TypedNames = Field(default_factory=dict)
     constants: TypedNames = Field(default_factory=dict)
     predicates: tuple[Predicate, ...] = ()
@@ -46,12 +49,13 @@ class Domain(Stored):
     @model_validator(mode="after")
     def _check(self) -> Self:
         self._vocabulary()
+        if self.semantics:
+            vars(self)["version"] = 2
         return self
 
     def _vocabulary(self) -> Vocabulary:
-        return Vocabulary(
-            self.types, self.constants, self.predicates, self.tasks, self.operators, self.methods
-        )
+        parts = self.predicates, self.tasks, self.operators, self.methods
+        return Vocabulary(self.types, self.constants, *parts, self.semantics == "hddl")
 
 
 class Problem(Stored):

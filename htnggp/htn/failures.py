@@ -12,7 +12,7 @@ from htnggp.htn.networks import Obstacle
 from htnggp.htn.results import Failure
 from htnggp.htn.schemas import Schema
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.terms import Term, arguments, format_term, name_of
+from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of, parse_term
 
 
 def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:
@@ -52,6 +52,9 @@ def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:
 
 def _blocker(problem: LiftedProblem, schema: Schema, task: Task) -> tuple[int, Term | None]:
     """How many conjuncts of a method's precondition can hold together, and the next."""
+    for name, kind in schema.types.items():
+        if not problem.situation.members(kind):
+            return 0, of_type(name, kind)
     given, equalities = head_conditions(schema)
     sorts = [of_type(name, schema.types[name]) for name in given if name in schema.types]
     conjuncts = [*equalities, *sorts, *parts_of("and", schema.precondition)]
@@ -83,6 +86,11 @@ def _first_to_fail(
     return len(conjuncts), None
 
 
+def _empty_type(condition: Term) -> str | None:
+    is_open = name_of(condition) == "sortof" and is_variable(condition[1])
+    return format_term(condition[3]) if is_open else None
+
+
 def describe(failure: Failure) -> str:
     when = (
         f"after {failure.moves} move{'' if failure.moves == 1 else 's'}"
@@ -101,8 +109,12 @@ def describe(failure: Failure) -> str:
             f"needs {failure.condition}, which is false" if failure.condition else "does not apply"
         )
         cause = f"in {place}, the action {failure.action} {needed}"
+    elif failure.condition and (kind := _empty_type(parse_term(failure.condition))):
+        cause = f"no method applies: {place} needs an object of type `{kind}`, and there is none"
     elif failure.condition:
         cause = f"no method applies: {place} needs {failure.condition}, which is false"
+    elif failure.method:
+        cause = f"{place} cannot be completed"
     else:
         cause = f"no method of {place} applies or can be completed"
     return f"the deepest attempt stopped {when}: {cause}"

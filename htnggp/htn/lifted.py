@@ -6,7 +6,7 @@ state is its name in the store. Operators and methods are compiled when they are
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
@@ -15,8 +15,10 @@ from htnggp.errors import InputError
 from htnggp.htn.compiler import Compiler
 from htnggp.htn.domain import ROOT
 from htnggp.htn.formulas import changes, instantiate, of_type, read_formula
+from htnggp.htn.gaps import MARK, MARK_METHOD, with_mark
 from htnggp.htn.instances import CompiledMethod, Condition, Conditions, Values
 from htnggp.htn.lookahead import Lookahead, fewest_leaves
+from htnggp.htn.models import Method
 from htnggp.htn.networks import Refinement, World
 from htnggp.htn.schemas import Schema
 from htnggp.htn.situation import Situation
@@ -40,16 +42,34 @@ class LiftedProblem:
         self.compiler = Compiler(situation, check)
         self.conditions = Conditions(self.compiler)
         self.operators = {operator.name: operator for operator in domain.operators}
-        tasks = {task.name: task for task in domain.tasks}
-        self.schemas = [
-            Schema.of(method, tasks.get(name_of(parse_term(method.task))))
-            for method in domain.methods
-        ]
+        self.schemas = self._schemas(domain.methods)
         self.root = Schema.of(situation.root, None)
-        self.methods: dict[str, list[Schema]] = {ROOT_TASK[0]: [self.root]}
-        for schema in self.schemas:
-            self.methods.setdefault(name_of(schema.head), []).append(schema)
+        self.methods = self.by_task(self.schemas)
         self._appliers: dict[str, Callable[[Values], Any]] = {}
+        self._conjuncts: dict[str, list[Callable[[Values], bool]]] = {}
+
+    def _schemas(self, methods: Iterable[Method]) -> list[Schema]:
+        tasks = {task.name: task for task in self.situation.domain.tasks}
+        return [Schema.of(one, tasks.get(name_of(parse_term(one.task)))) for one in methods]
+
+    def by_task(self, schemas: Iterable[Schema]) -> dict[str, list[Schema]]:
+        methods = {ROOT_TASK[0]: [self.root]}
+        for schema in schemas:
+            methods.setdefault(name_of(schema.head), []).append(schema)
+        return methods
+
+    @cached_property
+    def marked_schemas(self) -> list[Schema]:
+        return self._schemas([*map(with_mark, self.situation.domain.methods), MARK_METHOD])
+
+    @property
+    def has_gaps(self) -> bool:
+        """Whether other tasks may act between some method's precondition and its first action."""
+        return (
+            self.situation.domain.semantics == "hddl"
+            and not self.is_totally_ordered
+            and any(schema.precondition != "and" and schema.subtasks for schema in self.schemas)
+        )
 
     @property
     def is_totally_ordered(self) -> bool:
@@ -67,6 +87,10 @@ class LiftedProblem:
         goals = parts_of("and", read_formula(self.situation.problem.goal))
         return [self.read_literal(format_term(goal)) for goal in goals[:_MAX_GOALS_COUNTED]]
 
+    def is_short_of_goal(self) -> bool:
+        situation = self.situation
+        return not situation.holds(set(situation.facts), read_formula(situation.problem.goal))
+
     def goals_left(self, state: int) -> int:
         self.compiler.store.visit(state)
         return sum(not condition.test(values) for condition, values in self._goals)
@@ -81,6 +105,19 @@ class LiftedProblem:
                 list(changes(read_formula(operator.effect))),
             )
         return self._appliers[name]
+
+    def shortfall(self, state: int, action: Task) -> tuple[int, int]:
+        """How far an action is from applying: its false conjuncts, and how early the first is."""
+        operator = self.operators[action[0]]
+        if operator.name not in self._conjuncts:
+            self._conjuncts[operator.name] = [
+                self.compiler.test(list(operator.parameters), part)
+                for part in parts_of("and", read_formula(operator.precondition))
+            ]
+        self.compiler.store.visit(state)
+        tests = enumerate(self._conjuncts[operator.name])
+        false = [index for index, test in tests if not test(action[1:])]
+        return (len(false), -false[0]) if false else (len(self._conjuncts[operator.name]) + 1, 0)
 
     def facts(self, state: int) -> set[Term]:
         self.compiler.store.visit(state)
@@ -97,6 +134,8 @@ class LiftedProblem:
         return format_term(self.term(value))
 
     def read_task(self, text: str) -> Task:
+        if text == MARK:
+            return (MARK,)
         term, vocabulary = parse_term(text), self.situation.vocabulary
         try:
             task = self.compiler.encode(term)
@@ -119,18 +158,35 @@ class LiftedWorld(World):
     """If tasks may `interleave`, every variable is bound when its method is chosen.
 
     Without `foresight`, each attempt runs until it meets its own obstacle, which explains it best.
+    With `gaps`, other tasks may act after a method's precondition.
     """
 
-    def __init__(self, problem: LiftedProblem, *, interleave: bool, foresight: bool = True) -> None:
+    def __init__(
+        self,
+        problem: LiftedProblem,
+        *,
+        interleave: bool,
+        foresight: bool = True,
+        gaps: bool = False,
+    ) -> None:
+        self._gaps = gaps
         self._problem = problem
         self._store = problem.compiler.store
         self._interleave = interleave
         self._foresight = foresight
         self._methods: dict[str, list[CompiledMethod]] = {}
 
+    @property
+    def _schemas(self) -> list[Schema]:
+        return self._problem.marked_schemas if self._gaps else self._problem.schemas
+
+    @cached_property
+    def schemas_by_task(self) -> dict[str, list[Schema]]:
+        return self._problem.by_task(self._schemas)
+
     @cached_property
     def lookahead(self) -> Lookahead:
-        return Lookahead(self._problem.situation, self._problem.schemas, self._interleave)
+        return Lookahead(self._problem.situation, self._schemas, self._interleave)
 
     def is_primitive(self, task: Task) -> bool:
         return task[0] in self._problem.operators
@@ -154,7 +210,7 @@ class LiftedWorld(World):
                 CompiledMethod(
                     schema, problem.compiler, problem.conditions, lookahead, not self._interleave
                 )
-                for schema in problem.methods.get(name, ())
+                for schema in self.schemas_by_task.get(name, ())
                 if lookahead is None or lookahead.can_complete(schema)
             ]
         instances = map(

@@ -172,12 +172,13 @@ class Obstacle:
     subject: Any
     task: Any
     refinement: Refinement | None
+    shortfall: tuple[int, int] = (1, 0)  # the less, the nearer an action came to applying
 
 
 def deeper(known: Obstacle | None, other: Obstacle | None) -> Obstacle | None:
     """After as many actions, a false condition says more than a task with no method."""
     if known is None or other is None:
         return known or other
-    return max(
-        known, other, key=lambda obstacle: (obstacle.steps, obstacle.kind != "task", obstacle.depth)
+    return min(
+        known, other, key=lambda one: (-one.steps, one.kind == "task", -one.depth, one.shortfall)
     )

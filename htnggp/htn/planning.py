@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from htnggp.budget import Budget, Progress, Signal
-from htnggp.errors import LimitError
+from htnggp.errors import InputError, LimitError
 from htnggp.htn.decomposition import Decomposition
 from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.failures import describe, failure_of
@@ -17,6 +17,7 @@ from htnggp.htn.interleaving import Interleaving
 from htnggp.htn.lifted import ROOT_TASK, START, LiftedProblem, LiftedWorld
 from htnggp.htn.networks import Obstacle, World, deeper
 from htnggp.htn.racing import Entrant, race
+from htnggp.htn.replaying import unwrapped
 from htnggp.htn.results import Failure, Plan, Stats
 from htnggp.htn.situation import Situation
 from htnggp.htn.tree import Tree, grow_tree
@@ -46,31 +47,43 @@ class Planner:
     def __init__(self, domain: Domain, problem: Problem, budget: Budget) -> None:
         self.budget = budget
         self.lifted = LiftedProblem(Situation(domain, problem), budget.check_clock)
+        if not problem.tasks and problem.goal and self.lifted.is_short_of_goal():
+            raise InputError(
+                "the problem has no tasks, so nothing can reach its goal",
+                "give it `tasks`: a goal only tests the state that they end in",
+            )
         self.blocks = LiftedWorld(self.lifted, interleave=False)
         self.interleaved = LiftedWorld(self.lifted, interleave=True)
+        self.complete = self.interleaved  # the world that has every plan
+        if self.lifted.has_gaps:
+            self.complete = LiftedWorld(self.lifted, interleave=True, gaps=True)
         self._searches: list[Decomposition | Interleaving] = []
         self._root: Any = ROOT_TASK
-        self._adapt: Callable[[World], World] = lambda world: world
+        self._adapt: Callable[[LiftedWorld], World] = lambda world: world
 
     def entrants(
         self,
         root: Any = ROOT_TASK,
-        adapt: Callable[[World], World] = lambda world: world,
+        adapt: Callable[[LiftedWorld], World] = lambda world: world,
         effort: Callable[[Any], int] | None = None,
     ) -> list[Entrant]:
         """Searches from the root task. Repair has its own root, and adapts each world to it."""
         self._root, self._adapt = root, adapt
         depth_first = Decomposition(adapt(self.blocks))
-        best_first = Interleaving(
-            adapt(self.interleaved), effort or self.lifted.effort, self.lifted.goals_left
-        )
         problem = self.lifted.situation.problem
         lead = HEAD_START + _STEPS_PER_FACT * (len(problem.state) + len(problem.tasks))
-        self._searches = [depth_first, best_first]
-        return [
-            Entrant(depth_first.run(root, START), is_complete=self.lifted.is_totally_ordered),
-            Entrant(best_first.run(root, START), True, pace=8, handicap=lead),
-        ]
+        self._searches = [depth_first]
+        entrants = [Entrant(depth_first.run(root, START), self.lifted.is_totally_ordered)]
+        # Few plans need a gap, and gaps widen the search, so the world with them gets fewer turns.
+        worlds = dict.fromkeys([self.interleaved, self.complete])
+        for world, share in zip(worlds, (1, 8), strict=False):
+            search = Interleaving(
+                adapt(world), effort or self.lifted.effort, self.lifted.goals_left
+            )
+            self._searches.append(search)
+            steps = search.run(root, START)
+            entrants.append(Entrant(steps, world is self.complete, 8 * share, lead * share))
+        return entrants
 
     def solved(self, tree: Tree, moves: list[str]) -> Plan:
         return self._plan(status="solved", moves=moves, root=tree.root, nodes=tree.nodes)
@@ -92,7 +105,8 @@ class Planner:
     def _explain(self, obstacle: Obstacle | None) -> Failure | None:
         """Lookahead stops an attempt before its real obstacle, so search briefly without it."""
         search = Decomposition(
-            self._adapt(LiftedWorld(self.lifted, interleave=False, foresight=False))
+            self._adapt(LiftedWorld(self.lifted, interleave=False, foresight=False)),
+            shortfall=self.lifted.shortfall,
         )
         with suppress(LimitError):
             race(
@@ -101,9 +115,8 @@ class Planner:
             )
         if search.obstacle and (obstacle is None or search.obstacle.steps >= obstacle.steps):
             obstacle = search.obstacle
-        if obstacle and obstacle.task is self._root:
-            obstacle.task = ROOT_TASK
-            obstacle.subject = ROOT_TASK if obstacle.subject is self._root else obstacle.subject
+        if obstacle:
+            obstacle.task, obstacle.subject = unwrapped(obstacle.task), unwrapped(obstacle.subject)
         with suppress(LimitError):
             return failure_of(self.lifted, obstacle) if obstacle else None
         return None
@@ -161,7 +174,7 @@ def plans(
 
 def _each_plan(planner: Planner) -> Iterator[Plan]:
     budget = planner.budget
-    search = Interleaving(planner.interleaved, planner.lifted.effort, every_plan=True)
+    search = Interleaving(planner.complete, planner.lifted.effort, every_plan=True)
     further = Entrant(search.run(ROOT_TASK, START), is_complete=True)
     first: list[str] | None = None
     while derivation := race(planner.entrants() if first is None else [further], budget):

@@ -62,21 +62,25 @@ def repair(
 class _Afresh:
     """A world whose root task has each of its remaining subtasks planned anew.
 
+    A begun task may also go on with its own remaining subtasks, so this world has every repair.
     If the problem has a goal, and so a test of success, finished tasks may be done again too.
     """
 
     def __init__(self, world: World, root: OldTask, may_start_over: bool) -> None:
-        self.is_primitive, self.apply, self.holds = world.is_primitive, world.apply, world.holds
+        self.apply, self.holds = world.apply, world.holds
         self.extensions = world.extensions
         self._world = world
         self._root = root
         self._may_start_over = may_start_over
 
+    def is_primitive(self, task: Any) -> bool:
+        return self._world.is_primitive(unwrapped(task))
+
     def refinements(
         self, state: Any, task: Any, protected: Collection[Any]
     ) -> Iterator[Refinement]:
-        if task is self._root and task.is_begun:
-            yield Replayed.of(task, [child.task for child in task.children])
+        if isinstance(task, OldTask) and task.is_begun:
+            yield Replayed.of(task, [old if old.is_begun else old.task for old in task.children])
         if task is not self._root or self._may_start_over or not task.is_begun:
             yield from self._world.refinements(state, unwrapped(task), protected)
 

@@ -11,16 +11,13 @@ from itertools import product
 from htnggp.errors import IllegalMoveError, InputError
 from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.formulas import (
-    ANY_TYPE,
     changes,
     instantiate,
     of_type,
     quantified,
     read_formula,
-    type_names,
 )
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.graphs import components
 from htnggp.logic.terms import Term, arguments, format_term, name_of, parse_term
 
 
@@ -51,17 +48,9 @@ class Situation:
     def members(self, kind: str) -> Mapping[str, None]:
         """The objects of a type, in the order they were declared."""
         if kind not in self._members:
-            wanted, parents = set(type_names(kind)), self.domain.types
-
-            def fits(own: str) -> bool:
-                above = components(
-                    type_names(own), lambda name: type_names(parents.get(name, ANY_TYPE))
-                )
-                return ANY_TYPE in wanted or any(wanted.intersection(names) for names in above)
-
-            fitting = set(filter(fits, set(self.objects.values())))
+            fits = self.vocabulary.hierarchy.is_under
             self._members[kind] = {
-                name: None for name, own in self.objects.items() if own in fitting
+                name: None for name, own in self.objects.items() if fits(own, kind)
             }
         return self._members[kind]
 

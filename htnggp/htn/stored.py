@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from pydantic import ValidationError
 
@@ -17,7 +17,7 @@ _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|[^\S \n]')
 
 
 class Stored(Frozen):
-    """A subclass gives `format` and `version` their only values, as defaults."""
+    """A subclass gives `format` its only value, and `version` each that it reads, as literals."""
 
     format: str
     version: int
@@ -29,7 +29,8 @@ class Stored(Frozen):
     @classmethod
     def _from_source(cls, source: Source) -> Self:
         data = read_json(source)
-        wanted, newest = (cls.model_fields[name].default for name in ("format", "version"))
+        wanted = cls.model_fields["format"].default
+        newest = max(get_args(cls.model_fields["version"].annotation))
         if isinstance(data, dict) and data.get("format") not in (None, wanted):
             raise InputError(
                 f"{source.name} is an {data['format']} file, where an {wanted} file is needed"

@@ -16,8 +16,9 @@ from htnggp.htn.formulas import (
     read_formula,
     type_names,
 )
+from htnggp.htn.mistakes import NUMERIC, Hierarchy, is_arithmetic
 from htnggp.htn.models import Between, Method, Operator, Precedence, Predicate, Task, nodes_of
-from htnggp.logic.clauses import parts_of
+from htnggp.logic.clauses import join, parts_of
 from htnggp.logic.terms import (
     Term,
     arguments,
@@ -112,10 +113,17 @@ class _Place(NamedTuple):
         return self._replace(name=f"{self.name}, {part}")
 
 
+def _numeric(place: _Place, atom: Term) -> Fault:
+    cause = f"{format_term(atom)} is arithmetic, and numeric fluents are not supported"
+    return place.fault(atom, cause, "use facts; if this is one, declare its predicate")
+
+
 class Vocabulary:
     """The names of a domain, with their arities. Making one checks the domain.
 
     `objects` also gathers those that a domain with no types uses without declaring them.
+    Arguments of the wrong type are kept in `mistyped`, and refused with a problem, so that a saved
+    domain still opens.
     """
 
     def __init__(
@@ -126,7 +134,19 @@ class Vocabulary:
         tasks: Sequence[Task],
         operators: Sequence[Operator],
         methods: Sequence[Method],
+        may_share_names: bool,
     ) -> None:
+        self.hierarchy = Hierarchy(types)
+        self.mistyped: list[Fault] = []
+        self._signatures = {
+            "predicate": {one.name: one.parameters for one in predicates},
+            "task": {one.name: one.parameters for one in tasks}
+            | {one.name: one.parameters for one in operators},
+        }
+        self._may_share_names = may_share_names
+        self._tested: set[str] = set()
+        self._stated: set[str] = set()
+        self._suspects: list[tuple[_Place, Term]] = []  # atoms that may be arithmetic
         self.types = {
             ANY_TYPE,
             *types,
@@ -168,7 +188,8 @@ class Vocabulary:
                     yield place.fault(None, f"another {other} has this name", "rename one")
                 if kind == "predicate" and item.name in KEYWORDS:
                     yield place.fault(None, "this name is a keyword", "rename it")
-                names.add(item.name)
+                if kind != "method" or not self._may_share_names:
+                    names.add(item.name)
                 yield from self._check_parameters(place, item.parameters)
                 if isinstance(item, Operator):
                     yield from self._check_formula(
@@ -188,7 +209,10 @@ class Vocabulary:
         self, objects: Mapping[str, str], facts: Sequence[Term], root: Method
     ) -> None:
         """Also adds the problem's objects."""
-        self.objects.update(objects)
+        for name, kind in objects.items():  # a constant that is declared again keeps its type
+            known = self.objects.get(name, ANY_TYPE)
+            both = join("either", dict.fromkeys([*type_names(known), *type_names(kind)]))
+            self.objects[name] = kind if known == ANY_TYPE else format_term(both)
         place = _Place(("problem", 0), "the problem", root.parameters)
         state = _Place(place.owner, "the problem's state", {})
         refuse(
@@ -196,7 +220,13 @@ class Vocabulary:
                 *self._check_types(place, objects.values()),
                 *self._check_parameters(place, root.parameters),
                 *self._check_method(place, root),
-                *(fault for fact in facts for fault in self._check_atom(state, fact)),
+                *(fault for fact in facts for fault in self._check_atom(state, fact, True)),
+                *self.mistyped,
+                *(
+                    _numeric(where, atom)
+                    for where, atom in self._suspects
+                    if is_arithmetic(atom, self._tested, self._stated)
+                ),
             ]
         )
 
@@ -247,11 +277,27 @@ class Vocabulary:
                 f"wrong arity: `{name}` takes {arities[name]}, but {format_term(term)} has {given}"
             )
             yield place.fault(term, cause, "give it one argument for each parameter")
+        else:
+            wanted = self._signatures[kind.removeprefix("compound ")].get(name, {})
+            self.mistyped += self._check_arguments(place, term, wanted.values())
         yield from self._check_operands(place, term)
 
+    def _check_arguments(self, place: _Place, term: Term, kinds: Iterable[str]) -> Iterator[Fault]:
+        for name, kind in zip(map(format_term, arguments(term)), kinds, strict=False):
+            own = place.scope.get(name) or self.objects.get(name, kind)
+            fits = self.hierarchy.overlap if is_variable(name) else self.hierarchy.is_under
+            if not fits(own, kind) and self.types.issuperset(type_names(own) + type_names(kind)):
+                cause = f"wrong type: `{name}` in {format_term(term)} is `{own}`, not `{kind}`"
+                yield place.fault(term, cause, "check the order and the types of the arguments")
+                return
+
     def _check_operands(self, place: _Place, term: Term) -> Iterator[Fault]:
+        if name_of(term) == "=":
+            self._suspects.append((place, term))
         for operand in operands(term):
-            if not isinstance(operand, str):
+            if not isinstance(operand, str) and name_of(term) in NUMERIC:
+                yield _numeric(place, term)
+            elif not isinstance(operand, str):
                 cause = (
                     f"{format_term(operand)} in {format_term(term)} is not an object or a variable"
                 )
@@ -269,8 +315,9 @@ class Vocabulary:
                 cure = suggestion(operand, self.objects, "declare it with its type")
                 yield place.fault(term, f"unknown object `{operand}` in {format_term(term)}", cure)
 
-    def _check_atom(self, place: _Place, atom: Term) -> Iterator[Fault]:
+    def _check_atom(self, place: _Place, atom: Term, is_stated: bool) -> Iterator[Fault]:
         name = name_of(atom)
+        (self._stated if is_stated else self._tested).add(name)
         if name in KEYWORDS or is_variable(name):
             yield place.fault(
                 atom,
@@ -278,7 +325,11 @@ class Vocabulary:
                 "write `(predicate object ...)`",
             )
             return
+        if name in NUMERIC and not self._infers_predicates and name not in self.predicates:
+            yield _numeric(place, atom)
+            return
         if self._infers_predicates:
+            self._suspects += [(place, atom)] if name in NUMERIC else []
             self.predicates.setdefault(name, len(arguments(atom)))
         yield from self._check_use(place, atom, self.predicates, "predicate")
 
@@ -290,12 +341,12 @@ class Vocabulary:
             cause = f"`{name}` takes {_ARITIES[name]}, but has {len(parts)} arguments"
             yield place.fault(formula, cause, "check the parentheses")
         elif name not in KEYWORDS:
-            yield from self._check_atom(place, formula)
+            yield from self._check_atom(place, formula, is_effect)
         elif name not in ("and", "not", "forall") and (name == "when") != is_effect:
             cause = f"`{name}` cannot stand in {'an effect' if is_effect else 'a condition'}"
             yield place.fault(formula, cause, "an effect depends on a condition by `when`")
         elif name == "not" and is_effect:
-            yield from self._check_atom(place, parts[0])
+            yield from self._check_atom(place, parts[0], True)
         elif name in QUANTIFIERS:
             try:
                 declared = quantified(formula)

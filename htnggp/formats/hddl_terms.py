@@ -1,0 +1,150 @@
+"""The names, typed lists and formulas of HDDL, with a line and a column for each fault."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from htnggp.errors import Diagnostic, InputError
+from htnggp.files import Source
+from htnggp.htn.formulas import (
+    ANY_TYPE,
+    CONNECTIVES,
+    KEYWORDS,
+    QUANTIFIERS,
+    typed_list,
+)
+from htnggp.htn.mistakes import NUMERIC
+from htnggp.htn.validation import DomainError, Owner
+from htnggp.logic.clauses import join
+from htnggp.logic.expressions import Expression
+from htnggp.logic.terms import Term, compound
+
+Spellings = dict[tuple[str, str], str]
+
+
+class TermReader:
+    """It notes where each term stands, and keeps the first spelling of each name."""
+
+    def __init__(self, source: Source, spellings: Spellings) -> None:
+        self._source = source
+        self._spellings = {**spellings, ("type", ANY_TYPE): ANY_TYPE}
+        self._owner: Owner = ("", 0)
+        self._offsets: dict[tuple[Owner, Term | None], int] = {}
+
+    def _error(self, expression: Expression, cause: str, cure: str) -> InputError:
+        return InputError(cause, cure, self._source.position(expression.offset))
+
+    @contextmanager
+    def _located(self, whole: Expression) -> Iterator[None]:
+        """Give the faults that the models find a line and a column."""
+        try:
+            yield
+        except DomainError as error:
+            faults = []
+            for owner, place, term, cause, cure in error.faults:
+                offset = self._offsets.get(
+                    (owner, term), self._offsets.get((owner, None), whole.offset)
+                )
+                faults.append(Diagnostic(f"{place}: {cause}", cure, self._source.position(offset)))
+            raise InputError(faults) from None
+        except InputError as error:
+            if error.diagnostics[0].position:
+                raise
+            raise self._error(
+                whole, error.diagnostics[0].cause, error.diagnostics[0].cure
+            ) from None
+
+    def _note(self, term: Term, expression: Expression) -> Term:
+        self._offsets.setdefault((self._owner, term), expression.offset)
+        return term
+
+    def _name(self, kind: str, expression: Expression) -> str:
+        word = expression.word
+        if not word or word.startswith(":"):
+            raise self._error(expression, "a name must stand here", "check the parentheses")
+        self._note(self._spellings.setdefault((kind, word.lower()), word), expression)
+        return self._spellings[kind, word.lower()]
+
+    def _group(self, expression: Expression) -> Sequence[Expression]:
+        if expression.word:
+            cause = f"`{expression.word}` stands where a list must"
+            raise self._error(expression, cause, "check the parentheses")
+        return expression.parts
+
+    def _items(self, expression: Expression | None) -> Sequence[Expression]:
+        """`()`, one item, or `(and item ...)`."""
+        if expression is None or not self._group(expression):
+            return ()
+        return expression.parts[1:] if keyword_of(expression) == "and" else [expression]
+
+    def _typed_words(self, kind: str, parts: Sequence[Expression]) -> list[Term]:
+        words: list[Term] = []
+        for part in parts:
+            if part.word[:1] == "-" and part.word[1:2].isalpha():  # a dash joined to its type
+                words += ["-", self._name("type", Expression(part.offset + 1, part.word[1:]))]
+            elif words[-1:] != ["-"]:
+                words.append(self._name(kind, part))
+            elif keyword_of(part) == "either":
+                words.append(join("either", [self._name("type", one) for one in part.parts[1:]]))
+            else:
+                words.append(self._name("type", part))
+        return words
+
+    def _typed(self, kind: str, parts: Sequence[Expression]) -> dict[str, str]:
+        with self._located(parts[0] if parts else Expression(0, "")):
+            return typed_list(self._typed_words(kind, parts))
+
+    def _atom(self, kind: str, expression: Expression) -> Term:
+        if not self._group(expression):
+            raise self._error(
+                expression, f"a {kind} must stand here", "write `(name argument ...)`"
+            )
+        name, *rest = expression.parts
+        if name.word.lower() in NUMERIC and not all(part.word for part in rest):
+            raise self._error(expression, "numeric fluents are not supported", "remove them")
+        terms = [self._name("object", part) for part in rest]
+        return self._note(compound(self._name(kind, name), *terms), expression)
+
+    def _formula(self, expression: Expression | None) -> Term:
+        if expression is None or not self._group(expression):
+            return "and"
+        keyword, parts = keyword_of(expression), expression.parts[1:]
+        if keyword in CONNECTIVES:
+            formula = compound(keyword, *map(self._formula, parts))
+        elif keyword in QUANTIFIERS and len(parts) == 2:
+            declared = tuple(self._typed_words("object", self._group(parts[0])))
+            body = self._formula(parts[1])
+            formula = (
+                (keyword, declared if declared[1:] else declared[0], body) if declared else body
+            )
+        elif keyword == "sortof":
+            formula = compound(keyword, *self._typed_words("object", parts))
+        elif keyword in KEYWORDS and keyword != "=":
+            raise self._error(
+                expression, f"`{keyword}` takes variables and a formula", "check the parentheses"
+            )
+        else:
+            return self._atom("predicate", expression)
+        return self._note(formula, expression)
+
+    def _fields(self, parts: Sequence[Expression], allowed: Sequence[str]) -> dict[str, Expression]:
+        fields = {}
+        for index in range(0, len(parts), 2):
+            key = parts[index].word.lower()
+            if key not in allowed or key in fields or index + 1 == len(parts):
+                problem = (
+                    "unexpected" if key not in allowed else "repeated" if key in fields else "empty"
+                )
+                cure = f"give each of {' '.join(allowed)} at most once, with a value"
+                raise self._error(parts[index], f"{problem} `{parts[index].word or '('}`", cure)
+            fields[key] = parts[index + 1]
+        return fields
+
+    def _parameters(self, fields: dict[str, Expression]) -> dict[str, str]:
+        given = fields.get(":parameters")
+        return self._typed("object", self._group(given)) if given else {}
+
+
+def keyword_of(expression: Expression) -> str:
+    return expression.parts[0].word.lower() if expression.parts else ""

@@ -1,0 +1,214 @@
+"""Verdicts on hand-written domains, and the HDDL that people really write."""
+
+import random
+
+import pytest
+from random_networks import brute_force, random_problem
+from test_hddl import read
+
+import htnggp
+from htnggp import htn
+from htnggp.formats.ipc import ipc_text
+from htnggp.htn import Domain, Method, Operator, Precedence, Predicate, Problem
+
+GAP = """(define (domain d) (:predicates (p) (q)) (:task t :parameters ())
+  (:method m :parameters () :task (t) :precondition (p) :ordered-subtasks (and (a)))
+  (:action a :parameters () :precondition (q) :effect ())
+  (:action b :parameters () :precondition () :effect (and (not (p)) (q))))"""
+GAP_PROBLEM = "(define (problem p) (:htn :subtasks (and (t1 (t)) (t2 (b)))) (:init (p)))"
+GARDEN = """(define (domain garden) (:types bot gnome bed)
+  (:predicates (by ?r - bot ?b - bed) (wet ?b - bed))
+  (:task tend :parameters (?b - bed))
+  (:method soak :parameters (?r - bot ?b - bed) :task (tend ?b)
+    :ordered-subtasks (water ?r ?b))
+  (:action water :parameters (?r - bot ?b - bed)
+    :precondition (by ?r ?b) :effect (wet ?b)))"""
+MORNING = """(define (problem morning) (:domain garden)
+  (:objects tin - bot roses - bed)
+  (:htn :ordered-subtasks (tend roses))
+  (:init (by tin roses)))"""
+
+
+def garden(old="", new=""):
+    assert old in GARDEN + MORNING
+    return read(GARDEN.replace(old, new), MORNING.replace(old, new))
+
+
+def test_another_task_may_act_after_the_precondition_of_an_hddl_method(tmp_path):
+    domain, problem = read(GAP, GAP_PROBLEM)
+    domain.save(tmp_path / "domain.json")
+    domain = Domain.open(tmp_path / "domain.json")
+    plan = htn.plan(domain, problem)
+    assert (domain.version, plan.moves) == (2, ["b", "a"])
+    assert ":precondition" not in ipc_text(plan)
+    htn.verify(domain, plan)
+    for executed in (0, 1):
+        repaired = htn.repair(domain, plan, executed=executed)
+        assert repaired.moves == ["b", "a"][executed:]
+        htn.verify(domain, repaired)
+    assert htn.repair(domain, plan, state=[]).status == "unsolvable"
+
+
+def with_checks_as_tasks(domain):
+    """HDDL's own definition: a precondition is a step that precedes the method's subtasks."""
+    methods = []
+    for method in domain.methods:
+        if method.precondition and (size := len(method.subtasks)):
+            name = f"check-{method.name}"
+            methods.append(Method(name=name, task=name, precondition=method.precondition))
+            first = [Precedence(before=size, after=index) for index in range(size)]
+            changes = {
+                "precondition": None,
+                "subtasks": (*method.subtasks, name),
+                "constraints": (*method.constraints, *first),
+            }
+            methods.append(method.model_copy(update=changes))
+        else:
+            methods.append(method)
+    return Domain(operators=domain.operators, methods=methods)
+
+
+def random_hddl_cases(count):
+    """Each with all its solutions."""
+    for seed in range(count):
+        domain, problem = random_problem(random.Random(seed))
+        domain = Domain(**{**dict(domain), "semantics": "hddl"})
+        if (solutions := brute_force(with_checks_as_tasks(domain), problem)) is not None:
+            yield domain, problem, solutions
+
+
+def test_with_gaps_the_engine_finds_exactly_the_plans_that_brute_force_does():
+    for domain, problem, solutions in random_hddl_cases(120):
+        assert htn.plan(domain, problem).status == ("solved" if solutions else "unsolvable")
+        found = list(htn.plans(domain, problem))
+        assert {tuple(plan.moves) for plan in found} == solutions
+        for plan in found[:3]:
+            htn.verify(domain, plan)
+
+
+def test_repair_may_redo_a_sound_subtask_of_a_task_that_cannot_begin_again():
+    domain = Domain(
+        operators=[
+            Operator(name="leave", precondition="home", effect="(not home)"),
+            Operator(name="walk"),
+            Operator(name="buy-ticket", effect="ticket"),
+            Operator(name="enter", precondition="(or free ticket)"),
+        ],
+        methods=[
+            Method(name="outing", task="visit", subtasks="leave approach enter"),
+            Method(name="straight", task="approach", subtasks="walk"),
+            Method(name="by-the-booth", task="approach", subtasks="buy-ticket walk"),
+        ],
+    )
+    plan = htn.plan(domain, Problem(state="home free", tasks="visit"))
+    repaired = htn.repair(domain, plan, state=[], executed=1)
+    assert repaired.moves == ["buy-ticket", "walk", "enter"]
+    htn.verify(domain, repaired)
+
+
+def test_a_constant_that_the_problem_declares_again_keeps_its_type():
+    domain = GARDEN.replace("(:predicates", "(:constants tin - bot) (:predicates")
+    assert htn.plan(*read(domain, MORNING.replace("tin - bot", "tin - gnome"))).moves
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("- b", "-b"),
+        ("(?b - bed))", "(?b - bed) :precondition () :effect (and))"),
+        ("(wet ?b - bed)", "(by ?g - gnome ?b - bed) (wet ?b - bed)"),
+        ("(:predicates", "(:predicates (by ?g - gnome ?b - bed)"),
+        ("(:init", "(:init (not (wet roses))"),
+        ("(:method", "(:task rest) (:method soak :task (rest)) (:method"),
+        ("water", "assign"),
+        ("wet", "increase"),
+        ("(by", "(<"),
+    ],
+)
+def test_what_other_planners_read_is_read(old, new):
+    domain, problem = garden(old, new)
+    plan = htn.plan(domain, problem)
+    assert plan.moves == ["(water tin roses)".replace(old, new)]
+    htn.verify(domain, plan)
+
+
+@pytest.mark.parametrize(
+    "old, new, start",
+    [
+        ("(by tin roses)", "(by roses tin)", "problem.hddl:4:10: .*`roses` .* is `bed`, not `bot`"),
+        ("(tend roses)", "(tend tin)", "problem.hddl:3:27: .*wrong type"),
+        ("(:init", "(:goal (wet tin)) (:init", "problem.hddl:4:10: .*wrong type"),
+        ("(water ?r ?b)", "(water ?b ?r)", "domain.hddl:5:23: .*wrong type"),
+        ("(wet ?b)", "(wet ?r)", "domain.hddl:7:38: .*wrong type"),
+        ("(:init", "(:init (not (by tin roses))", "problem.hddl:4:10: .*both true and false"),
+        ("(?b - bed))", "(?b - bed) :effect (wet ?b))", "domain.hddl:3:3: .*compound task"),
+        ("(wet ?b)", "(decrease ?b 3)", "domain.hddl:7:38: .*numeric"),
+        ("(define (domain garden)", "(defdomain garden", "domain.hddl:1:1: .*SHOP"),
+    ],
+)
+def test_a_slip_is_reported_at_its_place(old, new, start):
+    with pytest.raises(htnggp.InputError, match=f"^{start}"):
+        garden(old, new)
+
+
+def test_the_reason_names_the_fact_that_the_nearest_binding_lacks():
+    cross = Operator(name="cross", parameters="?a ?b", precondition="(moored ?a) (lane ?a ?b)")
+    direct = Method(name="direct", task="(reach ?b)", parameters="?a", subtasks="(cross ?a ?b)")
+    for lane in ("(lane west east)", "(lane east north)"):
+        problem = Problem(
+            objects="east north west", state=["(moored west)", lane], tasks="(reach north)"
+        )
+        plan = htn.plan(Domain(operators=[cross], methods=[direct]), problem)
+        assert plan.failure.condition == "(lane west north)"
+
+
+def test_the_reason_names_a_type_with_no_objects():
+    problem = MORNING.replace("tin - bot", "").replace("(by tin roses)", "")
+    assert "needs an object of type `bot`, and there is none" in (
+        htn.plan(*read(GARDEN, problem)).reason
+    )
+
+
+def test_a_goal_with_no_tasks_is_refused_unless_it_holds():
+    domain = Domain(operators=[Operator(name="light", effect="lit")])
+    with pytest.raises(htnggp.InputError, match="the problem has no tasks"):
+        htn.plan(domain, Problem(goal="lit"))
+    assert htn.plan(domain, Problem(state="lit", goal="lit")).status == "solved"
+
+
+def fly(state="(battery 10)", predicates=(), **fields):
+    operator = Operator(name="fly", parameters="?b", **fields)
+    domain = Domain(operators=[operator], predicates=predicates)
+    return htn.plan(domain, Problem(state=state, tasks="(fly 10)"))
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"precondition": "(not (< ?b 30))"},
+        {"precondition": "(>= (charge ?b) 30)"},
+        {"precondition": "(= battery 10)"},
+        {"effect": "(decrease battery 3)"},
+        {"effect": "(assign battery ?b)"},
+    ],
+)
+def test_arithmetic_is_refused(fields):
+    with pytest.raises(htnggp.InputError, match="numeric fluents are not supported"):
+        fly(**fields)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"precondition": "(< ?b 30)", "state": "(< 10 30)"},
+        {"precondition": "(= ?b 10)", "effect": "(assign ?b 3)"},
+        {"precondition": "(not (assign ann 3))", "effect": "(assign ann 3)"},
+        {
+            "effect": "(assign ann 3)",
+            "state": "",
+            "predicates": [Predicate(name="assign", parameters="?who ?desk")],
+        },
+    ],
+)
+def test_a_plain_predicate_may_have_a_name_from_arithmetic(fields):
+    assert fly(**fields).moves == ["(fly 10)"]
