@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import accumulate
 
 from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
@@ -21,6 +22,7 @@ from htnggp.machine.engine import Engine
 from htnggp.machine.game import Game, engine_of, is_level
 from htnggp.machine.prover import Check, Facts, never
 from htnggp.solver.reading import level_moves
+from htnggp.solver.task_names import Play, check_task_names
 from htnggp.solver.tasks import promise
 
 
@@ -140,4 +142,15 @@ def _verify_plan(game: Game, plan: Plan) -> Verdict:
             raise InvalidPlanError("the plan's `lurd` does not spell its moves")
     if plan.status == "solved" and goal is None and not verdict.score:
         raise InvalidPlanError("the plan claims to be solved, but scores 0")
+
+    def succeeds(end: Facts) -> bool:
+        if condition is not None:
+            return engine.prover.holds(end, condition)
+        score = replay.score(end)
+        return score is not None and score >= (verdict.score or 0)
+
+    if plan.tree:
+        moves = engine.terms(plan.moves, "move")
+        states = list(accumulate(moves, replay.step, initial=facts))
+        check_task_names(plan.tree, Play(engine, moves, states, succeeds), bool(plan.analogies))
     return replace(verdict, has_own_start=start is not None, own_goal=goal)

@@ -163,4 +163,5 @@ def name_methods(tree: Tree) -> Tree:
 def promise(node: Node) -> str | None:
     """The condition that a task's own name says is true after it."""
     task = parse_term(node.task)
-    return format_term(task[1]) if node.step is None and signature(task) in _AIMS else None
+    name, arity = signature(task)
+    return format_term(task[1]) if node.step is None and (name.lower(), arity) in _AIMS else None
