@@ -71,10 +71,11 @@ def _check_walks(play: Play, place: Kind, steps: dict[int, Node]) -> None:
             if kind in lasting and fact[1:] not in squares and _is_avoidable(play, step, fact):
                 deeds[kind].setdefault(step, fact)
     for kind, facts in deeds.items():
-        if (step := _needed_step(play, kind, list(facts))) is not None:
+        if (blamed := _needed_step(play, kind, list(facts))) is not None:
             raise InvalidPlanError(
-                f"node {steps[step].id}, {steps[step].task}, does more than walk: move {step + 1}, "
-                f"{format_term(play.moves[step])}, changes {format_term(facts[step])}"
+                f"node {steps[blamed].id}, {steps[blamed].task}, does more than walk: "
+                f"move {blamed + 1}, {format_term(play.moves[blamed])}, "
+                f"changes {format_term(facts[blamed])}"
             )
 
 
