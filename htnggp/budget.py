@@ -15,6 +15,7 @@ from htnggp.errors import InputError, LimitError
 DEFAULT_SECONDS = 30.0
 DEFAULT_MEGABYTES = 2048
 CANCELLED = "the run was cancelled"
+COMPILING = "compiling the kernels; this happens once, and is not counted against the time"
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 Spending = Literal["expanded", "reachability", "experiments", "replay"]
@@ -71,6 +72,7 @@ class Budget:
         )
         self.activity = "starting"
         self.score: int | None = None
+        self.fault: str | None = None  # a crash that slowed the work; a limit's error names it
         self._state_limit = int(min(states or sys.maxsize, sys.maxsize))
         self._held_back = 0
         self._seconds_held_back = 0.0
@@ -145,7 +147,7 @@ class Budget:
             self.check_cancelled()
         now = monotonic()
         if now - self._started >= self.time - self._seconds_held_back:
-            raise LimitError(f"the time limit of {self.time:g} s was reached")
+            raise LimitError(self._reached(f"the time limit of {self.time:g} s"))
         if now - self._looked >= _SECONDS_BETWEEN_LOOKS:
             self._looked = now
             if self._growth() > self.bytes:
@@ -162,7 +164,10 @@ class Budget:
         return resident - self._baseline
 
     def memory_error(self, kind: type[LimitError]) -> LimitError:
-        return kind(f"the memory limit of {self.bytes // 2**20} MB was reached")
+        return kind(self._reached(f"the memory limit of {self.bytes // 2**20} MB"))
+
+    def _reached(self, limit: str) -> str:
+        return f"{self.fault}; then {limit} was reached" if self.fault else f"{limit} was reached"
 
     @contextmanager
     def aside(self) -> Iterator[Callable[[], None]]:
@@ -182,7 +187,7 @@ class Budget:
     def check(self) -> None:
         self.check_clock()
         if self.states_left <= 0:
-            raise LimitError(f"the limit on states, {self._state_limit:,}, was reached")
+            raise LimitError(self._reached(f"the limit on states, {self._state_limit:,},"))
 
     def report(self, activity: str, *, is_notice: bool = False) -> None:
         if not is_notice:

@@ -21,7 +21,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 from htnggp.budget import Signal
-from htnggp.children import child_environment
+from htnggp.children import child_environment, describe_exit
 
 SECONDS_TO_LEAVE = 2
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -61,7 +61,7 @@ class Worker:
                 return bytes(pickle.load(process.stdout))
             self.end()
             status = process.returncode
-        how = f"signal {-status}" if status < 0 else f"exit status {status}"
+        how = describe_exit(status)
         return pickle.dumps(Failure(f"its process died {_ATTEMPTS} times, last with {how}"))
 
     def dismiss(self) -> None:

@@ -12,14 +12,16 @@ import threading
 from contextlib import suppress
 from queue import SimpleQueue
 from time import sleep
+from typing import BinaryIO
 
+from htnggp.children import take_stdin
 from htnggp.errors import Error
 from htnggp.experiments.processes import SECONDS_TO_LEAVE, Failure
 
 
-def _listen(requests: SimpleQueue[bytes]) -> None:
+def _listen(stream: BinaryIO, requests: SimpleQueue[bytes]) -> None:
     """Input ends when the parent says so or dies. Then the work in hand is of no use."""
-    with suppress(EOFError, OSError, pickle.UnpicklingError), open(0, "rb") as stream:
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             requests.put(pickle.load(stream))
     _thread.interrupt_main()  # unwinding ends the grounder, and removes its files
@@ -42,7 +44,7 @@ def main() -> None:
     requests: SimpleQueue[bytes] = SimpleQueue()
     with suppress(KeyboardInterrupt, OSError), open(os.dup(1), "wb") as replies:
         os.dup2(2, 1)  # a stray print must not garble a reply
-        threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+        threading.Thread(target=_listen, args=(take_stdin(), requests), daemon=True).start()
         while request := requests.get():
             pickle.dump(_answer(request), replies)
             replies.flush()

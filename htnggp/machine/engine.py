@@ -16,7 +16,7 @@ from htnggp.logic.clauses import CONNECTIVES, Clause, clauses_of, is_atom, join
 from htnggp.logic.terms import Term, format_term, name_of, signature, variables
 from htnggp.machine.asp import WISH
 from htnggp.machine.ground_game import GroundGame
-from htnggp.machine.grounding import ground
+from htnggp.machine.grounding import GrounderError, ground
 from htnggp.machine.prover import Check, Facts, Prover, never
 from htnggp.machine.state import State
 
@@ -151,7 +151,7 @@ class Engine:
     def ground(
         self, start: Facts, budget: Budget, goal: Term | None = None, meanwhile: Check = never
     ) -> GroundGame | None:
-        """The circuit for play from `start`, or None if it would cost too much to build.
+        """The circuit for play from `start`, or None, with a notice that says why there is none.
 
         `meanwhile` is called again and again while clingo works, and gives up by `LimitError`.
         """
@@ -162,18 +162,22 @@ class Engine:
         def check() -> None:
             budget.check_clock()
             if monotonic() > deadline:
-                raise LimitError("grounding took too long")
+                raise LimitError("grounding takes more than half of the time")
 
         budget.report("grounding the rules")
         wish: list[Clause] = [] if goal is None else clauses_of(WISH, [goal])
         try:
             rules = ground(self.rulebook, start, wish, budget.bytes, check, meanwhile)
             game = GroundGame(rules, self.rulebook.roles, check)
-        except (LimitError, RecursionError):
+            # Tapes and analyses take time for each gate too, in steps that cannot be interrupted.
+            if len(game.circuit.left) * _SECONDS_PER_GATE > budget.seconds_left:
+                raise LimitError("the circuit is too large for the time that is left")
+        except (LimitError, RecursionError) as error:
+            cause = str(error) if isinstance(error, LimitError) else "the rules nest too deeply"
+            if isinstance(error, GrounderError):
+                budget.fault = cause
             budget.check_clock()
-            return None
-        # Tapes and analyses take time for each gate too, in steps that cannot be interrupted.
-        if len(game.circuit.left) * _SECONDS_PER_GATE > budget.seconds_left:
+            budget.report(f"the slower prover stands in for the circuit: {cause}", is_notice=True)
             return None
         if goal is None:
             self._ground = game

@@ -10,12 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from htnggp.children import child_environment
+from htnggp.children import child_environment, describe_exit
 from htnggp.errors import LimitError
 from htnggp.gdl.rulebook import Rulebook
 from htnggp.logic.clauses import Clause
 from htnggp.logic.stratification import original
 from htnggp.logic.terms import Term
+from htnggp.machine import grounding_process
 from htnggp.machine.asp import Vocabulary, write_program
 from htnggp.machine.ground_cache import CacheEntry
 from htnggp.machine.prover import Check, never
@@ -25,8 +26,13 @@ MAX_GROUNDING_SECONDS = 60
 _MEMORY_PER_GROUND_BYTE = 25  # what the rules and their circuit take up in Python
 _SMALLEST_CACHED_BYTES = 100_000  # clingo makes less in a few hundredths of a second
 _SECONDS_BETWEEN_LOOKS = 0.004
+_DISK_HINT = "the disk for temporary files (TMPDIR) may be full"
 
 Body = tuple[int, ...]  # atoms, negative where negated
+
+
+class GrounderError(LimitError):
+    """The grounder crashed or was cut short, through no fault of the game."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,10 @@ def ground(
     check: Check,
     meanwhile: Check = never,
 ) -> GroundRules:
-    """Raises `LimitError` if the game is too large, or when `check` does."""
+    """Ground the rules in full, or take them from the cache.
+
+    Raises `LimitError` if the game is too large, if the grounder fails, or when `check` does.
+    """
     vocabulary = Vocabulary()
     program = write_program(rulebook, start, wish, vocabulary)
     largest = min(MAX_GROUND_BYTES, memory // _MEMORY_PER_GROUND_BYTE)
@@ -72,28 +81,31 @@ def ground(
             output.touch()
             _run_clingo(source, output, memory, largest, check, meanwhile)
             text = output.read_text(encoding="ascii")
+        rules = _read_aspif(text, vocabulary, check)
     except OSError as error:
-        raise LimitError(f"the grounder could not run: {error}") from error
+        raise GrounderError(f"the grounder could not run ({error}); {_DISK_HINT}") from error
+    except ValueError as error:  # clingo does not notice when a write fails
+        raise GrounderError(f"the grounder's output was cut short; {_DISK_HINT}") from error
     if len(text) >= _SMALLEST_CACHED_BYTES:
         entry.write(text)
-    return _read_aspif(text, vocabulary, check)
+    return rules
 
 
 def _run_clingo(
     source: Path, output: Path, memory: int, largest: int, check: Check, meanwhile: Check
 ) -> None:
-    script = Path(__file__).with_name("grounding_process.py")
+    script, limits = grounding_process.__file__, [str(memory), str(MAX_GROUNDING_SECONDS)]
     # The child must find clingo wherever this process does, and not our modules beside the script.
-    with subprocess.Popen(
-        [sys.executable, "-P", script, source, output, str(memory), str(MAX_GROUNDING_SECONDS)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env={
-            **child_environment(),
-            "MALLOC_ARENA_MAX": "1",  # or its second thread would use up 64 MB of its limit
-        },
-    ) as child:
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(
+            [sys.executable, "-P", script, source, output, *limits],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=errors,
+            env=child_environment(),
+        ) as child,
+    ):
         try:
             while child.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
@@ -102,15 +114,28 @@ def _run_clingo(
                 if child.returncode is None:
                     meanwhile()
                 if output.stat().st_size > largest:
-                    raise LimitError(f"the ground rules take more than {largest / 2**20:.0f} MB")
+                    raise LimitError(f"the ground rules take more than {largest / 2**20:.3g} MB")
         finally:
             child.kill()
+        errors.seek(0)
+        last_line = errors.read().decode(errors="replace").strip().splitlines()[-1:]
+    if child.returncode == grounding_process.OUT_OF_MEMORY:
+        raise LimitError(f"the grounder needs more than {memory // 2**20} MB")
+    if child.returncode == grounding_process.OUT_OF_TIME:
+        raise LimitError(f"the grounder needs more than {MAX_GROUNDING_SECONDS} s")
     if child.returncode:
-        raise LimitError("the grounder ran out of time or memory")
+        cause = ": ".join([describe_exit(child.returncode), *last_line])
+        raise GrounderError(f"the grounder crashed ({cause})")
 
 
 def _read_aspif(text: str, vocabulary: Vocabulary, check: Check) -> GroundRules:
-    """Rules are `1 0 1 head 0 count literal...`, and names are `4 length name count [atom]`."""
+    """Parse clingo's output. Raises `ValueError` unless all of it is there.
+
+    Rules are `1 0 1 head 0 count literal...`, names are `4 length name count [atom]`, and the last
+    line, and no other, is `0`.
+    """
+    if not text.endswith("\n0\n"):
+        raise ValueError("the last line is missing")
     bodies: dict[int, list[Body]] = {}
     names: dict[int, str] = {}
     certain: list[str] = []

@@ -7,6 +7,10 @@ import os
 import sys
 import threading
 from contextlib import suppress
+from time import process_time, sleep
+
+OUT_OF_MEMORY, OUT_OF_TIME = 71, 72  # exit statuses
+_SECONDS_BETWEEN_LOOKS = 0.02
 
 
 def _end_with_parent(program: str, output: str) -> None:
@@ -19,22 +23,32 @@ def _end_with_parent(program: str, output: str) -> None:
     os._exit(1)
 
 
+def _enforce_limits(memory: int, seconds: float) -> None:
+    """The system's own limits will not do: Windows has none, and macOS none on memory."""
+    sleep(_SECONDS_BETWEEN_LOOKS)  # a small game is done before psutil is needed
+    import psutil
+
+    process = psutil.Process()
+    while process.memory_info().rss <= memory:
+        if process_time() > seconds:
+            os._exit(OUT_OF_TIME)
+        sleep(_SECONDS_BETWEEN_LOOKS)
+    os._exit(OUT_OF_MEMORY)
+
+
 def main(program: str, output: str, memory: str, seconds: str) -> None:
     import clingo
 
-    threading.stack_size(2**18)
     threading.Thread(target=_end_with_parent, args=(program, output), daemon=True).start()
-    with suppress(ImportError, ValueError, OSError):  # not every system has these limits
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_CPU, (int(seconds), int(seconds)))
-        resource.setrlimit(resource.RLIMIT_AS, (int(memory), int(memory)))
+    limits = int(memory), float(seconds)
+    threading.Thread(target=_enforce_limits, args=limits, daemon=True).start()
     control = clingo.Control(["--warn=none"])
     control.register_backend(clingo.control.BackendType.Aspif, output, replace=True)
     control.load(program)
     control.ground([("base", [])])
     control.solve()
+    del control  # closes the output
+    os._exit(0)  # the other threads may be in the middle of an import
 
 
 if __name__ == "__main__":

@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 from numpy.typing import NDArray
 
-from htnggp.budget import Budget
+from htnggp.budget import COMPILING, Budget
 from htnggp.machine.lanes import WORDS
 from htnggp.machine.tape import Tape
 
@@ -40,11 +41,21 @@ def _compiled(
     function: Callable[_Arguments, _Result], counts_references: bool
 ) -> Callable[_Arguments, _Result]:
     options = {"nogil": True, "error_model": "numpy", "_nrt": counts_references}
-    try:
-        compiled = numba.njit(function, cache=True, **options)
-    except RuntimeError:  # no folder is writable
-        compiled = numba.njit(function, **options)
+    compiled = numba.njit(function, **options)
+    with suppress(RuntimeError):  # no folder is writable
+        compiled._cache = _KernelCache(function)  # as `cache=True` does
     return compiled  # type: ignore[no-any-return]
+
+
+class _KernelCache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's cache on disk, except that a failed write costs only time."""
+
+    def save_overload(self, signature: Any, kernel: Any) -> None:
+        try:
+            super().save_overload(signature, kernel)
+        except OSError:
+            with suppress(OSError):
+                self.flush()  # the index is written first, and may name an older kernel's file
 
 
 class Code(NamedTuple):
@@ -90,8 +101,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
         self._budget.check_cancelled()  # between two kernels, since all of them take a while
         if not self.has_compiled:
             self.has_compiled = True
-            notice = "compiling the kernels; this happens once, and is not counted against the time"
-            self._budget.report(notice, is_notice=True)
+            self._budget.report(COMPILING, is_notice=True)
 
     def on_end(self, _: Any) -> None:
         pass

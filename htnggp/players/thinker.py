@@ -16,7 +16,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any
 
-from htnggp.children import child_environment
+from htnggp.children import child_environment, describe_exit
 
 _SECONDS_TO_LEAVE = 2.0
 SECONDS_TO_SAVE = 30.0  # a Q-table
@@ -32,10 +32,10 @@ class Thinker:
         self._match: dict[str, Any] | None = None
         self._number = 0
         self._is_closed = False
-        self._process = self._spawn()
+        self._spawn()
 
-    def _spawn(self) -> subprocess.Popen[bytes]:
-        process = subprocess.Popen(
+    def _spawn(self) -> None:
+        self._process = subprocess.Popen(
             [
                 sys.executable,
                 "-P",
@@ -48,8 +48,7 @@ class Thinker:
             stderr=subprocess.DEVNULL,
             env=child_environment(),
         )
-        threading.Thread(target=self._listen, args=(process,), daemon=True).start()
-        return process
+        threading.Thread(target=self._listen, args=(self._process,), daemon=True).start()
 
     def _listen(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdout is not None
@@ -59,6 +58,11 @@ class Thinker:
                     self._log(reply["notice"])
                 else:
                     self._replies.put(reply)
+        status = process.wait()
+        if not self._is_closed:
+            self._log(f"the thinking process has died ({describe_exit(status)})")
+            if process is self._process:
+                self.interrupt()  # or its silence would pass for a time-out
 
     def _send(self, request: dict[str, Any]) -> None:
         def write(process: subprocess.Popen[bytes], line: str) -> None:
@@ -74,8 +78,8 @@ class Thinker:
         if self._is_closed:
             return {}
         if self._process.poll() is not None:
-            self._log("the thinking process has died; starting another")
-            self._process = self._spawn()
+            self._log("starting another thinking process")
+            self._spawn()
             if self._match is not None and "rules" not in request:
                 self._send({**self._match, "deadline": 0})
         self._send({**request, "deadline": deadline})

@@ -12,7 +12,8 @@ from contextlib import suppress
 from time import monotonic, sleep
 from typing import Any
 
-from htnggp.budget import Budget, Progress
+from htnggp.budget import COMPILING, Budget, Progress
+from htnggp.children import take_stdin
 from htnggp.errors import Error, LimitError
 from htnggp.logic.terms import format_term, parse_term
 from htnggp.machine.game import Game, engine_of
@@ -54,7 +55,11 @@ class _Worker:
             print(json.dumps(reply), flush=True)
 
     def _relay(self, progress: Progress) -> None:
-        if progress.is_notice and not self._has_announced:
+        if not progress.is_notice:
+            return
+        if progress.activity != COMPILING:
+            self._say(notice=progress.activity)
+        elif not self._has_announced:
             self._has_announced = True
             self._say(notice="compiling the kernels, once; until that is done, moves are random")
 
@@ -101,7 +106,9 @@ class _Worker:
         self._mind = Mind(seat, name, self._entry.table)
         self.is_match_over = threading.Event()
         start = engine.prover.initial()
-        budget = Budget(_SECONDS_FOR_GROUNDING, None, settings["memory"], self.is_match_over)
+        budget = Budget(
+            _SECONDS_FOR_GROUNDING, None, settings["memory"], self.is_match_over, self._relay
+        )
 
         def ground() -> None:
             with suppress(LimitError, MemoryError):
@@ -116,11 +123,12 @@ class _Worker:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends us
-    worker = _Worker(json.loads(sys.argv[1]))
+    worker, lines = _Worker(json.loads(sys.argv[1])), take_stdin()
 
     def listen() -> None:
-        for line in sys.stdin.buffer:
-            worker.requests.put(json.loads(line))
+        with suppress(ValueError):  # a killed server may leave half a line
+            for line in lines:
+                worker.requests.put(json.loads(line))
         worker.is_match_over.set()
         worker.requests.put({"n": 0})
         sleep(_SECONDS_FOR_GROUNDER_TO_END)

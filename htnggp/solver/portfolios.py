@@ -70,8 +70,8 @@ class StandIn:
             return
         if self._portfolio is None:
             if space.read(quest) & FINAL:
-                raise LimitError("there is nothing to search")
+                raise LimitError("grounding is slow, and there is nothing to search")
             self._portfolio = whole_game(self._engine, space, quest, None, 0)
         self._portfolio.run(_STATES_PER_LOOK)
         if self._portfolio.is_done:
-            raise LimitError("the prover was quicker")
+            raise LimitError("grounding is slow, and the prover finished first")
