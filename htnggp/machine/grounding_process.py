@@ -13,9 +13,9 @@ OUT_OF_MEMORY, OUT_OF_TIME = 71, 72  # exit statuses
 _SECONDS_BETWEEN_LOOKS = 0.02
 
 
-def _end_with_parent(program: str, output: str) -> None:
-    """Standard input closes only if the parent is killed, and so cannot clear up."""
-    os.read(0, 1)
+def _end_with_parent(pipe: int, program: str, output: str) -> None:
+    """The pipe closes only if the parent is killed, and so cannot clear up."""
+    os.read(pipe, 1)
     with suppress(OSError):
         os.remove(program)
         os.remove(output)
@@ -39,7 +39,9 @@ def _enforce_limits(memory: int, seconds: float) -> None:
 def main(program: str, output: str, memory: str, seconds: str) -> None:
     import clingo
 
-    threading.Thread(target=_end_with_parent, args=(program, output), daemon=True).start()
+    pipe = os.dup(0)  # for the reason that `children.take_stdin` gives
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_end_with_parent, args=(pipe, program, output), daemon=True).start()
     limits = int(memory), float(seconds)
     threading.Thread(target=_enforce_limits, args=limits, daemon=True).start()
     control = clingo.Control(["--warn=none"])

@@ -61,8 +61,7 @@ class Thinker:
         status = process.wait()
         if not self._is_closed:
             self._log(f"the thinking process has died ({describe_exit(status)})")
-            if process is self._process:
-                self.interrupt()  # or its silence would pass for a time-out
+            self._replies.put({"n": None, "dead": process})  # or it would pass for a time-out
 
     def _send(self, request: dict[str, Any]) -> None:
         def write(process: subprocess.Popen[bytes], line: str) -> None:
@@ -86,7 +85,7 @@ class Thinker:
         with suppress(queue.Empty):
             while True:
                 reply = self._replies.get(timeout=max(0, deadline - monotonic()))
-                if reply["n"] == self._number:
+                if reply["n"] == self._number or reply.get("dead") is self._process:
                     return reply
         return {}
 
