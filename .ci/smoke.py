@@ -1,14 +1,15 @@
-"""Use each runtime dependency once, through the installed command."""
+"""Import each module, and run a few commands, to show that the dependencies fit."""
 
 import importlib
 import pkgutil
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 
 import htnggp
+from htnggp.errors import MissingExtraError
 
-OPTIONAL = {"dask", "distributed", "gymnasium", "matplotlib"}
 COMMANDS = [
     "--help",
     "solve --help",
@@ -20,12 +21,9 @@ COMMANDS = [
 ]
 
 for module in pkgutil.walk_packages(htnggp.__path__, "htnggp."):
-    try:
-        if not module.name.endswith("__main__"):
+    if not module.name.endswith("__main__"):
+        with suppress(MissingExtraError):
             importlib.import_module(module.name)
-    except (ModuleNotFoundError, htnggp.Error) as error:
-        if not any(name in str(error) for name in OPTIONAL):
-            raise
 
 with tempfile.TemporaryDirectory() as folder:
     for command in COMMANDS:
