@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from htnggp.budget import Progress
     from htnggp.formats.domain_files import load_domain, load_problem
     from htnggp.formats.hddl_reader import load_hddl
+    from htnggp.formats.plan_files import load_plan
     from htnggp.htn.results import Plan
     from htnggp.learning.library import Library
     from htnggp.learning.report import Analysis
@@ -59,6 +60,7 @@ _HOMES = {
     "load": "solver.loading",
     "load_hddl": "formats.hddl_reader",
     "load_domain": "formats.domain_files",
+    "load_plan": "formats.plan_files",
     "load_problem": "formats.domain_files",
     "repair": "solver.repairing",
     "show": "views.showing",
@@ -91,6 +93,7 @@ __all__ = [
     "load",
     "load_domain",
     "load_hddl",
+    "load_plan",
     "load_problem",
     "match",
     "repair",

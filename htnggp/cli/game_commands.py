@@ -23,12 +23,21 @@ _SIMULATION_SECONDS = 5.0
 
 
 def check(
-    game: options.GameName, level: options.Level = None, as_json: options.AsJson = False
+    game: options.GameName,
+    problem: Annotated[
+        str | None, Argument(metavar="[PROBLEM]", help="If GAME is a domain, one of its problems.")
+    ] = None,
+    level: options.Level = None,
+    as_json: options.AsJson = False,
 ) -> None:
-    """Validate the rules, and warn of likely slips and of a collection's bad levels."""
+    """Validate a game or a domain, and warn of likely slips and of a collection's bad levels."""
+    from htnggp.formats.domain_files import is_domain
     from htnggp.solver.loading import load_first
 
     try:
+        if problem is not None or is_domain(game):
+            _check_domain(game, problem, as_json)
+            return
         rules, others, faults = (
             load_first(game) if level is None else (htnggp.load(game, level), 0, [])
         )
@@ -48,6 +57,18 @@ def check(
     say(f"{rules.name} is valid, with {warned}; roles: {', '.join(rules.roles)}")
     if faults:
         say(f"{len(faults):,} of the file's {others + 1:,} levels cannot be played")
+
+
+def _check_domain(name: str, problem: str | None, as_json: bool) -> None:
+    domain = htnggp.load_domain(name)
+    htnggp.htn.check(domain, None if problem is None else htnggp.load_problem(problem, domain))
+    if as_json:
+        print_json({"valid": True, "roles": [], "errors": [], "warnings": []})
+        return
+    sizes = (
+        f"{counted(len(domain.operators), 'action')} and {counted(len(domain.methods), 'method')}"
+    )
+    say(f"{domain.name} is valid, with {sizes}{'' if problem is None else '; the problem fits it'}")
 
 
 def query(

@@ -1,7 +1,7 @@
 """The commands that make and check plans. Each imports what it needs, to start fast."""
 
 from os.path import isfile
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
@@ -11,6 +11,9 @@ from htnggp.cli.library_commands import LibraryFile, read_library
 from htnggp.cli.terminal import NOT_DONE, check_plan_file, deliver, print_json, running, say
 from htnggp.files import read_source
 from htnggp.views.words import counted
+
+if TYPE_CHECKING:
+    from htnggp.solver.replay import Verdict
 
 
 def solve(
@@ -54,30 +57,31 @@ def solve(
 def verify(
     game: options.GameName,
     plan: Annotated[
-        str, Argument(metavar="PLAN", help="A saved plan, a list of moves, or Sokoban's LURD.")
+        list[str],
+        Argument(
+            metavar="[PROBLEM] PLAN", help="A saved plan, a list of moves, or Sokoban's LURD."
+        ),
     ],
     level: options.Level = None,
+    time: Annotated[
+        float | None,
+        Option(
+            metavar="SECONDS", help="Limit on the search for a decomposition.", show_default="30"
+        ),
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Check a saved plan, tree and constraints included, or a plain list of moves.
 
-    For a plan that `plan` saved, GAME is its domain.
+    GAME may be a domain. With its PROBLEM, PLAN may be any planner's: in the competition's format,
+    or a list of actions.
     """
-    from htnggp.solver.loading import bundled_games
-    from htnggp.solver.reading import read_moves, saved_plan
-    from htnggp.solver.replay import Verdict
-
+    if len(plan) > 2:
+        raise htnggp.InputError("too many files", "give GAME PLAN, or DOMAIN PROBLEM PLAN")
     if isfile(game) and read_source(game).kind == "a saved plan":
         raise htnggp.InputError(f"{game} is a plan", "give the game first, and then the plan")
-    source = read_source(plan)
-    saved = saved_plan(source)
     try:
-        if saved and saved.problem and (game not in bundled_games() or isfile(game)):
-            htnggp.htn.verify(htnggp.load_domain(game), saved)
-            verdict = Verdict(len(saved.moves), None, any(node.begun for node in saved.nodes))
-        else:
-            rules = htnggp.load(game, level)
-            verdict = htnggp.verify(rules, saved or read_moves(rules, source))
+        verdict = _verdict(game, plan, level, time)
     except htnggp.InvalidPlanError as fault:
         if as_json:
             print_json({"valid": False, "reason": str(fault)})
@@ -91,3 +95,26 @@ def verify(
         start = ", from the plan's own start state" if verdict.has_own_start else ""
         goal = f", to its own goal {verdict.own_goal} and not to a win" if verdict.own_goal else ""
         say(f"valid: {score}{counted(verdict.moves, 'move')}{start}{goal}")
+
+
+def _verdict(game: str, files: list[str], level: int | None, time: float | None) -> "Verdict":
+    from htnggp.formats.domain_files import is_domain
+    from htnggp.solver.loading import bundled_games
+    from htnggp.solver.reading import read_moves, saved_plan
+    from htnggp.solver.replay import Verdict
+
+    if len(files) == 2:
+        domain = htnggp.load_domain(game)
+        problem = htnggp.load_problem(files[0], domain)
+        plan = htnggp.load_plan(files[1], domain, problem)
+        htnggp.htn.verify(domain, plan, problem, time=time)
+        return Verdict(len(plan.moves), None, any(node.begun for node in plan.nodes))
+    source = read_source(files[0])
+    saved = saved_plan(source)
+    if saved and saved.problem and (game not in bundled_games() or isfile(game)):
+        htnggp.htn.verify(htnggp.load_domain(game), saved, time=time)
+        return Verdict(len(saved.moves), None, any(node.begun for node in saved.nodes))
+    if not saved and is_domain(game):
+        raise htnggp.InputError(f"{game} is a domain", "give DOMAIN PROBLEM PLAN")
+    rules = htnggp.load(game, level)
+    return htnggp.verify(rules, saved or read_moves(rules, source))

@@ -50,6 +50,13 @@ def is_library(source: Source) -> bool:
     return isinstance(data, dict) and data.get("format") == "htnggp-library"
 
 
+def is_domain(name: str) -> bool:
+    """Whether a file is a domain, or else whether a bundled one has this name."""
+    if os.path.isfile(name):
+        return read_source(name).kind in ("an HDDL domain", "a saved domain")
+    return name in bundled_files() and _kind_of(name) == "domain"
+
+
 def load_domain(domain: FilePath) -> Domain:
     """Read a domain in JSON or HDDL, from a path or by a bundled name."""
     return domain_from(stored_source(domain, "domain"))

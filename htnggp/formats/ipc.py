@@ -2,9 +2,23 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
+
 from htnggp.errors import InputError
+from htnggp.files import Source
+from htnggp.htn.domain import ROOT
 from htnggp.htn.gaps import MARK
 from htnggp.htn.results import Plan
+from htnggp.htn.tree import Node
+
+_START = re.compile(r"(?m)^[^\S\n]*==>[^\S\n]*$")
+_FILLED = re.compile(r"(?m)^[^\S\n]*[^\s;].*")
+_IDS = r"((?:\s+\d{1,18})*)"
+_ROOT = re.compile(f"root{_IDS}", re.IGNORECASE)
+_ACTION = re.compile(r"(\d{1,18})\s+((?!.*\s->\s).+)")
+_TASK = re.compile(rf"(\d{{1,18}})\s+(.+?)\s->\s+(\S+){_IDS}")
+_TOP = "__top"  # the task that PANDA puts above the problem's own
 
 
 def ipc_text(plan: Plan) -> str:
@@ -23,3 +37,46 @@ def ipc_text(plan: Plan) -> str:
             words = [node.id, node.task.strip("()"), "->", node.method, *children]
             lines.append(" ".join(map(str, words)))
     return "\n".join([*lines, "<==", ""])
+
+
+def is_ipc(source: Source) -> bool:
+    return _START.search(source.text) is not None
+
+
+def read_ipc(
+    source: Source, read_task: Callable[[str], str], read_method: Callable[[str], str]
+) -> Plan:
+    """The plan between `==>` and `<==`. With no `root` line, it is just its actions."""
+    start = _START.search(source.text)
+    assert start is not None
+    nodes: dict[int, Node] = {}
+    moves: list[str] = []
+    top: tuple[int, ...] | None = None
+    for line in _FILLED.finditer(source.text, start.end()):
+        text, place = line[0].partition(";")[0].strip(), source.position(line.start())
+        if text.startswith("<=="):
+            break
+        if top is None and (found := _ROOT.fullmatch(text)):
+            top = tuple(map(int, found[1].split()))
+            continue
+        found = (_ACTION if top is None else _TASK).fullmatch(text)
+        if found is None:
+            form = "`ID ACTION`, or `root ID ...`" if top is None else "`ID TASK -> METHOD ID ...`"
+            raise InputError("this is not a line of a plan", f"write {form}", place)
+        number, task = int(found[1]), read_task(found[2])
+        if number in nodes:
+            raise InputError(f"two tasks have the id {number}", "number each once", place)
+        if top is None:
+            nodes[number] = Node(id=number, task=task, step=len(moves))
+            moves.append(task)
+        else:
+            children = tuple(map(int, found[4].split()))
+            method = read_method(found[3])
+            nodes[number] = Node(id=number, task=task, method=method, children=children)
+    if top is None:
+        return Plan(status="solved", moves=moves)
+    if len(top) == 1 and top[0] in nodes and nodes[top[0]].task == _TOP:
+        top = nodes.pop(top[0]).children or ()
+    named = [*nodes, *top, *(child for node in nodes.values() for child in node.children or ())]
+    root = Node(id=max(named, default=0) + 1, task=ROOT, children=top)
+    return Plan(status="solved", moves=moves, root=root.id, nodes=(root, *nodes.values()))

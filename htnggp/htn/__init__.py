@@ -23,13 +23,14 @@ from htnggp.htn.tree import Node, Tree
 
 if TYPE_CHECKING:
     from htnggp.htn.acting import Actor, next_state
-    from htnggp.htn.conformance import verify
+    from htnggp.htn.conformance import check, verify
     from htnggp.htn.planning import plan, plans
     from htnggp.htn.repairing import repair
 
 # Solving a game needs none of these, so they are imported on first use.
 _HOMES = {
     "Actor": "acting",
+    "check": "conformance",
     "next_state": "acting",
     "plan": "planning",
     "plans": "planning",
@@ -54,6 +55,7 @@ __all__ = [
     "Task",
     "TaskNetwork",
     "Tree",
+    "check",
     "next_state",
     "plan",
     "plans",

@@ -3,33 +3,58 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
+from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.htn.domain import Domain, Problem
 from htnggp.htn.formulas import instantiate, of_type
 from htnggp.htn.gaps import MARK, MARK_METHOD, with_mark
-from htnggp.htn.models import Before, Between, Constraint, Method, Precedence, nodes_of
+from htnggp.htn.models import Before, Between, Constraint, Method, Precedence, TaskNetwork, nodes_of
+from htnggp.htn.planning import Planner
+from htnggp.htn.recognition import check_actions, check_decomposition
 from htnggp.htn.results import Plan
 from htnggp.htn.situation import Situation
 from htnggp.htn.tree import Node, Tree
-from htnggp.htn.validation import DomainError, bound_variables
-from htnggp.htn.verification import verify_tree
+from htnggp.htn.validation import DomainError, bound_variables, refuse
+from htnggp.htn.verification import check_shape, verify_tree
 from htnggp.logic.terms import Term, arguments, format_term, name_of, parse_term
 
 
-def problem_of(plan: Plan) -> Problem:
+def problem_of(plan: object) -> Problem:
     if not isinstance(plan, Plan) or plan.problem is None:
         raise InputError("this is not a plan for a domain", "get one from `htnggp.htn.plan`")
     return plan.problem
 
 
-def verify(domain: Domain, plan: Plan, problem: Problem | None = None) -> None:
+def check(domain: Domain, problem: Problem | None = None) -> None:
+    """Raise `InputError` if the domain has a fault, or if the problem does not fit it."""
+    if problem is None and isinstance(domain, Domain):
+        refuse(domain._vocabulary().mistyped)
+    else:
+        Situation(domain, problem or Problem())
+
+
+def verify(
+    domain: Domain,
+    plan: Plan | Sequence[str],
+    problem: Problem | None = None,
+    *,
+    time: float | None = None,
+) -> None:
     """Check each action and constraint, and that each task is refined as its method says.
 
     `problem` defaults to the plan's own. Raises `InvalidPlanError` at the first fault.
+    A list of actions, or another planner's tree, takes a search: it raises `LimitError` if `time`
+    runs out.
     """
+    budget = Budget(time)
+    if not isinstance(plan, Plan):
+        if problem is None or not isinstance(plan, list | tuple):
+            raise InputError("expected a Plan, or a list of actions and their problem")
+        check(domain, problem)
+        plan = Plan(status="solved", moves=list(TaskNetwork(subtasks=tuple(plan)).subtasks))
     try:
         situation = Situation(domain, problem or problem_of(plan))
     except DomainError as error:
@@ -37,8 +62,11 @@ def verify(domain: Domain, plan: Plan, problem: Problem | None = None) -> None:
             f"the plan is for another domain: {error.faults[0].cause}"
         ) from error
     tree = plan.tree
-    if tree is None:
+    if tree is None and plan.status != "solved":
         raise InvalidPlanError(f"the plan is empty: its status is {plan.status}")
+    is_ours = tree is not None and any(
+        node.constraints is not None or node.subtask is not None for node in tree.nodes
+    )
 
     @cache
     def condition(text: str) -> Term:
@@ -46,7 +74,7 @@ def verify(domain: Domain, plan: Plan, problem: Problem | None = None) -> None:
         return parse_term(text)
 
     facts = verify_tree(
-        tree,
+        tree if is_ours else None,
         plan.moves,
         set(situation.facts),
         lambda facts, move: situation.apply(facts, parse_term(move)),
@@ -55,8 +83,19 @@ def verify(domain: Domain, plan: Plan, problem: Problem | None = None) -> None:
     goal = situation.problem.goal
     if goal and (unmet := situation.first_false(facts, [parse_term(goal)])):
         raise InvalidPlanError(f"the goal {format_term(unmet)} is false after the last move")
-    if tree[tree.root].step is not None:
+    if tree is None:
+        check_actions(Planner(domain, situation.problem, budget), plan.moves)
+    elif tree[tree.root].step is not None:
         raise InvalidPlanError("the root is a move, and not the problem's tasks")
+    elif is_ours:
+        _check_methods(situation, tree)
+    else:
+        check_shape(tree, plan.moves)
+        check_decomposition(Planner(domain, situation.problem, budget), plan.moves, tree)
+
+
+def _check_methods(situation: Situation, tree: Tree) -> None:
+    domain = situation.domain
     methods: dict[str | None, list[Method]] = {}
     for method in (*domain.methods, *([MARK_METHOD] if domain.semantics else [])):
         methods.setdefault(method.name, []).append(method)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import reduce
 from itertools import islice
 from typing import Any
 
@@ -66,6 +67,7 @@ class Planner:
         root: Any = ROOT_TASK,
         adapt: Callable[[LiftedWorld], World] = lambda world: world,
         effort: Callable[[Any], int] | None = None,
+        distance: Callable[[Any], int] | None = None,
     ) -> list[Entrant]:
         """Searches from the root task. Repair has its own root, and adapts each world to it."""
         self._root, self._adapt = root, adapt
@@ -78,7 +80,7 @@ class Planner:
         worlds = dict.fromkeys([self.interleaved, self.complete])
         for world, share in zip(worlds, (1, 8), strict=False):
             search = Interleaving(
-                adapt(world), effort or self.lifted.effort, self.lifted.goals_left
+                adapt(world), effort or self.lifted.effort, distance or self.lifted.goals_left
             )
             self._searches.append(search)
             steps = search.run(root, START)
@@ -88,11 +90,12 @@ class Planner:
     def solved(self, tree: Tree, moves: list[str]) -> Plan:
         return self._plan(status="solved", moves=moves, root=tree.root, nodes=tree.nodes)
 
+    @property
+    def obstacle(self) -> Obstacle | None:
+        return reduce(deeper, [search.obstacle for search in self._searches], None)
+
     def unsolved(self, limit: LimitError | None) -> Plan:
-        obstacle = None
-        for search in self._searches:
-            obstacle = deeper(obstacle, search.obstacle)
-        failure = self._explain(obstacle)
+        failure = self._explain(self.obstacle)
         reason = f"{limit} before a plan was found" if limit else "no decomposition works"
         if failure:
             reason = f"{reason}; {describe(failure)}"

@@ -1,0 +1,171 @@
+"""Whether given actions are a plan: the searches look for a decomposition that yields just them.
+
+Another planner gives bare actions, or a tree with no bindings and no places for its empty tasks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from htnggp.errors import InputError, InvalidPlanError
+from htnggp.htn.formulas import instantiate
+from htnggp.htn.gaps import MARK
+from htnggp.htn.lifted import ROOT_TASK, START, LiftedWorld
+from htnggp.htn.matching import Matcher
+from htnggp.htn.networks import Derivation, Obstacle, Refinement, Shape, World
+from htnggp.htn.planning import Planner
+from htnggp.htn.racing import race
+from htnggp.htn.schemas import Schema
+from htnggp.htn.tree import Node, Tree
+from htnggp.logic.terms import format_term, name_of, parse_term
+
+
+def check_actions(planner: Planner, moves: Sequence[str]) -> None:
+    """The moves must be known to apply in turn. Raises `LimitError` if it cannot tell in time."""
+    script = _Script(planner, moves)
+    if not script.is_derived(ROOT_TASK, partial(_ActionsWorld, script), planner.lifted.effort):
+        cause = "the actions apply, but no decomposition of the problem's tasks gives just these"
+        if script.followed < len(moves):
+            cause += f"; none goes on with move {script.followed + 1}, {moves[script.followed]}"
+        raise InvalidPlanError(cause)
+
+
+def check_decomposition(planner: Planner, moves: Sequence[str], tree: Tree) -> None:
+    """As `check_actions`, by just the methods and the subtasks that the tree names."""
+    script, matcher = _Script(planner, moves), Matcher(tree, planner.budget.check_clock)
+    plain = _TreeWorld(script, matcher, planner.blocks)
+    for node, _ in tree.walk():
+        if node.step is None:
+            matcher.check(node, plain.schemas(node))
+    if not script.is_derived(tree.root, partial(_TreeWorld, script, matcher), matcher.leaves):
+        raise InvalidPlanError(_fault(planner, tree, planner.obstacle))
+
+
+def _fault(planner: Planner, tree: Tree, obstacle: Obstacle | None) -> str:
+    if obstacle is None or obstacle.kind == "action":
+        return "the actions are in no order that the methods' orderings and preconditions allow"
+    node = tree[obstacle.task]
+    if obstacle.kind == "task":
+        cause = f"the precondition of `{node.method}` does not hold where the task can begin"
+    else:
+        cause = f"the {obstacle.kind}-constraint {planner.lifted.write(obstacle.subject)} fails"
+    return f"node {node.id}, {node.task}: {cause}"
+
+
+class _Script:
+    """The actions, and the state before each. Some attempt has `followed` so many of them."""
+
+    def __init__(self, planner: Planner, moves: Sequence[str]) -> None:
+        self.planner = planner
+        self.actions = [planner.lifted.read_task(move) for move in moves]
+        self.followed = 0
+        self.states = [START]
+        for action in self.actions:
+            state = planner.blocks.apply(self.states[-1], action)
+            assert state is not None
+            self.states.append(state)
+
+    def is_derived(
+        self, root: Any, adapt: Callable[[LiftedWorld], World], effort: Callable[[Any], int]
+    ) -> bool:
+        size = len(self.actions)
+        entrants = self.planner.entrants(root, adapt, effort, lambda done: size - done)
+        while derivation := race(entrants, self.planner.budget):
+            if _length(derivation) == size:
+                return True
+        return False
+
+
+def _length(root: Derivation) -> int:
+    pending, length = [root], 0
+    while pending:
+        derivation = pending.pop()
+        length += derivation.refinement is None
+        pending += [child for _, child in derivation.children]
+    return length
+
+
+class _ActionsWorld(World):
+    """A state is the number of actions that are done, and only the next action applies."""
+
+    def __init__(self, script: _Script, world: LiftedWorld) -> None:
+        self._script = script
+        self._world = world
+
+    def is_primitive(self, task: Any) -> bool:
+        return self._world.is_primitive(task)
+
+    def apply(self, state: int, action: Any) -> int | None:
+        if self._script.actions[state : state + 1] != [action]:
+            return None
+        self._script.followed = max(self._script.followed, state + 1)
+        return state + 1
+
+    def holds(self, state: int, literal: Any) -> bool:
+        return self._world.holds(self._script.states[state], literal)
+
+    def refinements(
+        self, state: int, task: Any, protected: Collection[Any]
+    ) -> Iterator[Refinement]:
+        return self._world.refinements(self._script.states[state], task, protected)
+
+    def extensions(self, state: int, refinement: Refinement) -> Iterable[Refinement]:
+        return refinement.extensions(self._script.states[state])
+
+
+class _TreeWorld(_ActionsWorld):
+    """A task is the id of a node, or the mark of a precondition."""
+
+    def __init__(self, script: _Script, matcher: Matcher, world: LiftedWorld) -> None:
+        super().__init__(script, world)
+        self._matcher = matcher
+        self._tree = matcher.tree
+        self._lifted = script.planner.lifted
+        self._joins: dict[Schema, Callable[[Any], Iterable[tuple[int, ...]]]] = {}
+        self._mark = Refinement(None, Shape.chain(0), ())
+
+    def is_primitive(self, task: Any) -> bool:
+        return task != MARK and self._tree[task].step is not None
+
+    def apply(self, state: int, action: int) -> int | None:
+        return state + 1 if self._tree[action].step == state else None
+
+    def schemas(self, node: Node) -> list[Schema]:
+        if node.id == self._tree.root:
+            return [self._lifted.root]
+        try:
+            self._lifted.read_task(node.task)
+        except InputError as error:
+            raise InvalidPlanError(f"node {node.id}: {error}") from None
+        own = self._world.schemas_by_task.get(name_of(parse_term(node.task)), ())
+        return [schema for schema in own if schema.name == node.method]
+
+    def refinements(
+        self, state: int, task: Any, protected: Collection[Any]
+    ) -> Iterator[Refinement]:
+        if task == MARK:
+            yield self._mark
+            return
+        node = self._tree[task]
+        for schema in self.schemas(node):
+            for children, given in self._matcher.matches(node, schema):
+                for binding in self._bindings(state, schema, given):
+                    texts = (format_term(instantiate(one, binding)) for one in schema.literals)
+                    literals = list(map(self._lifted.read_literal, texts))
+                    yield Refinement(schema.name, schema.shape, children, literals)
+
+    def _bindings(self, state: int, schema: Schema, given: dict[str, str]) -> list[dict[str, str]]:
+        """The values for its other variables with which the method applies here."""
+        compiler, known = self._lifted.compiler, sorted(given)
+        wanted = [name for name in schema.types if name not in given]
+        if schema not in self._joins:
+            self._joins[schema] = compiler.join(known, wanted, schema.conditions)
+        compiler.store.visit(self._script.states[state])
+        rows = self._joins[schema](tuple(compiler.numbers.get(given[name], -1) for name in known))
+        return [
+            {name: compiler.objects[value] for name, value in zip(known + wanted, row, strict=True)}
+            for row in islice(rows, None if schema.literals else 1)
+        ]
