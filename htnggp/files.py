@@ -24,6 +24,7 @@ _JSON_START = re.compile(rb"[\s\0\xbb\xbf\xef\xfe\xff]*{")  # after a mark, in a
 _TELLING_LETTERS = 20_000
 _COMMENT = re.compile(r"(?m)^[ \t]*[;%].*")
 _HDDL = re.compile(r"\(\s*define\s*\(\s*(domain|problem)\s", re.IGNORECASE)
+_SHOP = re.compile(r"(?:\(in-package[^()]*\)\s*)?\(\s*def(domain|problem)\s", re.IGNORECASE)
 _FORMAT = re.compile(r'"format"\s*:\s*"htnggp-([a-z-]+)"')
 _FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~).*\n(?=\s*(?:[{\[]|//))")
 _FOREIGN_COMMENTS = re.compile(r"(?:\s|(?://|#)[^\n]*|/\*.*?\*/)*+", re.DOTALL)
@@ -57,6 +58,8 @@ class Source:
         start = _COMMENT.sub("", self.text[:_TELLING_LETTERS]).lstrip()
         if found := _HDDL.match(start):
             return f"an HDDL {found[1].lower()}"
+        if found := _SHOP.match(start):
+            return f"a SHOP {found[1].lower()}"
         if "{" in (start[:1], self.opening):
             found = _FORMAT.search(start)
             return f"a saved {found[1]}" if found else "JSON"

@@ -212,3 +212,10 @@ def test_arithmetic_is_refused(fields):
 )
 def test_a_plain_predicate_may_have_a_name_from_arithmetic(fields):
     assert fly(**fields).moves == ["(fly 10)"]
+
+
+@pytest.mark.parametrize("load", [htnggp.load, htnggp.load_domain])
+def test_a_file_for_shop_is_called_that(tmp_path, load):
+    (tmp_path / "tea.lisp").write_text("(in-package :user)\n(defdomain tea ((:operator (!boil))))")
+    with pytest.raises(htnggp.InputError, match="SHOP"):
+        load(tmp_path / "tea.lisp")

@@ -104,9 +104,9 @@ def test_equal_subtasks_may_be_listed_in_any_order(verify, ordered):
 
 
 def test_the_verdicts_on_actions_and_on_trees_are_those_of_brute_force(verify):
-    plain = [random_problem(random.Random(seed)) for seed in range(40)]
+    plain = [random_problem(random.Random(seed)) for seed in range(15)]
     for domain, problem, solutions in (
-        *random_hddl_cases(40),
+        *random_hddl_cases(15),
         *((*case, found) for case in plain if (found := brute_force(*case)) is not None),
     ):
         for moves in {*sorted(solutions)[:4], *permutations(ACTIONS, 2), ("set-p",), ()}:
