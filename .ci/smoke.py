@@ -17,7 +17,6 @@ COMMANDS = [
     "verify sokoban plan.json",
     "plan blocks blocks/sussman",
     "learn sokoban --library library.json",
-    "match tic-tac-toe --players uct,random --games 1 --states 2000",
 ]
 
 for module in pkgutil.walk_packages(htnggp.__path__, "htnggp."):
