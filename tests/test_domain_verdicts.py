@@ -1,6 +1,7 @@
 """Verdicts on hand-written domains, and the HDDL that people really write."""
 
 import random
+from itertools import product
 
 import pytest
 from random_networks import brute_force, random_problem
@@ -10,6 +11,9 @@ import htnggp
 from htnggp import htn
 from htnggp.formats.ipc import ipc_text
 from htnggp.htn import Domain, Method, Operator, Precedence, Predicate, Problem
+from htnggp.htn.formulas import instantiate
+from htnggp.htn.situation import Situation
+from htnggp.logic.terms import parse_term
 
 GAP = """(define (domain d) (:predicates (p) (q)) (:task t :parameters ())
   (:method m :parameters () :task (t) :precondition (p) :ordered-subtasks (and (a)))
@@ -219,3 +223,76 @@ def test_a_file_for_shop_is_called_that(tmp_path, load):
     (tmp_path / "tea.lisp").write_text("(in-package :user)\n(defdomain tea ((:operator (!boil))))")
     with pytest.raises(htnggp.InputError, match="SHOP"):
         load(tmp_path / "tea.lisp")
+
+
+def random_typed_problem(chance):
+    """Methods with free variables, so that lookahead and late binding prune the search."""
+
+    def literals(names, count):
+        atoms = [
+            f"({name} {' '.join(chance.choices(names, k=arity))})"
+            for name, arity in chance.choices([("p", 1), ("q", 1), ("r", 2)], k=count)
+        ]
+        return [atom if chance.random() < 0.6 else f"(not {atom})" for atom in atoms]
+
+    def typed(*names):
+        return {name: chance.choice(["object", "object", "big", "small"]) for name in names}
+
+    def calls(tasks, names, count):
+        return [f"({chance.choice(tasks)} {chance.choice(names)})" for _ in range(count)]
+
+    operators = [
+        Operator(
+            name=name,
+            parameters=typed("?x"),
+            precondition=literals(["?x", "?x", "o"], chance.randint(0, 1)),
+            effect=literals(["?x", "?x", "o"], 2),
+        )
+        for name in "abc"
+    ]
+    methods = [
+        Method(
+            name=f"{task}-{number}",
+            task=f"({task} {chance.choice(['?x', '?x', '?x', 'o'])})",
+            parameters=typed("?x", "?y"),
+            precondition=literals(["?x", "?y"], chance.randint(0, 1)),
+            subtasks=calls(below, ["?x", "?y"], chance.randint(0, 3)),
+        )
+        for task, below in (("s", "abc"), ("t", "abcss"))
+        for number in range(2)
+    ]
+    domain = Domain(types="small - big", constants="o - big", operators=operators, methods=methods)
+    state = [fact for fact in literals("mno", 6) if not fact.startswith("(not")]
+    return domain, Problem(objects="m - small n", state=state, tasks=calls("t", "mno", 2))
+
+
+def outcomes(situation, tasks, states):
+    """The states that the tasks can end in, by trying every method with every binding."""
+    for task in tasks:
+        after = set()
+        for state in states:
+            if task[0] in "abc":
+                if situation.unmet_precondition(state, task) is None:
+                    after.add(frozenset(situation.apply(set(state), task)))
+                continue
+            for method in situation.domain.methods:
+                for values in product(*map(situation.members, method.parameters.values())):
+                    binding = dict(zip(method.parameters, values, strict=True))
+                    texts = method.task, method.precondition, *method.subtasks
+                    head, needed, *rest = (instantiate(parse_term(one), binding) for one in texts)
+                    if head == task and situation.holds(state, needed):
+                        after |= outcomes(situation, rest, {state})
+        states = after
+    return states
+
+
+def test_with_variables_and_types_unsolvable_means_that_brute_force_finds_nothing():
+    verdicts = set()
+    for seed in range(60):
+        domain, problem = random_typed_problem(random.Random(seed))
+        situation = Situation(domain, problem)
+        ends = outcomes(situation, map(parse_term, problem.tasks), {frozenset(situation.facts)})
+        status = htn.plan(domain, problem).status
+        assert status == ("solved" if ends else "unsolvable"), seed
+        verdicts.add(status)
+    assert len(verdicts) == 2
