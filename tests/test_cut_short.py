@@ -145,3 +145,18 @@ def test_a_child_reads_requests_from_a_stream_that_is_not_standard_input():
     )
     printed = subprocess.check_output([sys.executable, "-c", program], input=b"request")
     assert printed.split() == [b"b''", b"b'request'"]
+
+
+def test_a_kernel_runs_although_the_disk_has_no_room_for_it(tmp_path):
+    (tmp_path / "double.py").write_text(
+        "from htnggp.machine.native import kernel\n"
+        "@kernel\n"
+        "def double(number): return 2 * number\n"
+        "print(double(21))"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, tmp_path / "double.py"],
+        env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+    )
+    assert printed.split() == [b"42"]
