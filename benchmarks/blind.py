@@ -8,10 +8,10 @@ import argparse
 import htnggp
 from htnggp.analysis.dynamics import step_counters
 from htnggp.budget import Budget
+from htnggp.circuit.ground_game import set_bits
+from htnggp.circuit.tape import transpose
 from htnggp.experiments.scenarios import SCENARIOS, rules_of
-from htnggp.machine.game import engine_of
-from htnggp.machine.ground_game import set_bits
-from htnggp.machine.tape import transpose
+from htnggp.worlds.game import engine_of
 
 
 def blind_states(game: htnggp.Game, most: int) -> int:

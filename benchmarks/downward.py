@@ -8,7 +8,7 @@ from pathlib import Path
 
 import htnggp
 from htnggp.adapters.pddl import PddlExport
-from htnggp.machine.game import engine_of
+from htnggp.worlds.game import engine_of
 
 GAMES = ["sokoban", "3-puzzle", "blocks-world", "hanoi", "maze"]
 

@@ -9,9 +9,9 @@ from playouts import GAMES, open_spiel
 
 import htnggp
 from htnggp.budget import Budget
-from htnggp.machine.game import engine_of
 from htnggp.search.best_first import best_first
-from htnggp.search.space import CircuitSpace, Quest
+from htnggp.search.space import CircuitSpace, SearchProblem
+from htnggp.worlds.game import engine_of
 
 NO_SUCH_SCORE = 101
 
@@ -25,8 +25,8 @@ class NativeSpace(CircuitSpace):
 
     is_fast = True
 
-    def pool(self, quest):
-        self.last_pool = super().pool(quest)
+    def pool(self, problem):
+        self.last_pool = super().pool(problem)
         return self.last_pool
 
 
@@ -39,10 +39,10 @@ def main() -> None:
     budget = Budget(time=3600, memory=arguments.memory)
     game = engine.ground(engine.prover.initial(), budget)
     space = NativeSpace(game, budget, NO_SUCH_SCORE, 0)
-    quest = Quest(game.encode(engine.prover.initial()))
-    space.pool(quest)  # loads the kernels
+    problem = SearchProblem(game.encode(engine.prover.initial()))
+    space.pool(problem)  # loads the kernels
     before, started = peak_bytes(), time.perf_counter()
-    for _ in best_first(space, quest):
+    for _ in best_first(space, problem):
         pass
     seconds, states = time.perf_counter() - started, len(space.last_pool)
     packed, taken = 8 * (len(game.facts) // 64 + 1), (peak_bytes() - before) / states

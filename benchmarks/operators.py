@@ -12,14 +12,14 @@ from collections.abc import Sequence
 from corpus import corpus, table
 
 import htnggp
-from htnggp.budget import Budget
+from htnggp.budget import Budget, never
 from htnggp.learning.laboratory import Laboratory
-from htnggp.learning.learner import Learner, learn_operators
-from htnggp.learning.operators import LearnedOperator, Predictor
-from htnggp.logic.terms import Term
-from htnggp.machine.engine import Engine
-from htnggp.machine.game import engine_of
-from htnggp.machine.prover import Facts, never
+from htnggp.learning.operators.learner import Learner, learn_operators
+from htnggp.learning.operators.writing import Predictor
+from htnggp.logic.terms import Facts, Term
+from htnggp.model.operators import LearnedOperator
+from htnggp.worlds.engine import Engine
+from htnggp.worlds.game import engine_of
 
 Transition = tuple[Facts, set[Term], Term, Facts]
 LONGEST_PLAYOUT = 200

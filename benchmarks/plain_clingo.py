@@ -10,13 +10,13 @@ from itertools import count
 import clingo
 
 import htnggp
-from htnggp.gdl.keywords import DOES, TRUE
+from htnggp.circuit.asp import Vocabulary, write_clause
+from htnggp.circuit.splitting import is_inequality, split_clauses
+from htnggp.formats.gdl.keywords import DOES, TRUE
 from htnggp.logic.clauses import CONNECTIVES, Clause, is_atom
 from htnggp.logic.dependencies import Dependencies
 from htnggp.logic.terms import arguments, name_of, signature
-from htnggp.machine.asp import Vocabulary, write_clause
-from htnggp.machine.game import engine_of
-from htnggp.machine.splitting import is_inequality, split_clauses
+from htnggp.worlds.game import engine_of
 
 MEMORY = 2 * 2**30  # as for `solve`
 NOW = " now"

@@ -10,8 +10,8 @@ from corpus import corpus
 
 import htnggp
 from htnggp.budget import Budget
-from htnggp.machine.game import engine_of
-from htnggp.machine.playouts import simulate
+from htnggp.worlds.game import engine_of
+from htnggp.worlds.playouts import simulate
 
 GAMES = {
     "connectFour": "connect_four(rows=6,columns=8)",

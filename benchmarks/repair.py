@@ -18,7 +18,7 @@ from sokoban import drawings
 from sokoban_styles import board_of
 
 import htnggp
-from htnggp.formats.sokoban import Board, board_rules
+from htnggp.formats.sokoban.boards import Board, board_rules
 
 EDITS = ("box", "goal", "wall", "player")
 TRIES_PER_EDIT = 4  # most edits to a small level leave it unsolvable

@@ -26,7 +26,7 @@ from sokoban_styles import STYLES, WAYS, board_of, links, name, steps
 
 from htnggp.experiments.disguise import disguise
 from htnggp.files import read_source
-from htnggp.formats.sokoban import Board
+from htnggp.formats.sokoban.boards import Board
 
 COLLECTIONS = {"microban": ("Microban.txt", 155), "boxoban": ("boxoban_hard_000.txt", 200)}
 COLUMNS = ("ours", "flat", "linked", "one-action", "downward")

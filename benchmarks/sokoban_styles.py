@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 
 from htnggp.files import Source
-from htnggp.formats.level_files import find_drawings
-from htnggp.formats.sokoban import Board, Square, read_board
+from htnggp.formats.sokoban.boards import Board, Square, read_board
+from htnggp.formats.sokoban.level_files import find_drawings
 
 WAYS = {"west": (-1, 0), "north": (0, -1), "east": (1, 0), "south": (0, 1)}
 _LETTERS = dict(zip(WAYS.values(), "lurd", strict=True))

@@ -23,49 +23,49 @@ if TYPE_CHECKING:
     from htnggp.formats.domain_files import load_domain, load_problem
     from htnggp.formats.hddl_reader import load_hddl
     from htnggp.formats.plan_files import load_plan
-    from htnggp.htn.results import Plan
     from htnggp.learning.library import Library
-    from htnggp.learning.report import Analysis
-    from htnggp.machine.game import Game
-    from htnggp.machine.state import State
+    from htnggp.model.analysis import Analysis
+    from htnggp.model.plan import Plan
+    from htnggp.planner.agent import Agent
+    from htnggp.planner.analyzing import analyze
+    from htnggp.planner.learning import learn
+    from htnggp.planner.loading import load
+    from htnggp.planner.repairing import repair
+    from htnggp.planner.replay import verify
+    from htnggp.planner.solving import solve
+    from htnggp.planner.transferring import analogies
     from htnggp.players.matches import match
     from htnggp.players.player import Player
     from htnggp.players.q_table import QTable
     from htnggp.players.records import Match
-    from htnggp.solver.agent import Agent
-    from htnggp.solver.analyzing import analyze
-    from htnggp.solver.loading import load
-    from htnggp.solver.repairing import repair
-    from htnggp.solver.replay import verify
-    from htnggp.solver.solving import solve
-    from htnggp.solver.studying import learn
-    from htnggp.solver.transferring import analogies
     from htnggp.views.showing import show
+    from htnggp.worlds.game import Game
+    from htnggp.worlds.state import State
 
 _HOMES = {
-    "Agent": "solver.agent",
-    "Analysis": "learning.report",
-    "analogies": "solver.transferring",
-    "analyze": "solver.analyzing",
-    "Game": "machine.game",
+    "Agent": "planner.agent",
+    "Analysis": "model.analysis",
+    "analogies": "planner.transferring",
+    "analyze": "planner.analyzing",
+    "Game": "worlds.game",
     "Library": "learning.library",
     "Match": "players.records",
     "match": "players.matches",
-    "Plan": "htn.results",
+    "Plan": "model.plan",
     "Player": "players.player",
     "QTable": "players.q_table",
     "Progress": "budget",
-    "State": "machine.state",
-    "learn": "solver.studying",
-    "load": "solver.loading",
+    "State": "worlds.state",
+    "learn": "planner.learning",
+    "load": "planner.loading",
     "load_hddl": "formats.hddl_reader",
     "load_domain": "formats.domain_files",
     "load_plan": "formats.plan_files",
     "load_problem": "formats.domain_files",
-    "repair": "solver.repairing",
+    "repair": "planner.repairing",
     "show": "views.showing",
-    "solve": "solver.solving",
-    "verify": "solver.replay",
+    "solve": "planner.solving",
+    "verify": "planner.replay",
 }
 
 __all__ = [

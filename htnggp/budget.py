@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
-from typing import Literal, Protocol
+from typing import Literal, Protocol, TypeAlias
 
 from htnggp.errors import InputError, LimitError
 
@@ -19,6 +19,8 @@ COMPILING = "compiling the kernels; this happens once, and is not counted agains
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 Spending = Literal["expanded", "reachability", "experiments", "replay"]
+
+Check: TypeAlias = Callable[[], None]
 
 
 class Signal(Protocol):
@@ -194,3 +196,7 @@ class Budget:
             self.activity = activity
         if self._on_progress:
             self._on_progress(Progress(activity, self.states, self.seconds, self.score, is_notice))
+
+
+def never() -> None:
+    pass

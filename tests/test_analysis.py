@@ -8,7 +8,7 @@ from sheets import UNGROUNDABLE, successors, switches
 import htnggp
 from htnggp.experiments.disguise import disguise
 from htnggp.files import read_source
-from htnggp.learning.statements import HIERARCHY
+from htnggp.model.statements import HIERARCHY
 
 
 def analyzed(game, states=200_000):

@@ -10,12 +10,12 @@ from traces import circuit_successors, circuit_views
 
 import htnggp
 from htnggp.budget import Budget
-from htnggp.machine import splitting, tape_kernels
-from htnggp.machine.circuit import Circuit
-from htnggp.machine.game import engine_of
-from htnggp.machine.guarding import SKIP
-from htnggp.machine.native import Code, slices
-from htnggp.machine.tape import assemble, transpose
+from htnggp.circuit import splitting, tape_kernels
+from htnggp.circuit.gates import Circuit
+from htnggp.circuit.guarding import SKIP
+from htnggp.circuit.native import Code, slices
+from htnggp.circuit.tape import assemble, transpose
+from htnggp.worlds.game import engine_of
 
 FEWER = settings(max_examples=settings().max_examples // 3)  # each is a whole game
 

@@ -7,8 +7,8 @@ from sokoban_styles import STYLES, board_of, steps
 import htnggp
 from htnggp.budget import Budget
 from htnggp.experiments.disguise import disguise
-from htnggp.solver.puzzle import Puzzle
-from htnggp.solver.replay import puzzle_engine
+from htnggp.planner.puzzle import Puzzle
+from htnggp.planner.replay import puzzle_engine
 
 ROOMS = """\
 #########
@@ -36,19 +36,19 @@ BOXED_IN = """\
 
 def compounds_of(game):
     engine = puzzle_engine(game)
-    return Puzzle(engine, Budget(states=10**6), engine.prover.initial())._compounds
+    return Puzzle(engine, Budget(states=10**6), engine.prover.initial())._macros
 
 
 def is_dead(*facts):
     """Whether the push that leads from the first boxes to the second is known to be fatal."""
     game = htnggp.Game(OPEN)
-    compounds = compounds_of(game)
-    ground = compounds._space.game
+    macros = compounds_of(game)
+    ground = macros._space.game
     before, after = (
         sum(1 << ground.facts.index(("box", str(x), str(y))) for x, y in boxes) for boxes in facts
     )
-    push = next(step for step in compounds.terrain.steps if step.flips == before ^ after)
-    return compounds.pieces.rise(before, push) is None
+    push = next(step for step in macros.abstraction.steps if step.flips == before ^ after)
+    return macros.pieces.rise(before, push) is None
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -90,15 +90,15 @@ def test_a_box_against_a_bare_wall_is_dead():
 
 def test_two_boxes_side_by_side_on_a_wall_are_dead_though_each_alone_is_not():
     level = "########\n#.    .#\n# $ $  #\n#@     #\n#      #\n########\n"
-    compounds = compounds_of(htnggp.Game(level))
-    facts = compounds._space.game.facts
+    macros = compounds_of(htnggp.Game(level))
+    facts = macros._space.game.facts
 
     def board(*squares):
         return sum(1 << facts.index(("box", str(x), str(y))) for x, y in squares)
 
     def rise(other):
-        push = next(one for one in compounds.terrain.steps if one.flips == board((3, 2), (3, 1)))
-        return compounds.pieces.rise(board(other, (3, 2)), push)
+        push = next(one for one in macros.abstraction.steps if one.flips == board((3, 2), (3, 1)))
+        return macros.pieces.rise(board(other, (3, 2)), push)
 
     # The experiments on pairs wait until the question has come up often enough.
     assert [rise((4, 1)) for _ in range(200)][-1] is None

@@ -11,7 +11,7 @@ import htnggp
 from htnggp.budget import Budget
 from htnggp.experiments.disguise import disguise
 from htnggp.files import read_source
-from htnggp.machine.game import engine_of
+from htnggp.worlds.game import engine_of
 
 FOLDER = Path(os.environ.get("HTNGGP_CORPUS", "no corpus"))
 SHEETS = sorted(FOLDER.glob("gdl/*.kif"))

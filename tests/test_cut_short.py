@@ -13,8 +13,8 @@ from commands import COMMAND
 from sheets import UNGROUNDABLE, queens
 
 import htnggp
-from htnggp.machine import grounding, grounding_process
-from htnggp.players.thinker import Thinker
+from htnggp.circuit import grounding, grounding_process
+from htnggp.players.player_child import Thinker
 
 CORRIDOR = """
 (role me) (init (at a)) (door a b) (door b c)
@@ -149,7 +149,7 @@ def test_a_child_reads_requests_from_a_stream_that_is_not_standard_input():
 
 def test_a_kernel_runs_although_the_disk_has_no_room_for_it(tmp_path):
     (tmp_path / "double.py").write_text(
-        "from htnggp.machine.native import kernel\n"
+        "from htnggp.circuit.native import kernel\n"
         "@kernel\n"
         "def double(number): return 2 * number\n"
         "print(double(21))"

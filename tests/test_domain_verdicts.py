@@ -11,9 +11,9 @@ import htnggp
 from htnggp import htn
 from htnggp.formats.ipc import ipc_text
 from htnggp.htn import Domain, Method, Operator, Precedence, Predicate, Problem
-from htnggp.htn.formulas import instantiate
-from htnggp.htn.situation import Situation
+from htnggp.logic.formulas import instantiate
 from htnggp.logic.terms import parse_term
+from htnggp.model.situation import Situation
 
 GAP = """(define (domain d) (:predicates (p) (q)) (:task t :parameters ())
   (:method m :parameters () :task (t) :precondition (p) :ordered-subtasks (and (a)))

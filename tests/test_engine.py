@@ -13,9 +13,9 @@ import htnggp
 from htnggp import htn
 from htnggp.htn import After, Before, Between, Domain, Method, Operator, Precedence, Problem
 from htnggp.htn.lifted import START, LiftedProblem, LiftedWorld
-from htnggp.htn.situation import Situation
 from htnggp.htn.verification import verify_tree
 from htnggp.logic.terms import parse_term
+from htnggp.model.situation import Situation
 
 
 def bundled(name, problem):

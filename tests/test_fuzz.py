@@ -18,10 +18,10 @@ from test_hddl import DOMAIN, PROBLEM
 import htnggp
 from htnggp.files import Source
 from htnggp.formats import hddl_reader
-from htnggp.gdl.writer import infix_text
+from htnggp.formats.gdl.writer import infix_text
 from htnggp.learning.library import library_from
-from htnggp.machine.game import engine_of
 from htnggp.players import protocol
+from htnggp.worlds.game import engine_of
 
 RELEASED = Path(__file__).parent / "released"
 SOKOBAN = htnggp.load("sokoban")

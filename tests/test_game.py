@@ -2,9 +2,9 @@ import pytest
 
 import htnggp
 from htnggp.budget import Budget
-from htnggp.machine.game import engine_of
-from htnggp.machine.playouts import simulate
-from htnggp.solver.loading import bundled_games
+from htnggp.planner.loading import bundled_games
+from htnggp.worlds.game import engine_of
+from htnggp.worlds.playouts import simulate
 
 
 @pytest.fixture(scope="module")

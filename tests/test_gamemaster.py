@@ -13,8 +13,8 @@ from traces import check_circuit, check_prover, read_trace, with_idle_roles
 
 import htnggp
 from htnggp.budget import Budget
-from htnggp.gdl.writer import infix_text, kif_text
-from htnggp.machine.game import engine_of
+from htnggp.formats.gdl.writer import infix_text, kif_text
+from htnggp.worlds.game import engine_of
 
 SHEETS = sorted(Path(os.environ.get("HTNGGP_CORPUS", "no corpus")).glob("gamemaster/*.hrf"))
 GROUNDED_BY_DEFAULT = {"lines", "reversum", "threepuzzle", "capturetheflag", "hamilton"}
@@ -219,7 +219,7 @@ def test_classic_infix_with_a_stray_colon_is_not_taken_for_the_dialect():
 def test_a_classic_sheet_does_not_import_the_dialect():
     script = "import sys, htnggp; htnggp.Game('role(a) % a :: b'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert "htnggp.gdl.reader" in modules
+    assert "htnggp.formats.gdl.reader" in modules
     assert "gamemaster" not in modules
 
 

@@ -7,8 +7,8 @@ from sheets import queens
 
 import htnggp
 from htnggp.budget import Budget
-from htnggp.machine import ground_cache, grounding
-from htnggp.machine.game import engine_of
+from htnggp.circuit import ground_cache, grounding
+from htnggp.worlds.game import engine_of
 
 
 @pytest.fixture

@@ -5,16 +5,15 @@ from operators import accuracy, held_out
 from sheets import successors
 
 import htnggp
-from htnggp.budget import Budget
+from htnggp.budget import Budget, never
 from htnggp.experiments.disguise import disguise
 from htnggp.files import bundled_folder
-from htnggp.htn.formulas import read_formula
 from htnggp.learning.laboratory import Laboratory
-from htnggp.learning.learner import Learner, learn_operators
+from htnggp.learning.operators.learner import Learner, learn_operators
 from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import read_formula
 from htnggp.logic.terms import parse_term, parse_terms, substitute, variables
-from htnggp.machine.game import engine_of
-from htnggp.machine.prover import never
+from htnggp.worlds.game import engine_of
 
 SLIDE = (
     "(cell ?a ?b b) (neighbour ?a ?b WAY ?c ?d) (cell ?c ?d ?t)",

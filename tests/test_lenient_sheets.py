@@ -6,9 +6,9 @@ import re
 import pytest
 
 import htnggp
-from htnggp.gdl.writer import kif_text, portable_kif
+from htnggp.formats.gdl.writer import kif_text, portable_kif
 from htnggp.logic import expressions
-from htnggp.machine.game import engine_of
+from htnggp.worlds.game import engine_of
 
 ANT = """role(ant).
 init(at(nest)).

@@ -5,7 +5,7 @@ from commands import htnggp as run
 
 import htnggp
 from htnggp.files import read_source
-from htnggp.solver.reading import read_plan
+from htnggp.planner.reading import read_plan
 
 FROG = """
 (role frog) (init (pad 1)) (after 1 2) (after 2 3)

@@ -11,19 +11,18 @@ from test_search import finish, space_of
 
 import htnggp
 from htnggp.analysis.dynamics import step_counters
-from htnggp.budget import Budget
+from htnggp.budget import Budget, never
 from htnggp.experiments.disguise import disguise
 from htnggp.logic.terms import format_term
-from htnggp.machine.game import engine_of
-from htnggp.machine.prover import never
+from htnggp.planner import portfolios
 from htnggp.search.allowance import Allowance
 from htnggp.search.bounded import bounded_planning
 from htnggp.search.cosets import phased_search
 from htnggp.search.groups import Group
 from htnggp.search.move_sets import move_sets
-from htnggp.search.space import ProverSpace, Quest
+from htnggp.search.space import ProverSpace, SearchProblem
 from htnggp.search.tours import tours
-from htnggp.solver import portfolios
+from htnggp.worlds.game import engine_of
 
 LIT = "(<= (goal me 100) (not dark))"
 # A lamp is lit if switches that are on join it to the first. The wires form a ring.
@@ -37,26 +36,26 @@ RING = switches(
 )
 
 
-def sets(space, quest):
-    counters = [counter.facts for counter in step_counters(space.game, quest.start)]
-    return move_sets(space, quest, counters, 0)
+def sets(space, problem):
+    counters = [counter.facts for counter in step_counters(space.game, problem.start)]
+    return move_sets(space, problem, counters, 0)
 
 
-def phases(space, quest):
-    counters = step_counters(space.game, quest.start)
+def phases(space, problem):
+    counters = step_counters(space.game, problem.start)
     ticks = sum(1 << fact for counter in counters for fact in counter.facts)
-    return phased_search(space, quest, ticks, 0)
+    return phased_search(space, problem, ticks, 0)
 
 
-def sequences(space, quest):
-    return bounded_planning(space, quest, 0)
+def sequences(space, problem):
+    return bounded_planning(space, problem, 0)
 
 
 def outcome(search, sheet):
     """The score and the number of moves; or False, if the search gives up."""
     game = htnggp.Game(disguise(sheet))
     space, start = space_of(game)
-    if not (path := finish(search(space, Quest(start)))):
+    if not (path := finish(search(space, SearchProblem(start)))):
         return path
     state = game.initial_state
     for move in path:
@@ -109,7 +108,7 @@ def test_a_search_gives_up_on_other_puzzles_and_claims_no_proof(search, sheet):
 
 def test_facts_that_seldom_hold_are_not_taken_for_pieces(corpus):
     space, start = space_of(htnggp.load(corpus / "gdl" / "pancakes6.kif"))
-    assert finish(phases(space, Quest(start))) is False
+    assert finish(phases(space, SearchProblem(start))) is False
     assert space.budget.states < 10_000
 
 
@@ -139,7 +138,7 @@ def test_the_prover_searches_while_the_grounder_is_awaited(monkeypatch):
     monkeypatch.setattr(portfolios, "_SECONDS_TO_AWAIT_GROUNDING", 0)
     engine = engine_of(htnggp.Game(UNGROUNDABLE))
     space, start = ProverSpace(engine.prover, Budget(time=600), 100, 0), engine.prover.initial()
-    stand_in = portfolios.StandIn(engine, space, Quest(start))
+    stand_in = portfolios.StandIn(engine, space, SearchProblem(start))
     assert engine.ground(start, space.budget, None, stand_in.search) is None
     assert space.best == (100, ("more", "more", "more", "stop"))
 

@@ -10,12 +10,12 @@ from htnggp.budget import Budget
 from htnggp.experiments.disguise import disguise
 from htnggp.learning.elements import Element
 from htnggp.learning.evaluation import learn_evaluation
-from htnggp.machine.engine import Engine
-from htnggp.machine.game import engine_of
-from htnggp.machine.simulators import simulator_of
-from htnggp.machine.state import State
 from htnggp.players.trials import hold_trials
 from htnggp.players.uct import Playouts, Uct
+from htnggp.worlds.engine import Engine
+from htnggp.worlds.game import engine_of
+from htnggp.worlds.simulators import simulator_of
+from htnggp.worlds.state import State
 
 SEARCHES = ["default", "uct", "heuristic", "guided", "cutoff"]
 

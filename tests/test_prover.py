@@ -5,7 +5,7 @@ import htnggp
 from htnggp.logic.ordering import order_body
 from htnggp.logic.sizes import Sizes
 from htnggp.logic.terms import format_term
-from htnggp.machine.game import engine_of
+from htnggp.worlds.game import engine_of
 
 
 def answers(rules, goal):

@@ -4,7 +4,7 @@ import pytest
 
 import htnggp
 from htnggp.files import Source
-from htnggp.gdl.reader import read_sheet
+from htnggp.formats.gdl.reader import read_sheet
 
 
 def rules(text):

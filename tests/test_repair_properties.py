@@ -10,7 +10,7 @@ from repairs import assert_sound
 from sokoban_styles import board_of
 
 import htnggp
-from htnggp.formats.sokoban import board_rules
+from htnggp.formats.sokoban.boards import board_rules
 
 STATES = 200_000
 LEVELS = [

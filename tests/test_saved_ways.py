@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 import htnggp
 from htnggp.cli.main import app
-from htnggp.gdl.writer import infix_text
-from htnggp.machine.game import engine_of
+from htnggp.formats.gdl.writer import infix_text
+from htnggp.worlds.game import engine_of
 
 RELEASED = Path(__file__).parent / "released"
 SHEET = engine_of(htnggp.load("sokoban")).rulebook.sheet

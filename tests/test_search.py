@@ -5,12 +5,12 @@ from sheets import switches
 
 import htnggp
 from htnggp.budget import Budget
-from htnggp.machine.circuit import Circuit
-from htnggp.machine.game import engine_of
+from htnggp.circuit.gates import Circuit
+from htnggp.heuristics.goal_distance import flip_distance
 from htnggp.search.beam import beam
 from htnggp.search.best_first import best_first
-from htnggp.search.distance import flip_distance
-from htnggp.search.space import CircuitSpace, Quest
+from htnggp.search.space import CircuitSpace, SearchProblem
+from htnggp.worlds.game import engine_of
 
 
 def space_of(game, bound=100):
@@ -49,7 +49,7 @@ def test_flip_distance_sums_over_and_and_takes_the_least_over_or():
 def test_an_exhaustive_search_expands_each_state_once(pools, search):
     count, steps = 70, 3  # more than a word of facts, and more than a batch of states
     space, start = space_of(htnggp.Game(switches(count, "(goal me 5)", steps)))
-    assert finish(search(space, Quest(start))) is True
+    assert finish(search(space, SearchProblem(start))) is True
     states = 1 + count + (1 + count * (count - 1) // 2)
     assert space.budget.spent["expanded"] == states * count
     assert space.best.score == 5
@@ -57,17 +57,26 @@ def test_an_exhaustive_search_expands_each_state_once(pools, search):
 
 def test_a_beam_that_cuts_a_layer_proves_nothing(pools):
     space, start = space_of(htnggp.Game(switches(6, "(goal me 5)", 4)))
-    assert finish(beam(space, Quest(start), 3)) is False
+    assert finish(beam(space, SearchProblem(start), 3)) is False
 
 
 def test_a_wide_beam_finds_a_shortest_path(pools):
     space, start = space_of(htnggp.load("hanoi"))
-    assert len(finish(beam(space, Quest(start), 1000))) == 2**4 - 1
+    assert len(finish(beam(space, SearchProblem(start), 1000))) == 2**4 - 1
 
 
 def test_a_narrow_beam_follows_the_distance(pools):
     space, start = space_of(htnggp.Game(switches(30, "(<= (goal me 100) (not dark))", 30)))
-    assert len(set(finish(beam(space, Quest(start, lure=space.game.scores[0][100]), 1)))) == 30
+    assert (
+        len(
+            set(
+                finish(
+                    beam(space, SearchProblem(start, heuristic_goal=space.game.scores[0][100]), 1)
+                )
+            )
+        )
+        == 30
+    )
 
 
 def test_a_search_keeps_its_guard_true(pools):
@@ -77,8 +86,10 @@ def test_a_search_keeps_its_guard_true(pools):
         return 2 * space.game.facts.index(fact) + 2
 
     target = wire("at", "7", "1")
-    assert len(finish(beam(space, Quest(start, target=target), 100))) == 10
+    assert len(finish(beam(space, SearchProblem(start, target=target), 100))) == 10
     assert (
-        finish(beam(space, Quest(start, target=target, guard=wire("at", "3", "2") ^ 1), 100))
+        finish(
+            beam(space, SearchProblem(start, target=target, guard=wire("at", "3", "2") ^ 1), 100)
+        )
         is True
     )

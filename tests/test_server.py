@@ -16,8 +16,8 @@ from contests import ROSHAMBO, UNGROUNDABLE, harvest, nim
 
 import htnggp
 from htnggp.experiments.disguise import disguise
-from htnggp.machine.game import engine_of
 from htnggp.players.protocol import MAX_MESSAGE_BYTES
+from htnggp.worlds.game import engine_of
 
 AVAILABLE = "((name htnggp) (status available))"
 TIC_TAC_TOE = engine_of(htnggp.load("tic-tac-toe")).rulebook.sheet.source.text

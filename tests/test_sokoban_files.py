@@ -12,11 +12,11 @@ from sokoban import drawings, wins
 
 import htnggp
 from htnggp.files import Source, read_source
-from htnggp.formats.level_files import find_drawings
-from htnggp.formats.lurd import read_lurd
-from htnggp.formats.sokoban import Board, read_board
-from htnggp.machine.game import engine_of
-from htnggp.solver.loading import bundled_games, load_levels
+from htnggp.formats.sokoban.boards import Board, read_board
+from htnggp.formats.sokoban.level_files import find_drawings
+from htnggp.formats.sokoban.lurd import read_lurd
+from htnggp.planner.loading import bundled_games, load_levels
+from htnggp.worlds.game import engine_of
 
 SETTING_1 = "#####\n# # #\n#.#.#\n#$#$#\n#   #\n##@##\n#####\n"
 CORRIDOR = "######\n#@ $.#\n######\n"

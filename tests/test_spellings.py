@@ -7,8 +7,8 @@ from commands import htnggp as command
 
 import htnggp
 from htnggp import htn
-from htnggp.htn.formulas import KEYWORDS
-from htnggp.learning.routes import NEARER
+from htnggp.logic.formulas import KEYWORDS
+from htnggp.refiners.routes import NEARER
 
 ERRAND = """
 (role me) (init (at a)) (road a b) (road b c) (SHOP c open yes)

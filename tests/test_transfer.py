@@ -11,7 +11,7 @@ import htnggp
 from htnggp.experiments.disguise import disguise
 from htnggp.experiments.scenarios import rules_of
 from htnggp.experiments.trials import library_of, run, source_entry
-from htnggp.learning.report import Statement
+from htnggp.model.analysis import Statement
 from htnggp.transfer.mapping import match
 from htnggp.transfer.translation import Controls
 

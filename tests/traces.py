@@ -4,9 +4,9 @@ import gzip
 import json
 import re
 
+from htnggp.circuit.ground_game import set_bits
+from htnggp.circuit.tape import transpose
 from htnggp.logic.terms import format_term, parse_term
-from htnggp.machine.ground_game import set_bits
-from htnggp.machine.tape import transpose
 
 
 def read_trace(sheet):

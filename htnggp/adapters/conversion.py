@@ -7,12 +7,12 @@ from typing import NamedTuple
 from htnggp.adapters.gtpyhop_export import export
 from htnggp.budget import Budget
 from htnggp.formats.domain_files import domain_from, is_library, load_problem, stored_source
+from htnggp.formats.gdl.writer import infix_text, kif_text
 from htnggp.formats.hddl_writer import hddl_texts
-from htnggp.gdl.writer import infix_text, kif_text
-from htnggp.htn.domain import Domain, Problem
-from htnggp.machine.game import Game, engine_of
-from htnggp.solver.loading import load
-from htnggp.solver.replay import puzzle_engine
+from htnggp.model.domain import Domain, Problem
+from htnggp.planner.loading import load
+from htnggp.planner.replay import puzzle_engine
+from htnggp.worlds.game import Game, engine_of
 
 
 class Converted(NamedTuple):
@@ -27,7 +27,7 @@ def convert_game(game: Game, to: str, budget: Budget) -> Converted:
     if to != "pddl":
         return Converted((kif_text if to == "kif" else infix_text)(engine_of(game).rulebook.sheet))
     from htnggp.adapters.pddl import PddlExport
-    from htnggp.learning.learner import learn_operators
+    from htnggp.learning.operators.learner import learn_operators
 
     engine = puzzle_engine(game)
     operators, learner = learn_operators(engine, budget)

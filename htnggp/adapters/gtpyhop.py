@@ -18,13 +18,14 @@ from htnggp.adapters.snapshots import Snapshot, fields, term_of
 from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import InputError, LimitError
 from htnggp.htn.decomposition import Decomposition
-from htnggp.htn.domain import ROOT
+from htnggp.htn.derivations import Derivation, MethodInstance, Obstacle, World
 from htnggp.htn.failures import describe
-from htnggp.htn.networks import Derivation, Obstacle, Refinement, Shape, Span, World
+from htnggp.htn.growing import grow_tree
 from htnggp.htn.racing import Entrant, race
-from htnggp.htn.results import Failure, Plan, Stats
-from htnggp.htn.tree import grow_tree
 from htnggp.logic.terms import compound, format_term
+from htnggp.model.domain import ROOT
+from htnggp.model.plan import Failure, Plan, Stats
+from htnggp.model.shapes import Shape, Span
 
 __all__ = ["PyhopPlan", "export", "plan"]
 
@@ -131,7 +132,7 @@ class _Search(Decomposition):
         super()._begin(task, protected, waiter)
 
     def _finish(
-        self, call: Any, refinement: Refinement, state: Any, steps: int, children: Any
+        self, call: Any, refinement: MethodInstance, state: Any, steps: int, children: Any
     ) -> Derivation | None:
         state = state.distinct() if self._world.doubt else state
         return super()._finish(call, refinement, state, steps, children)
@@ -163,12 +164,14 @@ class _PyhopWorld(World):
                 )
         return Snapshot(item)
 
-    def _network(self, method: str | None, items: Any, goal: Snapshot | None = None) -> Refinement:
+    def _network(
+        self, method: str | None, items: Any, goal: Snapshot | None = None
+    ) -> MethodInstance:
         source = f"what the method `{method}` returned" if method else "the to-do list"
         if not isinstance(items, list):
             raise InputError(f"{source} is {items!r}", "return a list of subtasks, or False")
         subtasks = [self._item(item, source) for item in items]
-        return Refinement(
+        return MethodInstance(
             method, self._shape(len(items), goal is not None), subtasks, [goal] if goal else ()
         )
 
@@ -196,7 +199,7 @@ class _PyhopWorld(World):
 
     def refinements(
         self, state: Snapshot, task: Any, protected: Collection[Any]
-    ) -> Iterator[Refinement]:
+    ) -> Iterator[MethodInstance]:
         if task == ROOT:
             yield self._network(None, self._todo)
             return

@@ -11,8 +11,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from htnggp.errors import InputError
-from htnggp.htn.domain import Domain, Problem
-from htnggp.htn.formulas import (
+from htnggp.htn.instances import head_conditions
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import (
     ANY_TYPE,
     KEYWORDS,
     changes,
@@ -22,12 +23,11 @@ from htnggp.htn.formulas import (
     read_formula,
     type_names,
 )
-from htnggp.htn.instances import head_conditions
-from htnggp.htn.models import Operator
-from htnggp.htn.schemas import Schema
-from htnggp.htn.situation import Situation
-from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.schemas import Schema
+from htnggp.model.situation import Situation
+from htnggp.model.tasks import Operator
 
 # Users' text enters the module only as a literal made by `repr`, or through `_identifier`.
 _PRELUDE = '''"""An HTN domain for GTPyhop, exported by htnggp.

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htnggp.budget import Budget
+from htnggp.circuit.readings import TERMINAL, score_in
+from htnggp.circuit.tape import Tape
 from htnggp.errors import IllegalMoveError, InputError, LimitError, MissingExtraError
 from htnggp.files import FilePath
-from htnggp.gdl.scores import TOP_SCORE
+from htnggp.formats.gdl.scores import TOP_SCORE
 from htnggp.logic.terms import format_term
-from htnggp.machine.game import Game
-from htnggp.machine.state import State
-from htnggp.machine.tape import Tape
-from htnggp.search.readings import TERMINAL, score_in
+from htnggp.planner.loading import load
+from htnggp.planner.replay import puzzle_engine
 from htnggp.search.steppers import CircuitStepper
-from htnggp.solver.loading import load
-from htnggp.solver.replay import puzzle_engine
+from htnggp.worlds.game import Game
+from htnggp.worlds.state import State
 
 try:
     import gymnasium

@@ -11,29 +11,21 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from htnggp.analysis.proposals import existential, free_variables
+from htnggp.analysis.action_model import Level
+from htnggp.analysis.goal_literals import GOAL_LITERAL, goal_literals
 from htnggp.budget import Budget
 from htnggp.errors import InputError
-from htnggp.gdl.keywords import DOES, LEGAL, TRUE
-from htnggp.htn.domain import Domain, Problem
-from htnggp.htn.formulas import (
+from htnggp.formats.gdl.keywords import DOES, LEGAL, TRUE
+from htnggp.learning.library import Library, contents_of, entry_for
+from htnggp.logic.clauses import join, negate, parts_of
+from htnggp.logic.formulas import (
     ANY_TYPE,
     CONNECTIVES,
     QUANTIFIERS,
     changes,
     read_formula,
 )
-from htnggp.htn.models import After, Method, Operator
-from htnggp.htn.schemas import Schema
-from htnggp.learning.entries import Entry
-from htnggp.learning.lessons import ACHIEVE, WIN, as_move
-from htnggp.learning.level import Level
-from htnggp.learning.library import Library, contents_of, entry_for
-from htnggp.learning.operators import LearnedOperator
-from htnggp.learning.patterns import Values, lifted, numbered, words_of
-from htnggp.learning.routes import is_nearer
-from htnggp.learning.wishes import WISH, wishes
-from htnggp.logic.clauses import join, negate, parts_of
+from htnggp.logic.patterns import Values, existential, free_variables, lifted, numbered, words_of
 from htnggp.logic.terms import (
     Signature,
     Term,
@@ -49,10 +41,17 @@ from htnggp.logic.terms import (
     unused_name,
     variables,
 )
-from htnggp.machine.game import Game
-from htnggp.solver.puzzle import Puzzle
-from htnggp.solver.recalling import target_of
-from htnggp.solver.replay import puzzle_engine
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.library import Entry
+from htnggp.model.operators import LearnedOperator
+from htnggp.model.schemas import Schema
+from htnggp.model.tasks import After, Method, Operator
+from htnggp.planner.puzzle import Puzzle
+from htnggp.planner.recalling import target_of
+from htnggp.planner.replay import puzzle_engine
+from htnggp.refiners.routes import is_nearer
+from htnggp.refiners.stored_methods import ACHIEVE, WIN, as_move
+from htnggp.worlds.game import Game
 
 
 def library_domain(
@@ -83,7 +82,7 @@ def library_domain(
     translation = _Translation(entry, rules)
     domain, goal = translation.domain(), translation.condition(target, as_rule=True)
     facts = [level.written(("true", fact)) for fact in start]
-    facts += [(WISH, wish) for wish in wishes(level, start, target)]
+    facts += [(GOAL_LITERAL, wish) for wish in goal_literals(level, start, target)]
     for name, arity in sorted(translation.atoms & dependencies.clauses.keys()):
         atom = compound(name, *(f"?{position}" for position in range(arity)))
         facts += [substitute(atom, row) for row in level.solve(start, [atom], {})]
@@ -161,7 +160,7 @@ class _Translation:
                 "an HTN domain cannot express `nearer`, by which these methods find their way",
                 "use the library with `htnggp solve --library`",
             )
-        if signature(formula) == (WISH, 1):
+        if signature(formula) == (GOAL_LITERAL, 1):
             pattern, given = _shape(parts[0])
             return compound(self._name("atom", pattern, f"goal-{words_of(pattern)}"), *given)
         if signature(formula) in self._rules:

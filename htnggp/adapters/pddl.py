@@ -10,14 +10,13 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import product
 
-from htnggp.analysis.proposals import ANY_MOVE, existential, free_variables
+from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema, Effect, read_operator
 from htnggp.errors import InputError
-from htnggp.gdl.keywords import LEGAL, TERMINAL, TRUE
-from htnggp.gdl.rulebook import best_goal_value
-from htnggp.gdl.scores import TOP_SCORE
-from htnggp.learning.drafts import Draft, Effect
-from htnggp.learning.operators import LearnedOperator, read_operator
+from htnggp.formats.gdl.keywords import LEGAL, TERMINAL, TRUE
+from htnggp.formats.gdl.rulebook import best_goal_value
+from htnggp.formats.gdl.scores import TOP_SCORE
 from htnggp.logic.clauses import Clause, join
+from htnggp.logic.patterns import existential, free_variables
 from htnggp.logic.terms import (
     Signature,
     Term,
@@ -31,7 +30,8 @@ from htnggp.logic.terms import (
     unify,
     variables,
 )
-from htnggp.machine.engine import Engine
+from htnggp.model.operators import LearnedOperator
+from htnggp.worlds.engine import Engine
 
 _KEYWORDS = (
     "and or not imply exists forall when oneof either object number define domain problem"
@@ -48,14 +48,14 @@ class PddlExport:
         # Each with whether it is a variable's, since variables have names of their own.
         self._taken = set(product((False, True), _KEYWORDS.split()))
         self._predicates: dict[tuple[bool, Signature], str] = {}  # by whether it is a fact
-        drafts = {operator.name: read_operator(engine, operator) for operator in operators}
-        self._events = [draft for draft in drafts.values() if draft.move == ANY_MOVE]
+        schemas = {operator.name: read_operator(engine, operator) for operator in operators}
+        self._events = [schema for schema in schemas.values() if schema.move == ANY_MOVE]
         self._actions = {
-            self._name("action", own): draft
-            for own, draft in drafts.items()
-            if draft.move != ANY_MOVE
+            self._name("action", own): schema
+            for own, schema in schemas.items()
+            if schema.move != ANY_MOVE
         }
-        actions = [self._action(own, draft) for own, draft in self._actions.items()]
+        actions = [self._action(own, schema) for own, schema in self._actions.items()]
         best = best_goal_value(engine.rulebook.domains) or str(TOP_SCORE)
         goal = self._formula(("and", TERMINAL[0], ("goal", engine.rulebook.roles[0], best)))
         facts = [
@@ -89,11 +89,11 @@ class PddlExport:
         symbols = {
             own: str(symbol) for (kind, symbol), own in self._names.items() if kind == "object"
         }
-        draft = self._actions[action]
+        schema = self._actions[action]
         return format_term(
             substitute(
-                draft.move,
-                dict(zip(draft.parameters, map(symbols.__getitem__, values), strict=True)),
+                schema.move,
+                dict(zip(schema.parameters, map(symbols.__getitem__, values), strict=True)),
             )
         )
 
@@ -150,8 +150,8 @@ class PddlExport:
         ]
         return f"(forall ({self._terms(own)}) {text})" if own else text
 
-    def _action(self, name: str, draft: Draft) -> str:
-        effects = [self._effect(effect, draft.parameters) for effect in draft.effects]
+    def _action(self, name: str, schema: ActionSchema) -> str:
+        effects = [self._effect(effect, schema.parameters) for effect in schema.effects]
         for event in self._events:
             for fact, adds, conditions in event.effects:
                 effect = Effect(fact, adds, (*event.precondition, *conditions))
@@ -159,12 +159,12 @@ class PddlExport:
                     own: f"?event-{own[1:]}" for own in variables(fact, *effect.conditions)
                 }
                 effects.append(self._effect(effect.bound(apart), ()))
-        precondition = self._formula(("and", ("not", TERMINAL[0]), *draft.precondition))
+        precondition = self._formula(("and", ("not", TERMINAL[0]), *schema.precondition))
         return _section(
             f":action {name}",
             [
-                f"; the move {format_term(draft.move)}",
-                f":parameters ({self._terms(draft.parameters)})",
+                f"; the move {format_term(schema.move)}",
+                f":parameters ({self._terms(schema.parameters)})",
                 f":precondition {precondition}",
                 f":effect {_section('and', effects, 6)}",
             ],

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from htnggp.machine.circuit import NOT_A_GATE, Wire
-from htnggp.machine.ground_game import GroundGame, fact_of, set_bits
+from htnggp.circuit.gates import NOT_A_GATE, Wire
+from htnggp.circuit.ground_game import GroundGame, fact_of, set_bits
 
 _MAX_WORK = 300_000  # wires visited, after which the remaining moves go unexplained
 

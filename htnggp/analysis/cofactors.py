@@ -12,8 +12,8 @@ from functools import cache
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
-from htnggp.machine.circuit import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
-from htnggp.machine.ground_game import GroundGame, fact_wire
+from htnggp.circuit.gates import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
+from htnggp.circuit.ground_game import GroundGame, fact_wire
 
 _MAX_SUPPORT = 18  # facts in one truth table
 _MAX_SWEPT = 3

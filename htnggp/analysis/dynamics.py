@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from htnggp.gdl.keywords import DOES, NEXT
-from htnggp.gdl.keywords import TRUE as HOLDS
-from htnggp.gdl.rulebook import Rulebook
+from htnggp.circuit.gates import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
+from htnggp.circuit.ground_game import GroundGame, fact_wire, set_bits
+from htnggp.formats.gdl.keywords import DOES, NEXT
+from htnggp.formats.gdl.keywords import TRUE as HOLDS
+from htnggp.formats.gdl.rulebook import Rulebook
 from htnggp.logic.graphs import components
 from htnggp.logic.terms import Signature, is_variable, signature
-from htnggp.machine.circuit import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
-from htnggp.machine.ground_game import GroundGame, fact_wire, set_bits
 
 _SHORTEST_COUNTER = 3
 

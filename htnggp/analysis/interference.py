@@ -11,9 +11,9 @@ from functools import cached_property
 
 from htnggp.analysis.dynamics import entailed
 from htnggp.analysis.subgoals import Subgoal
-from htnggp.machine.circuit import NOT_A_GATE, Circuit, Wire
-from htnggp.machine.ground_game import GroundGame, fact_of, set_bits
-from htnggp.machine.prover import Check
+from htnggp.budget import Check
+from htnggp.circuit.gates import NOT_A_GATE, Circuit, Wire
+from htnggp.circuit.ground_game import GroundGame, fact_of, set_bits
 
 _IMPOSSIBLE = -1
 _MAX_WORK = 2_000_000  # gates visited, after which the remaining subgoals go unexamined

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from htnggp.gdl.keywords import GAME_RELATIONS, GOAL, LEGAL, NEXT, TERMINAL
+from htnggp.budget import Check
+from htnggp.formats.gdl.keywords import GAME_RELATIONS, GOAL, LEGAL, NEXT, TERMINAL
 from htnggp.logic.graphs import components
 from htnggp.logic.terms import Signature, Term, arguments, compound, signature, variables
-from htnggp.machine.engine import Engine
-from htnggp.machine.prover import Check
+from htnggp.worlds.engine import Engine
 
 _SHORTEST_CHAIN = 3
 

@@ -12,12 +12,12 @@ from contextlib import suppress
 from itertools import islice, product
 from typing import TypeAlias
 
+from htnggp.analysis.agent_abstraction import AgentAbstraction, CnfGoal, GroundOperator, bits
+from htnggp.analysis.agent_places import MIN_PLACES, possible_places
 from htnggp.analysis.cofactors import Case, Cofactors, NotLocalError
-from htnggp.analysis.strolling import MIN_PLACES, possible_places
 from htnggp.budget import Budget
-from htnggp.machine.circuit import TRUE, Circuit, Wire
-from htnggp.machine.ground_game import GroundGame, fact_of, set_bits
-from htnggp.search.terrain import Aim, Step, Terrain, bits
+from htnggp.circuit.gates import TRUE, Circuit, Wire
+from htnggp.circuit.ground_game import GroundGame, fact_of, set_bits
 
 _CANDIDATES = 3
 _MAX_STEPS = 40_000
@@ -37,7 +37,7 @@ class Layout:
         self._ignored = ignored
         shadows = _shadows(cases)
         steps = [
-            Step(
+            GroundOperator(
                 move,
                 self._number[place],
                 self._number[case.place],
@@ -51,9 +51,11 @@ class Layout:
         ]
         self._fillers = _fillers(steps, [fact for own in shadows.values() for fact in bits(own)])
         self._vacancies = sum(self._fillers)
-        self.terrain = Terrain(len(cases), dict.fromkeys(filter(None, map(self._plain, steps))))
+        self.abstraction = AgentAbstraction(
+            len(cases), dict.fromkeys(filter(None, map(self._plain, steps)))
+        )
 
-    def _plain(self, step: Step) -> Step | None:
+    def _plain(self, step: GroundOperator) -> GroundOperator | None:
         """The step without vacancies, unless it needs a square to be both empty and filled."""
         forbidden = 0
         for vacancy in bits(step.mask & self._vacancies):
@@ -75,7 +77,7 @@ class Layout:
         board = state & ~(self._anywhere | self._vacancies | self._ignored)
         return board, self._number[here.bit_length() - 1]
 
-    def aim(self, circuit: Circuit, wire: Wire) -> Aim | None:
+    def aim(self, circuit: Circuit, wire: Wire) -> CnfGoal | None:
         """What the wire asks, with every ignored fact in its favour. None if it is too involved."""
         try:
             clauses = self._clauses(circuit, wire, 0)
@@ -92,7 +94,7 @@ class Layout:
             else:
                 wide.append((some, others))
         allowed = frozenset(self._number[fact] for fact in set_bits(places))
-        return Aim(mask, value, wide, None if places == self._anywhere else allowed)
+        return CnfGoal(mask, value, wide, None if places == self._anywhere else allowed)
 
     def _clauses(self, circuit: Circuit, wire: Wire, depth: int) -> list[tuple[int, int]]:
         if wire <= TRUE:
@@ -122,7 +124,7 @@ def find_layout(game: GroundGame, start: int, ignored: int, budget: Budget) -> L
     for places in islice(possible_places(game, start, ignored, budget), _CANDIDATES):
         with suppress(NotLocalError):
             layout = Layout(_explore(game, places, start, ignored, budget), ignored)
-            walks = sum(not step.flips for step in layout.terrain.steps)
+            walks = sum(not step.flips for step in layout.abstraction.steps)
             if walks >= len(layout.places) >= MIN_PLACES:
                 return layout
     return None
@@ -172,7 +174,7 @@ def _shadows(cases: _Cases) -> dict[int, int]:
     return {place: max(0, left[place]) & entered[place] for place in cases}
 
 
-def _fillers(steps: Sequence[Step], vacancies: Sequence[int]) -> dict[int, int]:
+def _fillers(steps: Sequence[GroundOperator], vacancies: Sequence[int]) -> dict[int, int]:
     """For each vacancy, the facts that come as it goes, or go as it comes."""
     every = sum(set(vacancies))
     pairs: defaultdict[int, int] = defaultdict(int)

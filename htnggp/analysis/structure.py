@@ -13,9 +13,12 @@ from itertools import pairwise
 
 from htnggp.analysis.dynamics import StepCounter, forcing, step_counters
 from htnggp.analysis.relations import StaticRelation, static_relations
-from htnggp.gdl.keywords import LEGAL, NEXT, TRUE
+from htnggp.budget import Check
+from htnggp.circuit.ground_game import GroundGame, fact_wire
+from htnggp.formats.gdl.keywords import LEGAL, NEXT, TRUE
 from htnggp.logic.clauses import Clause
 from htnggp.logic.terms import (
+    Facts,
     Signature,
     Term,
     arguments,
@@ -28,9 +31,7 @@ from htnggp.logic.terms import (
     subterms,
     variables,
 )
-from htnggp.machine.engine import Engine
-from htnggp.machine.ground_game import GroundGame, fact_wire
-from htnggp.machine.prover import Check, Facts
+from htnggp.worlds.engine import Engine
 
 Square = tuple[Term, Term]
 

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from htnggp.circuit.gates import FALSE, TRUE, Circuit, Wire
+from htnggp.circuit.ground_game import GroundGame
+from htnggp.circuit.grounding import Body
 from htnggp.logic.clauses import CONNECTIVES, join, negate
 from htnggp.logic.terms import Signature, Term, arguments, name_of, signature
-from htnggp.machine.circuit import FALSE, TRUE, Circuit, Wire
-from htnggp.machine.ground_game import GroundGame
-from htnggp.machine.grounding import Body
 
 _MAX_PARTS = 400
 _MAX_DEPTH = 40

@@ -8,13 +8,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from itertools import product
-from typing import Literal
 
 from htnggp.budget import Budget
-from htnggp.machine.ground_game import GroundGame
-from htnggp.machine.tape import transpose
-
-Winnability = Literal["strongly winnable", "weakly winnable", "not winnable"]
+from htnggp.circuit.ground_game import GroundGame
+from htnggp.circuit.tape import transpose
+from htnggp.model.analysis import Winnability
 
 _MAX_WORK = 40_000_000  # transitions, times the size of a state
 

@@ -32,7 +32,7 @@ def check(
 ) -> None:
     """Validate a game or a domain, and warn of likely slips and of a collection's bad levels."""
     from htnggp.formats.domain_files import is_domain
-    from htnggp.solver.loading import load_first
+    from htnggp.planner.loading import load_first
 
     try:
         if problem is not None or is_domain(game):
@@ -83,8 +83,8 @@ def query(
 ) -> None:
     """Answer a query about the initial state. The exit status is 0 even if there is no answer."""
     with running(time, None, None) as run:
-        from htnggp.machine.game import engine_of
-        from htnggp.solver.reading import read_state
+        from htnggp.planner.reading import read_state
+        from htnggp.worlds.game import engine_of
 
         rules = htnggp.load(game, level)
         engine = engine_of(rules)
@@ -113,7 +113,7 @@ def analyze(
 ) -> None:
     """Report the game's structure, and the operators that experiments teach."""
     with running(time, states, memory) as run:
-        from htnggp.solver.analyzing import analyze_within
+        from htnggp.planner.analyzing import analyze_within
         from htnggp.views.analysis_text import analysis_text
 
         analysis = analyze_within(run.budget, htnggp.load(game, level), seed)
@@ -139,8 +139,8 @@ def simulate(
     if time is None and states is None:
         time = _SIMULATION_SECONDS
     with running(time, states, memory) as run:
-        from htnggp.machine import playouts
-        from htnggp.machine.game import engine_of
+        from htnggp.worlds import playouts
+        from htnggp.worlds.game import engine_of
 
         rules = htnggp.load(game, level)
         result = playouts.simulate(engine_of(rules), run.budget, seed, jobs)

@@ -14,8 +14,8 @@ from htnggp.views.words import counted
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
-    from htnggp.machine.game import Game
-    from htnggp.solver.student import Study
+    from htnggp.planner.method_learner import Study
+    from htnggp.worlds.game import Game
 
 GameNames = Annotated[
     list[str], Argument(metavar="GAME...", help="Rule sheets, level files or bundled names.")
@@ -68,9 +68,9 @@ def learn(
     The library is saved after each level.
     """
     with running(inf if time is None else time, states, memory) as run:
-        from htnggp.htn.results import Stats
         from htnggp.learning.library import Library, contents_of
-        from htnggp.solver.studying import study
+        from htnggp.model.plan import Stats
+        from htnggp.planner.learning import study
 
         library = Library.open(file)
         playable, faults = _levels(games, *level_range(levels))
@@ -123,8 +123,8 @@ def _levels(
     names: list[str], first: int | None, last: int | None
 ) -> tuple[list["Game"], list[InputError]]:
     """The levels that can be played, and why the others cannot."""
-    from htnggp.solver.loading import load_levels
-    from htnggp.solver.replay import puzzle_engine
+    from htnggp.planner.loading import load_levels
+    from htnggp.planner.replay import puzzle_engine
 
     playable, faults = [], []
     for levels in [load_levels(name, first, last) for name in names]:

@@ -13,7 +13,7 @@ from htnggp.files import read_source
 from htnggp.views.words import counted
 
 if TYPE_CHECKING:
-    from htnggp.solver.replay import Verdict
+    from htnggp.planner.replay import Verdict
 
 
 def solve(
@@ -38,7 +38,7 @@ def solve(
     """Win a one-role game, and print the plan as a task tree."""
     check_plan_file(output, [game, library])
     with running(time, states, memory) as run:
-        from htnggp.solver.solving import solve_within
+        from htnggp.planner.solving import solve_within
         from htnggp.views.text import plan_text
 
         plan = solve_within(
@@ -99,9 +99,9 @@ def verify(
 
 def _verdict(game: str, files: list[str], level: int | None, time: float | None) -> "Verdict":
     from htnggp.formats.domain_files import is_domain
-    from htnggp.solver.loading import bundled_games
-    from htnggp.solver.reading import read_moves, saved_plan
-    from htnggp.solver.replay import Verdict
+    from htnggp.planner.loading import bundled_games
+    from htnggp.planner.reading import read_moves, saved_plan
+    from htnggp.planner.replay import Verdict
 
     if len(files) == 2:
         domain = htnggp.load_domain(game)

@@ -52,8 +52,8 @@ def play(
     seed: options.Seed = 0,
 ) -> None:
     """Play in the terminal, against the computer or another person."""
-    from htnggp.machine.game import engine_of
-    from htnggp.players.sitting import HUMAN, Sitting
+    from htnggp.players.interactive import HUMAN, Sitting
+    from htnggp.worlds.game import engine_of
 
     if game == "-":
         raise InputError("`play` reads your moves from standard input", "give the game as a file")

@@ -38,8 +38,8 @@ def repair(
         raise InputError("only one of GAME, PLAN and --state can be standard input")
     check_plan_file(output, [game, state, library])
     with running(time, states, memory) as run:
-        from htnggp.solver.reading import read_plan, read_state
-        from htnggp.solver.repairing import repair_within
+        from htnggp.planner.reading import read_plan, read_state
+        from htnggp.planner.repairing import repair_within
         from htnggp.views.text import plan_text
 
         rules = htnggp.load(game, level)

@@ -22,7 +22,7 @@ from htnggp.views.words import printable
 if TYPE_CHECKING:
     from rich.status import Status
 
-    from htnggp.htn.results import Plan
+    from htnggp.model.plan import Plan
 
 NOT_DONE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 PICTURE_FORMATS = {".html": "html", ".htm": "html", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid"}

@@ -37,8 +37,8 @@ def transfer(
     `solve --library` tries that strategy by itself.
     """
     with running(time, states, memory) as run:
-        from htnggp.htn.results import Stats
-        from htnggp.solver.transferring import analogies_within
+        from htnggp.model.plan import Stats
+        from htnggp.planner.transferring import analogies_within
         from htnggp.views.analogy_text import analogy_text
 
         library = read_library(file)

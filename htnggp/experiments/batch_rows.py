@@ -14,8 +14,8 @@ from htnggp.errors import InputError
 from htnggp.experiments.experiences import StoredExperience
 from htnggp.experiments.trials import Run
 from htnggp.files import Source, check_writable
-from htnggp.htn.results import Status
-from htnggp.htn.stored import Stored
+from htnggp.model.plan import Status
+from htnggp.model.stored import Stored
 
 Kind = Literal["solve", "learn", "transfer"]
 

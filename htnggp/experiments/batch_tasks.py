@@ -16,9 +16,9 @@ from htnggp.experiments import transfer
 from htnggp.experiments.batch_rows import Kind, Row
 from htnggp.experiments.experiences import StoredExperience
 from htnggp.learning.library import Contents, Library, contents_of, library_with, unsaved_in
-from htnggp.solver.loading import LevelText, level_texts
-from htnggp.solver.solving import solve_within
-from htnggp.solver.studying import study
+from htnggp.planner.learning import study
+from htnggp.planner.loading import LevelText, level_texts
+from htnggp.planner.solving import solve_within
 from htnggp.views.words import printable
 
 _HASH_DIGITS = 20

@@ -3,9 +3,9 @@
 import random
 
 from htnggp.files import Source
-from htnggp.gdl.keywords import GOAL, KEYWORDS
-from htnggp.gdl.reader import read_sheet
-from htnggp.gdl.rulebook import Rulebook
+from htnggp.formats.gdl.keywords import GOAL, KEYWORDS
+from htnggp.formats.gdl.reader import read_sheet
+from htnggp.formats.gdl.rulebook import Rulebook
 from htnggp.logic.terms import Term, format_term, map_symbols, signature, variables
 
 

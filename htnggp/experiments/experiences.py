@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Self
 
-from htnggp.htn.models import Frozen, Method, Sentence
-from htnggp.learning.entries import Entry, Experience, Utility
-from htnggp.learning.lessons import Lesson
-from htnggp.learning.regression import Taught
+from htnggp.learning.entries import Experience
+from htnggp.learning.methods.candidates import MethodCandidate
+from htnggp.learning.methods.traces import Taught
 from htnggp.logic.terms import Term, format_term, parse_term
+from htnggp.model.library import Entry, Utility
+from htnggp.model.tasks import Frozen, Method, Sentence
 
 _Pairs = list[tuple[Sentence, Sentence]]
 
@@ -32,7 +33,7 @@ class _StoredLesson(Frozen):
     ties: _Pairs
 
     @classmethod
-    def of(cls, lesson: Lesson) -> Self:
+    def of(cls, lesson: MethodCandidate) -> Self:
         return cls(
             aim=format_term(lesson.aim),
             move=format_term(lesson.move),
@@ -44,8 +45,8 @@ class _StoredLesson(Frozen):
             ties=_written(lesson.ties),
         )
 
-    def lesson(self) -> Lesson:
-        return Lesson(
+    def lesson(self) -> MethodCandidate:
+        return MethodCandidate(
             parse_term(self.aim),
             parse_term(self.move),
             tuple(map(parse_term, self.guards)),

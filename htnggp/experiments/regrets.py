@@ -14,7 +14,7 @@ from htnggp.experiments.scenarios import ALLOWANCE, MOST_TRIALS
 from htnggp.experiments.transfer import ALONE, TRANSFER, Result
 from htnggp.experiments.trials import interval, regret
 from htnggp.files import check_writable, write_bytes
-from htnggp.gdl.scores import TOP_SCORE
+from htnggp.formats.gdl.scores import TOP_SCORE
 
 _FAR_TYPES = ("C", "A", "N", "V")
 _PICTURES = (".png", ".svg", ".pdf")

@@ -13,12 +13,12 @@ from htnggp.experiments.disguise import disguise
 from htnggp.experiments.processes import Failure, completed, local_pool
 from htnggp.experiments.scenarios import SCENARIOS, Scenario, rules_of
 from htnggp.experiments.trials import Run, library_of, run, source_entry, warm_up
-from htnggp.learning.entries import Entry
 from htnggp.learning.library import Library
-from htnggp.machine.game import Game
-from htnggp.solver.loading import load
-from htnggp.solver.studying import learn
+from htnggp.model.library import Entry
+from htnggp.planner.learning import learn
+from htnggp.planner.loading import load
 from htnggp.transfer.translation import Controls
+from htnggp.worlds.game import Game
 
 ALONE, TRANSFER = "alone", "transfer"
 

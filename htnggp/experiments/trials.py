@@ -11,20 +11,21 @@ from dataclasses import dataclass
 from math import ceil, inf, sqrt
 from statistics import mean, stdev
 
+from htnggp.analysis.recognition import fingerprint
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
 from htnggp.experiments.scenarios import ALLOWANCE, MOST_TRIALS
-from htnggp.gdl.scores import TOP_SCORE
-from htnggp.learning.entries import Entry, Experience
+from htnggp.formats.gdl.scores import TOP_SCORE
+from htnggp.learning.entries import Experience
 from htnggp.learning.library import Library, record
-from htnggp.learning.recognition import fingerprint
-from htnggp.machine.game import Game
-from htnggp.solver.outcome import setting_of
-from htnggp.solver.puzzle import Puzzle
-from htnggp.solver.replay import puzzle_engine
-from htnggp.solver.solving import solve_puzzle
-from htnggp.solver.transferring import learn_strategy
+from htnggp.model.library import Entry
+from htnggp.planner.outcome import setting_of
+from htnggp.planner.puzzle import Puzzle
+from htnggp.planner.replay import puzzle_engine
+from htnggp.planner.solving import solve_puzzle
+from htnggp.planner.transferring import learn_strategy
 from htnggp.transfer.translation import Controls
+from htnggp.worlds.game import Game
 
 _STATES_FOR_A_SOURCE = 200_000_000
 

@@ -9,8 +9,8 @@ from typing import Literal
 from htnggp.errors import InputError
 from htnggp.files import FilePath, Source, bundled_folder, path_name, read_source
 from htnggp.formats import hddl_reader
-from htnggp.htn.domain import Domain, Problem
-from htnggp.htn.stored import read_json
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.stored import read_json
 
 
 def bundled_files() -> dict[str, Path]:

@@ -11,17 +11,17 @@ from typing import Any
 from htnggp.errors import InputError
 from htnggp.files import FilePath, Source, read_source
 from htnggp.formats.hddl_terms import TermReader, keyword_of
-from htnggp.htn.domain import Domain, Problem
-from htnggp.htn.formulas import (
+from htnggp.logic.clauses import join
+from htnggp.logic.expressions import Expression, read_expressions
+from htnggp.logic.formulas import (
     free_variables,
     type_names,
 )
-from htnggp.htn.models import Before, Method, Operator, Precedence, Predicate, Task
-from htnggp.htn.situation import Situation
-from htnggp.htn.validation import DomainError, refuse
-from htnggp.logic.clauses import join
-from htnggp.logic.expressions import Expression, read_expressions
 from htnggp.logic.terms import Term, format_term, name_of, parse_term, variables
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.situation import Situation
+from htnggp.model.tasks import Before, Method, Operator, Precedence, Predicate, Task
+from htnggp.model.validation import DomainError, refuse
 
 _SUBTASKS = {":subtasks": False, ":tasks": False, ":ordered-subtasks": True, ":ordered-tasks": True}
 _NETWORK = (*_SUBTASKS, ":ordering", ":order", ":constraints", ":parameters")

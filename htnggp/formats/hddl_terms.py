@@ -7,18 +7,18 @@ from contextlib import contextmanager
 
 from htnggp.errors import Diagnostic, InputError
 from htnggp.files import Source
-from htnggp.htn.formulas import (
+from htnggp.logic.clauses import join
+from htnggp.logic.expressions import Expression
+from htnggp.logic.formulas import (
     ANY_TYPE,
     CONNECTIVES,
     KEYWORDS,
     QUANTIFIERS,
     typed_list,
 )
-from htnggp.htn.mistakes import NUMERIC
-from htnggp.htn.validation import DomainError, Owner
-from htnggp.logic.clauses import join
-from htnggp.logic.expressions import Expression
 from htnggp.logic.terms import Term, compound
+from htnggp.model.mistakes import NUMERIC
+from htnggp.model.validation import DomainError, Owner
 
 Spellings = dict[tuple[str, str], str]
 

@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from htnggp.errors import InputError
-from htnggp.htn.domain import Domain, Problem
-from htnggp.htn.formulas import (
+from htnggp.logic.clauses import join, parts_of
+from htnggp.logic.formulas import (
     ANY_TYPE,
     CONNECTIVES,
     QUANTIFIERS,
@@ -21,12 +21,12 @@ from htnggp.htn.formulas import (
     read_formula,
     type_names,
 )
-from htnggp.htn.models import Method, Operator, Predicate, Task
-from htnggp.htn.schemas import Schema
-from htnggp.htn.situation import Situation
-from htnggp.htn.validation import bound_variables
-from htnggp.logic.clauses import join, parts_of
 from htnggp.logic.terms import Term, arguments, format_term, name_of
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.schemas import Schema
+from htnggp.model.situation import Situation
+from htnggp.model.tasks import Method, Operator, Predicate, Task
+from htnggp.model.validation import bound_variables
 
 _REQUIREMENTS = ":hierarchy :typing :negative-preconditions :method-preconditions"
 _REQUIRED_BY = {

@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 from htnggp.errors import InputError
 from htnggp.files import Source
-from htnggp.htn.domain import ROOT
-from htnggp.htn.gaps import MARK
-from htnggp.htn.results import Plan
-from htnggp.htn.tree import Node
+from htnggp.model.domain import ROOT
+from htnggp.model.gaps import MARK
+from htnggp.model.plan import Plan
+from htnggp.model.tree import Node
 
 _START = re.compile(r"(?m)^[^\S\n]*==>[^\S\n]*$")
 _FILLED = re.compile(r"(?m)^[^\S\n]*[^\s;].*")

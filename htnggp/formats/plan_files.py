@@ -9,11 +9,11 @@ from htnggp.errors import InputError
 from htnggp.files import FilePath, Source, read_source
 from htnggp.formats.ipc import is_ipc, read_ipc
 from htnggp.formats.move_lists import bare_moves
-from htnggp.htn.domain import Domain, Problem
-from htnggp.htn.results import Plan
-from htnggp.htn.situation import Situation
-from htnggp.htn.stored import read_json
 from htnggp.logic.terms import compound, format_term
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.plan import Plan
+from htnggp.model.situation import Situation
+from htnggp.model.stored import read_json
 
 _WORD = re.compile(r"[^\s()\[\],]+")
 _ACTION = re.compile(r"\s*((?:[^\s()]+(?=\())?\([^()]*\)|[^\s()][^()]*$)[\s,]*")

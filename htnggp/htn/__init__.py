@@ -6,8 +6,9 @@ It knows no GDL.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from htnggp.htn.domain import Domain, Problem
-from htnggp.htn.models import (
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.plan import Failure, Plan
+from htnggp.model.tasks import (
     After,
     Before,
     Between,
@@ -18,8 +19,7 @@ from htnggp.htn.models import (
     Task,
     TaskNetwork,
 )
-from htnggp.htn.results import Failure, Plan
-from htnggp.htn.tree import Node, Tree
+from htnggp.model.tree import Node, Tree
 
 if TYPE_CHECKING:
     from htnggp.htn.acting import Actor, next_state

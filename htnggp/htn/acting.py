@@ -7,13 +7,13 @@ from typing import Any
 
 from htnggp.budget import Budget, Signal
 from htnggp.errors import InputError, NoPlanError
-from htnggp.htn.domain import Domain, Problem
-from htnggp.htn.models import TaskNetwork
 from htnggp.htn.planning import plan
 from htnggp.htn.repairing import repair
-from htnggp.htn.results import Plan
-from htnggp.htn.situation import Situation
 from htnggp.logic.terms import Term, parse_term
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.plan import Plan
+from htnggp.model.situation import Situation
+from htnggp.model.tasks import TaskNetwork
 
 
 def next_state(

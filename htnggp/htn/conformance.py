@@ -8,18 +8,26 @@ from functools import cache
 
 from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
-from htnggp.htn.domain import Domain, Problem
-from htnggp.htn.formulas import instantiate, of_type
-from htnggp.htn.gaps import MARK, MARK_METHOD, with_mark
-from htnggp.htn.models import Before, Between, Constraint, Method, Precedence, TaskNetwork, nodes_of
 from htnggp.htn.planning import Planner
 from htnggp.htn.recognition import check_actions, check_decomposition
-from htnggp.htn.results import Plan
-from htnggp.htn.situation import Situation
-from htnggp.htn.tree import Node, Tree
-from htnggp.htn.validation import DomainError, bound_variables, refuse
 from htnggp.htn.verification import check_shape, verify_tree
+from htnggp.logic.formulas import instantiate, of_type
 from htnggp.logic.terms import Term, arguments, format_term, name_of, parse_term
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.gaps import MARK, MARK_METHOD, with_mark
+from htnggp.model.plan import Plan
+from htnggp.model.situation import Situation
+from htnggp.model.tasks import (
+    Before,
+    Between,
+    Constraint,
+    Method,
+    Precedence,
+    TaskNetwork,
+    nodes_of,
+)
+from htnggp.model.tree import Node, Tree
+from htnggp.model.validation import DomainError, bound_variables, refuse
 
 
 def problem_of(plan: object) -> Problem:

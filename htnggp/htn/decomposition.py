@@ -11,10 +11,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
-from htnggp.htn.networks import Derivation, Obstacle, Progress, Refinement, Step, World, deeper
+from htnggp.htn.derivations import Derivation, MethodInstance, Obstacle, World, deeper
+from htnggp.model.shapes import Progress, Step
 
 # Asked for refinements of a task, in a state and under protections, once its methods have failed.
-Improviser: TypeAlias = Callable[[Any, Any, Collection[Any]], Iterable[Refinement]]
+Improviser: TypeAlias = Callable[[Any, Any, Collection[Any]], Iterable[MethodInstance]]
 _Children: TypeAlias = "tuple[int, Derivation, _Children] | None"  # newest first
 
 
@@ -39,7 +40,7 @@ class _Point(NamedTuple):
     """Part of the way through a refinement of a call. `step` is set once the next one is chosen."""
 
     call: _Call
-    refinement: Refinement
+    refinement: MethodInstance
     progress: Progress
     state: Any
     steps: int
@@ -67,7 +68,7 @@ class Decomposition:
         self._world = world
         self._improvise = improvise
         self._calls: dict[tuple[Any, Any, frozenset[Any]], _Call] = {}
-        self._reached: set[tuple[_Call, Refinement, Progress, Any]] = set()
+        self._reached: set[tuple[_Call, MethodInstance, Progress, Any]] = set()
         self._choices: list[Iterator[_Point]] = []
 
     def run(self, task: Any, state: Any) -> Iterator[Derivation | None]:
@@ -92,7 +93,7 @@ class Decomposition:
     def _fail(
         self,
         call: _Call,
-        refinement: Refinement | None,
+        refinement: MethodInstance | None,
         steps: int,
         state: Any,
         kind: Any,
@@ -105,7 +106,7 @@ class Decomposition:
             self.obstacle = deeper(self.obstacle, obstacle)
 
     def _all_hold(
-        self, call: _Call, refinement: Refinement, spans: Iterable[int], state: Any, steps: int
+        self, call: _Call, refinement: MethodInstance, spans: Iterable[int], state: Any, steps: int
     ) -> bool:
         for span in spans:
             literal = refinement.literals[span]
@@ -197,7 +198,7 @@ class Decomposition:
         call.waiting.append(waiter)
 
     def _finish(
-        self, call: _Call, refinement: Refinement, state: Any, steps: int, children: _Children
+        self, call: _Call, refinement: MethodInstance, state: Any, steps: int, children: _Children
     ) -> Derivation | None:
         if state in call.outcomes:
             return None

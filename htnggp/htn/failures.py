@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from htnggp.htn.domain import ROOT
-from htnggp.htn.formulas import free_variables, instantiate, normal_form, of_type, quantified
+from htnggp.htn.derivations import Obstacle
 from htnggp.htn.instances import head_conditions
 from htnggp.htn.lifted import ROOT_TASK, LiftedProblem, Task
-from htnggp.htn.networks import Obstacle
-from htnggp.htn.results import Failure
-from htnggp.htn.schemas import Schema
 from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import free_variables, instantiate, normal_form, of_type, quantified
 from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of, parse_term
+from htnggp.model.domain import ROOT
+from htnggp.model.plan import Failure
+from htnggp.model.schemas import Schema
 
 
 def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from htnggp.htn.compiler import Compiler
-from htnggp.htn.formulas import KEYWORDS, free_terms, free_variables, instantiate
+from htnggp.htn.derivations import MethodInstance
 from htnggp.htn.lookahead import Lookahead
-from htnggp.htn.models import Before
-from htnggp.htn.networks import Refinement
-from htnggp.htn.schemas import Schema
+from htnggp.logic.formulas import KEYWORDS, free_terms, free_variables, instantiate
 from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of, variables
+from htnggp.model.schemas import Schema
+from htnggp.model.tasks import Before
+from htnggp.worlds.compiler import Compiler
 
 Values = tuple[int, ...]
 
@@ -143,7 +143,7 @@ class CompiledMethod:
                 condition,
             )
 
-    def instances(self, state: int, values: Values, stage: int = 0) -> Iterator[Refinement]:
+    def instances(self, state: int, values: Values, stage: int = 0) -> Iterator[MethodInstance]:
         schema, store, own = self.schema, self.compiler.store, self._stages[stage]
         seen: set[Values] | None = None if own.relevant is None else set()
         store.visit(state)
@@ -167,14 +167,14 @@ class CompiledMethod:
             store.visit(state)
 
 
-class Instance(Refinement):
+class Instance(MethodInstance):
     __slots__ = ("source", "stage", "values")
 
     source: CompiledMethod
     values: Values
     stage: int
 
-    def extensions(self, state: int) -> Iterator[Refinement]:
+    def extensions(self, state: int) -> Iterator[MethodInstance]:
         return self.source.instances(state, self.values, self.stage + 1)
 
     def details(self) -> dict[str, Any]:

@@ -12,18 +12,18 @@ from itertools import chain, repeat
 from typing import Any
 
 from htnggp.errors import InputError
-from htnggp.htn.compiler import Compiler
-from htnggp.htn.domain import ROOT
-from htnggp.htn.formulas import changes, instantiate, of_type, read_formula
-from htnggp.htn.gaps import MARK, MARK_METHOD, with_mark
+from htnggp.htn.derivations import MethodInstance, World
 from htnggp.htn.instances import CompiledMethod, Condition, Conditions, Values
 from htnggp.htn.lookahead import Lookahead, fewest_leaves
-from htnggp.htn.models import Method
-from htnggp.htn.networks import Refinement, World
-from htnggp.htn.schemas import Schema
-from htnggp.htn.situation import Situation
 from htnggp.logic.clauses import join, parts_of
+from htnggp.logic.formulas import changes, instantiate, of_type, read_formula
 from htnggp.logic.terms import Term, format_term, name_of, parse_term
+from htnggp.model.domain import ROOT
+from htnggp.model.gaps import MARK, MARK_METHOD, with_mark
+from htnggp.model.schemas import Schema
+from htnggp.model.situation import Situation
+from htnggp.model.tasks import Method
+from htnggp.worlds.compiler import Compiler
 
 Task = tuple[Any, ...]
 Literal = tuple[Condition, Values]
@@ -202,7 +202,7 @@ class LiftedWorld(World):
 
     def refinements(
         self, state: int, task: Task, protected: Collection[Literal]
-    ) -> Iterator[Refinement]:
+    ) -> Iterator[MethodInstance]:
         name, problem = task[0], self._problem
         if name not in self._methods:
             lookahead = self.lookahead if self._foresight else None

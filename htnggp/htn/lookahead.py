@@ -10,7 +10,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from htnggp.htn.formulas import (
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import (
     ANY_TYPE,
     KEYWORDS,
     changes,
@@ -21,11 +22,10 @@ from htnggp.htn.formulas import (
     of_type,
     read_formula,
 )
-from htnggp.htn.schemas import Schema
-from htnggp.htn.situation import Situation
-from htnggp.logic.clauses import parts_of
 from htnggp.logic.graphs import components
 from htnggp.logic.terms import Term, arguments, is_variable, name_of
+from htnggp.model.schemas import Schema
+from htnggp.model.situation import Situation
 
 _WINDOW = 24  # subtasks to look ahead in a long network
 

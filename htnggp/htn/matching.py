@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from htnggp.errors import InvalidPlanError
-from htnggp.htn.formulas import instantiate
-from htnggp.htn.gaps import MARK
-from htnggp.htn.schemas import Schema
-from htnggp.htn.tree import Node, Tree
+from htnggp.logic.formulas import instantiate
 from htnggp.logic.terms import Term, format_term, name_of, parse_term, unify, variables
+from htnggp.model.gaps import MARK
+from htnggp.model.schemas import Schema
+from htnggp.model.tree import Node, Tree
 
 Binding = dict[str, str]
 

@@ -12,16 +12,17 @@ from typing import Any
 from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import InputError, LimitError
 from htnggp.htn.decomposition import Decomposition
-from htnggp.htn.domain import Domain, Problem
+from htnggp.htn.derivations import Obstacle, World, deeper
 from htnggp.htn.failures import describe, failure_of
-from htnggp.htn.interleaving import Interleaving
+from htnggp.htn.growing import grow_tree
 from htnggp.htn.lifted import ROOT_TASK, START, LiftedProblem, LiftedWorld
-from htnggp.htn.networks import Obstacle, World, deeper
+from htnggp.htn.progression import ProgressionSearch
 from htnggp.htn.racing import Entrant, race
 from htnggp.htn.replaying import unwrapped
-from htnggp.htn.results import Failure, Plan, Stats
-from htnggp.htn.situation import Situation
-from htnggp.htn.tree import Tree, grow_tree
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.plan import Failure, Plan, Stats
+from htnggp.model.situation import Situation
+from htnggp.model.tree import Tree
 
 _STEPS_PER_FACT = 5  # more head start for a large problem, whose plan may well be long
 HEAD_START = 20_000  # steps
@@ -58,7 +59,7 @@ class Planner:
         self.complete = self.interleaved  # the world that has every plan
         if self.lifted.has_gaps:
             self.complete = LiftedWorld(self.lifted, interleave=True, gaps=True)
-        self._searches: list[Decomposition | Interleaving] = []
+        self._searches: list[Decomposition | ProgressionSearch] = []
         self._root: Any = ROOT_TASK
         self._adapt: Callable[[LiftedWorld], World] = lambda world: world
 
@@ -79,7 +80,7 @@ class Planner:
         # Few plans need a gap, and gaps widen the search, so the world with them gets fewer turns.
         worlds = dict.fromkeys([self.interleaved, self.complete])
         for world, share in zip(worlds, (1, 8), strict=False):
-            search = Interleaving(
+            search = ProgressionSearch(
                 adapt(world), effort or self.lifted.effort, distance or self.lifted.goals_left
             )
             self._searches.append(search)
@@ -177,7 +178,7 @@ def plans(
 
 def _each_plan(planner: Planner) -> Iterator[Plan]:
     budget = planner.budget
-    search = Interleaving(planner.complete, planner.lifted.effort, every_plan=True)
+    search = ProgressionSearch(planner.complete, planner.lifted.effort, every_plan=True)
     further = Entrant(search.run(ROOT_TASK, START), is_complete=True)
     first: list[str] | None = None
     while derivation := race(planner.entrants() if first is None else [further], budget):

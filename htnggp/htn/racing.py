@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from htnggp.budget import Budget
-from htnggp.htn.networks import Derivation
+from htnggp.htn.derivations import Derivation
 
 _STEPS_PER_TURN = 200
 _PATIENCE = 1.5

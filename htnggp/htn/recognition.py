@@ -11,16 +11,17 @@ from itertools import islice
 from typing import Any
 
 from htnggp.errors import InputError, InvalidPlanError
-from htnggp.htn.formulas import instantiate
-from htnggp.htn.gaps import MARK
+from htnggp.htn.derivations import Derivation, MethodInstance, Obstacle, World
 from htnggp.htn.lifted import ROOT_TASK, START, LiftedWorld
 from htnggp.htn.matching import Matcher
-from htnggp.htn.networks import Derivation, Obstacle, Refinement, Shape, World
 from htnggp.htn.planning import Planner
 from htnggp.htn.racing import race
-from htnggp.htn.schemas import Schema
-from htnggp.htn.tree import Node, Tree
+from htnggp.logic.formulas import instantiate
 from htnggp.logic.terms import format_term, name_of, parse_term
+from htnggp.model.gaps import MARK
+from htnggp.model.schemas import Schema
+from htnggp.model.shapes import Shape
+from htnggp.model.tree import Node, Tree
 
 
 def check_actions(planner: Planner, moves: Sequence[str]) -> None:
@@ -109,10 +110,10 @@ class _ActionsWorld(World):
 
     def refinements(
         self, state: int, task: Any, protected: Collection[Any]
-    ) -> Iterator[Refinement]:
+    ) -> Iterator[MethodInstance]:
         return self._world.refinements(self._script.states[state], task, protected)
 
-    def extensions(self, state: int, refinement: Refinement) -> Iterable[Refinement]:
+    def extensions(self, state: int, refinement: MethodInstance) -> Iterable[MethodInstance]:
         return refinement.extensions(self._script.states[state])
 
 
@@ -125,7 +126,7 @@ class _TreeWorld(_ActionsWorld):
         self._tree = matcher.tree
         self._lifted = script.planner.lifted
         self._joins: dict[Schema, Callable[[Any], Iterable[tuple[int, ...]]]] = {}
-        self._mark = Refinement(None, Shape.chain(0), ())
+        self._mark = MethodInstance(None, Shape.chain(0), ())
 
     def is_primitive(self, task: Any) -> bool:
         return task != MARK and self._tree[task].step is not None
@@ -145,7 +146,7 @@ class _TreeWorld(_ActionsWorld):
 
     def refinements(
         self, state: int, task: Any, protected: Collection[Any]
-    ) -> Iterator[Refinement]:
+    ) -> Iterator[MethodInstance]:
         if task == MARK:
             yield self._mark
             return
@@ -155,7 +156,7 @@ class _TreeWorld(_ActionsWorld):
                 for binding in self._bindings(state, schema, given):
                     texts = (format_term(instantiate(one, binding)) for one in schema.literals)
                     literals = list(map(self._lifted.read_literal, texts))
-                    yield Refinement(schema.name, schema.shape, children, literals)
+                    yield MethodInstance(schema.name, schema.shape, children, literals)
 
     def _bindings(self, state: int, schema: Schema, given: dict[str, str]) -> list[dict[str, str]]:
         """The values for its other variables with which the method applies here."""

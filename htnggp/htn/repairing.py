@@ -10,17 +10,18 @@ from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import InputError, LimitError
 from htnggp.htn.conformance import problem_of
 from htnggp.htn.decomposition import Decomposition
-from htnggp.htn.domain import Domain
-from htnggp.htn.interleaving import Interleaving
+from htnggp.htn.derivations import MethodInstance, World
+from htnggp.htn.growing import grow_tree
 from htnggp.htn.lifted import ROOT_TASK, START
-from htnggp.htn.networks import Refinement, World
 from htnggp.htn.planning import HEAD_START, Planner, collector_paused
+from htnggp.htn.progression import ProgressionSearch
 from htnggp.htn.racing import Entrant, race
 from htnggp.htn.replaying import OldTask, Replayed, ReplayWorld, change_of, remainder, unwrapped
-from htnggp.htn.results import Plan
-from htnggp.htn.situation import Situation
-from htnggp.htn.tree import Tree, grow_tree
 from htnggp.htn.verification import check_shape, demands
+from htnggp.model.domain import Domain
+from htnggp.model.plan import Plan
+from htnggp.model.situation import Situation
+from htnggp.model.tree import Tree
 
 _STEPS_PER_OLD_TASK = 10
 
@@ -78,7 +79,7 @@ class _Afresh:
 
     def refinements(
         self, state: Any, task: Any, protected: Collection[Any]
-    ) -> Iterator[Refinement]:
+    ) -> Iterator[MethodInstance]:
         if isinstance(task, OldTask) and task.is_begun:
             yield Replayed.of(task, [old if old.is_begun else old.task for old in task.children])
         if task is not self._root or self._may_start_over or not task.is_begun:
@@ -116,7 +117,7 @@ class _Repair:
         ]
         if not planner.lifted.is_totally_ordered:
             world = ReplayWorld(planner.interleaved, self._old_tasks, interleave=True)
-            steps = Interleaving(world, self._effort).run(root, (START, 0))
+            steps = ProgressionSearch(world, self._effort).run(root, (START, 0))
             entrants.append(Entrant(steps, False, handicap=lead * (not self._was_interleaved)))
         afresh = planner.entrants(
             root, lambda world: _Afresh(world, root, may_start_over), self._effort

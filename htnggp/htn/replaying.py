@@ -13,10 +13,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from htnggp.htn.models import After, Before, Between, Constraint, Precedence
-from htnggp.htn.networks import Change, Derivation, Refinement, Shape, World
-from htnggp.htn.schemas import spans_of
-from htnggp.htn.tree import Node, Tree
+from htnggp.htn.derivations import Derivation, MethodInstance, World
+from htnggp.model.schemas import spans_of
+from htnggp.model.shapes import Shape
+from htnggp.model.tasks import After, Before, Between, Constraint, Precedence
+from htnggp.model.tree import Change, Node, Tree
 
 _MEMORIES_PER_TASK = 2
 _PENALTY = 8  # in steps, for giving up an old network where searches weigh their options
@@ -36,7 +37,7 @@ class OldTask:
     literals: list[Any] = field(default_factory=list)
 
 
-class Replayed(Refinement):
+class Replayed(MethodInstance):
     __slots__ = ("old",)
 
     old: OldTask
@@ -152,7 +153,7 @@ class ReplayWorld(World):
 
     def refinements(
         self, state: tuple[Any, int], task: Any, protected: Collection[Any]
-    ) -> Iterator[Refinement]:
+    ) -> Iterator[MethodInstance]:
         if not isinstance(task, OldTask):
             for old in self._memories.get(task, ()):
                 yield Replayed.of(old, old.children)
@@ -164,17 +165,21 @@ class ReplayWorld(World):
         if is_sound and (task.children or self._holds_on_entry(state, replayed)):
             return
         if task is self._root:  # its finished tasks stay finished, but any other may now change
-            others: Iterable[Refinement] = [Replayed.of(task, [old.task for old in task.children])]
+            others: Iterable[MethodInstance] = [
+                Replayed.of(task, [old.task for old in task.children])
+            ]
         else:
             others = self._world.refinements(state[0], task.task, protected)
         for refinement in others:
             refinement.penalty = _PENALTY * self._interleave * task.work
             yield refinement
 
-    def extensions(self, state: tuple[Any, int], refinement: Refinement) -> Iterable[Refinement]:
+    def extensions(
+        self, state: tuple[Any, int], refinement: MethodInstance
+    ) -> Iterable[MethodInstance]:
         return self._world.extensions(state[0], refinement)
 
-    def _holds_on_entry(self, state: tuple[Any, int], network: Refinement) -> bool:
+    def _holds_on_entry(self, state: tuple[Any, int], network: MethodInstance) -> bool:
         return all(self.holds(state, literal) for literal in network.literals)
 
 

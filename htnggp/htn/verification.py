@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from htnggp.errors import IllegalMoveError, InputError, InvalidPlanError
-from htnggp.htn.models import After, Before, Between, Constraint, Precedence, nodes_of
-from htnggp.htn.tree import Node, Tree
+from htnggp.model.tasks import After, Before, Between, Constraint, Precedence, nodes_of
+from htnggp.model.tree import Node, Tree
 
 State = TypeVar("State")
 

@@ -14,9 +14,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from htnggp.budget import Budget
-from htnggp.logic.terms import Term, arguments, format_term, name_of
-from htnggp.machine.prover import Facts
-from htnggp.machine.simulator import LONGEST_PLAYOUT, Simulator, States
+from htnggp.logic.terms import Facts, Term, arguments, format_term, name_of
+from htnggp.worlds.simulator import LONGEST_PLAYOUT, Simulator, States
 
 _PARALLEL_SIMULATIONS = 4
 

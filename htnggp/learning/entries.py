@@ -6,57 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from pydantic import NonNegativeInt
-
-from htnggp.htn.formulas import read_formula
-from htnggp.htn.models import Frozen, Method, Name, Sentences
-from htnggp.learning.goal_order import merged_conditions
-from htnggp.learning.lessons import Lesson, lesson_in, same_method
-from htnggp.learning.operators import LearnedOperator
-from htnggp.learning.patterns import standard_form
-from htnggp.learning.regression import Taught
-from htnggp.learning.strategies import Strategy
+from htnggp.learning.methods.candidates import MethodCandidate, candidate_in, same_method
+from htnggp.learning.methods.goal_order import merged_conditions
+from htnggp.learning.methods.traces import Taught
 from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import read_formula
+from htnggp.logic.patterns import standard_form
 from htnggp.logic.terms import Term, name_of, parse_term, signature, unused_name
+from htnggp.model.library import Entry, StoredMethod, Utility
+from htnggp.model.operators import LearnedOperator
+from htnggp.model.tasks import Method
 
 _FAIR_TRIAL = 5  # levels
-
-
-class Utility(Frozen):
-    """`taught` counts the levels that gave the method, and `tried` those that put it to use.
-
-    `saved` is its share of the states that search needed and methods did not, where it helped to
-    win. `wasted` is its share of those spent on attempts that led nowhere.
-    """
-
-    taught: NonNegativeInt = 0
-    tried: NonNegativeInt = 0
-    saved: NonNegativeInt = 0
-    wasted: NonNegativeInt = 0
-
-    def __add__(self, other: Utility) -> Utility:
-        return Utility(**{name: value + getattr(other, name) for name, value in self})
-
-
-class StoredMethod(Method):
-    """Methods are tried as listed. A new one goes before the first that has a higher `rank`."""
-
-    rank: int | None = None
-    evidence: Utility | None = None
-
-
-class Entry(Frozen):
-    """`dynamics` identifies the game. `dropped` methods cost more than they saved."""
-
-    name: str
-    dynamics: Name
-    levels: NonNegativeInt = 0
-    predicates: tuple[str, ...] = ()
-    views: Sentences = ()
-    operators: tuple[LearnedOperator, ...] = ()
-    methods: tuple[StoredMethod, ...] = ()
-    dropped: tuple[StoredMethod, ...] = ()
-    strategy: Strategy | None = None
 
 
 @dataclass(frozen=True)
@@ -129,7 +90,7 @@ class _Shelf:
         self.methods = list(entry.methods)
         self.dropped = {method.name for method in entry.dropped}
         self._counted: set[str] = set()
-        self._lessons: dict[int, tuple[Method, Lesson | None, Term]] = {}
+        self._candidates: dict[int, tuple[Method, MethodCandidate | None, Term]] = {}
         for method in entry.dropped:
             self._insert(method)
 
@@ -140,14 +101,14 @@ class _Shelf:
         )
         self.methods.insert(next(later, len(self.methods)), method)
 
-    def _form(self, method: Method) -> tuple[Lesson | None, Term]:
-        if id(method) not in self._lessons:
-            lesson = lesson_in(method)
+    def _form(self, method: Method) -> tuple[MethodCandidate | None, Term]:
+        if id(method) not in self._candidates:
+            candidate = candidate_in(method)
             head = [parse_term(text) for text in (method.task, *method.subtasks)]
             body = parts_of("and", read_formula(method.precondition))
-            form = lesson.standard_form() if lesson else standard_form(head, body)
-            self._lessons[id(method)] = method, lesson, form[0]
-        return self._lessons[id(method)][1:]
+            form = candidate.standard_form() if candidate else standard_form(head, body)
+            self._candidates[id(method)] = method, candidate, form[0]
+        return self._candidates[id(method)][1:]
 
     def _index(self, method: Method) -> int | None:
         """Where the same method stands, in whatever state of learning."""
@@ -165,9 +126,9 @@ class _Shelf:
             self._counted.add(name)
             return
         known = self.methods[index]
-        lesson = self._form(known)[0]
-        if lesson and taught.lesson:
-            merged = lesson.merged(taught.lesson).method()
+        candidate = self._form(known)[0]
+        if candidate and taught.candidate:
+            merged = candidate.merged(taught.candidate).method()
         else:
             merged = merged_conditions(known, taught.method) or known
         fields = {name: getattr(merged, name) for name in Method.model_fields if name != "name"}

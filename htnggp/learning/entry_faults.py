@@ -5,16 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Set
 from difflib import get_close_matches
 
+from htnggp.analysis.goal_literals import GOAL_LITERAL
 from htnggp.errors import Diagnostic
-from htnggp.htn.formulas import QUANTIFIERS, read_formula
-from htnggp.htn.models import Method, Precedence
-from htnggp.htn.validation import check_network
-from htnggp.learning.entries import Entry
-from htnggp.learning.lessons import ACHIEVE, WIN, as_subtask
-from htnggp.learning.operators import LearnedOperator
-from htnggp.learning.routes import is_nearer
-from htnggp.learning.wishes import WISH
 from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import QUANTIFIERS, read_formula
 from htnggp.logic.terms import (
     Signature,
     Term,
@@ -26,6 +20,12 @@ from htnggp.logic.terms import (
     signature,
     variables,
 )
+from htnggp.model.library import Entry
+from htnggp.model.operators import LearnedOperator
+from htnggp.model.tasks import Method, Precedence
+from htnggp.model.validation import check_network
+from htnggp.refiners.routes import is_nearer
+from htnggp.refiners.stored_methods import ACHIEVE, WIN, as_subtask
 
 _Fault = tuple[str, str]  # a cause and its cure
 _ARITIES = {"not": 1, "imply": 2, "forall": 2, "exists": 2, "=": 2, "distinct": 2, "true": 1}
@@ -139,7 +139,7 @@ class _Checker:
                 yield from _unbound(("exists", *sorted(own)), _bound_by(parts[1]))
             yield from self._condition(parts[1], None if bound is None else bound | own, may_wish)
         elif name in ("and", "or", "not", "imply") or (
-            may_wish and signature(formula) == (WISH, 1)
+            may_wish and signature(formula) == (GOAL_LITERAL, 1)
         ):
             for part in parts:
                 yield from self._condition(part, bound, may_wish)

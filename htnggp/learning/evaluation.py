@@ -17,10 +17,10 @@ from scipy.sparse import csr_array
 
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
-from htnggp.gdl.scores import TOP_SCORE
+from htnggp.formats.gdl.scores import TOP_SCORE
 from htnggp.learning.elements import Element, Elements, find_dynamic, find_varying
 from htnggp.logic.terms import Term
-from htnggp.machine.simulator import LONGEST_PLAYOUT, Scores, Simulator, States
+from htnggp.worlds.simulator import LONGEST_PLAYOUT, Scores, Simulator, States
 
 _FACTORS = {"table": 1.0, "column": 1.0, "dynamic": 0.2}  # C
 _ENOUGH_SIMULATIONS = 16_384

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from htnggp.budget import Budget
-from htnggp.logic.terms import Term
-from htnggp.machine.engine import Engine
-from htnggp.machine.prover import Facts
+from htnggp.logic.terms import Facts, Term
+from htnggp.worlds.engine import Engine
 
 
 class Laboratory:

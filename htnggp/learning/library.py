@@ -17,14 +17,15 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
+from htnggp.analysis.recognition import fingerprint
 from htnggp.errors import Diagnostic, InputError
 from htnggp.files import FilePath, Source, check_writable, read_source, write_text
 from htnggp.formats.domain_files import bundled_files
-from htnggp.gdl.rulebook import Rulebook
-from htnggp.htn.stored import Stored
-from htnggp.learning.entries import Entry, Experience
+from htnggp.formats.gdl.rulebook import Rulebook
+from htnggp.learning.entries import Experience
 from htnggp.learning.entry_faults import entry_faults, without_faults
-from htnggp.learning.recognition import fingerprint
+from htnggp.model.library import Entry
+from htnggp.model.stored import Stored
 
 _SECONDS_TO_WAIT = 60
 _FAULTS_SHOWN = 10

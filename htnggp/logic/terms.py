@@ -20,6 +20,8 @@ Signature: TypeAlias = tuple[str, int]
 MAX_NESTING = 150  # keeps every walk over a term well inside Python's recursion limit
 _TOKEN = re.compile(r"[()]|[^\s()]+")
 
+Facts: TypeAlias = frozenset[Term]
+
 
 def is_variable(term: Term) -> bool:
     return type(term) is str and term[0] == "?"

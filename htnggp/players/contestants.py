@@ -12,14 +12,13 @@ from urllib.parse import urlsplit
 
 from htnggp.budget import Budget
 from htnggp.errors import Error, InputError
-from htnggp.gdl.writer import portable_kif
-from htnggp.logic.terms import Term, format_term
-from htnggp.machine.prover import Facts
-from htnggp.machine.state import State
+from htnggp.formats.gdl.writer import portable_kif
+from htnggp.logic.terms import Facts, Term, format_term
 from htnggp.players.entries import Entry
 from htnggp.players.player import Mind
 from htnggp.players.protocol import write_moves
 from htnggp.players.seat import Seat
+from htnggp.worlds.state import State
 
 Function = Callable[[State, str], str]
 

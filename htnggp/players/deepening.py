@@ -15,7 +15,7 @@ import numpy as np
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
 from htnggp.learning.evaluation import Evaluation
-from htnggp.machine.simulator import Numbers, Positions, Scores, Simulator, States
+from htnggp.worlds.simulator import Numbers, Positions, Scores, Simulator, States
 
 _MOST_REPLIES = 128  # to one move; beyond that, they are sampled
 _DEEPEST = 200

@@ -11,13 +11,13 @@ from math import inf
 
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
-from htnggp.machine.game import Game, engine_of
 from htnggp.players.contestants import BuiltIn, Called, Contestant, Function, Remote
 from htnggp.players.entries import Entry, is_url, read_entry
 from htnggp.players.errands import Errands
 from htnggp.players.records import Match, PlayedGame, results_of
 from htnggp.players.referee import Clock, Lineup, Referee
 from htnggp.players.warming import warm_up
+from htnggp.worlds.game import Game, engine_of
 
 START_CLOCK, PLAY_CLOCK = 5.0, 1.0
 _START_STATES_PER_PLAY_STATE = 8

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from htnggp.budget import Budget
-from htnggp.logic.terms import Term
-from htnggp.machine.prover import Facts
-from htnggp.machine.state import State
+from htnggp.logic.terms import Facts, Term
+from htnggp.planner.shares import Share
+from htnggp.planner.solving import solve_within
 from htnggp.players.seat import Seat
 from htnggp.players.strategies import Strategy
-from htnggp.solver.shares import Share
-from htnggp.solver.solving import solve_within
+from htnggp.worlds.state import State
 
 _SHARE_FOR_PLANNING = 0.7  # the rest is for verifying the plan, or for the fallback
 

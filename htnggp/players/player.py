@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import IllegalMoveError, InputError, LimitError
-from htnggp.logic.terms import Term, format_term
-from htnggp.machine.game import Game, engine_of
-from htnggp.machine.prover import Facts
+from htnggp.logic.terms import Facts, Term, format_term
 from htnggp.players.seat import Seat
 from htnggp.players.strategies import BASELINES, check_name, strategy_for
+from htnggp.worlds.game import Game, engine_of
 
 if TYPE_CHECKING:
     from htnggp.players.q_table import QTable

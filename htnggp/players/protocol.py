@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from htnggp.errors import InputError
-from htnggp.gdl.keywords import KEYWORDS
+from htnggp.formats.gdl.keywords import KEYWORDS
 from htnggp.logic.terms import Term, format_term, name_of, unused_name
 
 MAX_MESSAGE_BYTES = 4 * 2**20

@@ -14,11 +14,10 @@ import numpy as np
 
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
-from htnggp.logic.terms import Term
-from htnggp.machine.prover import Facts
-from htnggp.machine.simulator import Numbers, Positions, Simulator, States
+from htnggp.logic.terms import Facts, Term
 from htnggp.players.q_table import QTable, Row, key_of, rows_of
 from htnggp.players.seat import Seat
+from htnggp.worlds.simulator import Numbers, Positions, Simulator, States
 
 _DISCOUNT = 0.95
 _CURIOSITY = 0.5  # the share of practice moves that explore, leaning to the less tried

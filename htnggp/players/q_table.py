@@ -8,13 +8,13 @@ from typing import Literal, Self
 
 from pydantic import FiniteFloat, NonNegativeInt, model_validator
 
+from htnggp.circuit.ground_game import set_bits
 from htnggp.errors import InputError
 from htnggp.files import FilePath, read_source
-from htnggp.htn.models import Frozen
-from htnggp.htn.stored import Stored
 from htnggp.logic.terms import Term, format_term, parse_term
-from htnggp.machine.game import Game, engine_of
-from htnggp.machine.ground_game import set_bits
+from htnggp.model.stored import Stored
+from htnggp.model.tasks import Frozen
+from htnggp.worlds.game import Game, engine_of
 
 
 class Row:

@@ -7,9 +7,9 @@ from math import sqrt
 from statistics import NormalDist, mean
 from typing import Literal
 
-from htnggp.gdl.scores import TOP_SCORE
-from htnggp.htn.models import Frozen
-from htnggp.htn.stored import Stored
+from htnggp.formats.gdl.scores import TOP_SCORE
+from htnggp.model.stored import Stored
+from htnggp.model.tasks import Frozen
 
 FaultKind = Literal["late", "illegal", "not ready"]
 

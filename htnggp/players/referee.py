@@ -16,7 +16,6 @@ from typing import Literal, TypeVar
 from htnggp.budget import Budget
 from htnggp.errors import InputError
 from htnggp.logic.terms import Term, format_term
-from htnggp.machine.game import Game, engine_of
 from htnggp.players.contestants import (
     GRACE_SECONDS,
     Called,
@@ -30,6 +29,7 @@ from htnggp.players.errands import Errands
 from htnggp.players.records import Fault, FaultKind, PlayedGame
 from htnggp.players.seat import Seat
 from htnggp.views.words import printable
+from htnggp.worlds.game import Game, engine_of
 
 LONGEST_GAME = 10_000
 _SHARE_FOR_THOUGHT = 0.95

@@ -6,14 +6,13 @@ from functools import partial
 
 from htnggp.budget import Budget
 from htnggp.learning.evaluation import Evaluation, learn_evaluation
-from htnggp.logic.terms import Term
-from htnggp.machine.prover import Facts
-from htnggp.machine.simulator import Simulator, States
+from htnggp.logic.terms import Facts, Term
+from htnggp.planner.shares import Share
 from htnggp.players.deepening import Deepening
 from htnggp.players.seat import Seat
 from htnggp.players.trials import Chooser, hold_trials
 from htnggp.players.uct import Playouts, Uct
-from htnggp.solver.shares import Share
+from htnggp.worlds.simulator import Simulator, States
 
 _CUTOFF = 6  # moves of a playout that is ended early
 _SHARE_OF_MEMORY_FOR_TREE = 0.25

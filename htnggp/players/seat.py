@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from htnggp.budget import Budget
-from htnggp.machine.game import Game, engine_of
-from htnggp.machine.ground_game import GroundGame
-from htnggp.machine.prover import Facts
+from htnggp.circuit.ground_game import GroundGame
+from htnggp.logic.terms import Facts
+from htnggp.worlds.game import Game, engine_of
 
 if TYPE_CHECKING:
-    from htnggp.machine.simulator import Simulator
+    from htnggp.worlds.simulator import Simulator
 
 
 class Seat:
@@ -28,7 +28,7 @@ class Seat:
 
     def simulator(self, facts: Facts, budget: Budget) -> Simulator:
         """The same one as last time, unless a better one can be had or that one cannot serve."""
-        from htnggp.machine.simulators import simulator_of
+        from htnggp.worlds.simulators import simulator_of
 
         if self._may_ground:
             self._may_ground = False

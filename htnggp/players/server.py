@@ -15,9 +15,9 @@ from urllib.parse import unquote_plus
 from htnggp.budget import Budget
 from htnggp.errors import Error, InputError
 from htnggp.players.entries import read_entry
+from htnggp.players.player_child import Thinker
 from htnggp.players.protocol import MAX_MESSAGE_BYTES, read_message
 from htnggp.players.session import Session
-from htnggp.players.thinker import Thinker
 
 _SECONDS_OF_SILENCE = 10  # then a connection is dropped
 _SECONDS_TO_DRAIN = 2

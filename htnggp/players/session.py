@@ -11,10 +11,10 @@ from time import monotonic
 from htnggp.budget import Budget
 from htnggp.errors import IllegalMoveError, InputError
 from htnggp.logic.terms import Term, format_term, parse_term
-from htnggp.machine.game import Game, engine_of
 from htnggp.players.errands import Errands
+from htnggp.players.player_child import Thinker
 from htnggp.players.protocol import Accent, Message, inside, items_of, read_clock
-from htnggp.players.thinker import Thinker
+from htnggp.worlds.game import Game, engine_of
 
 _SHARE_OF_CLOCK_TO_SPARE = 0.25
 _MOST_SECONDS_TO_SPARE = 1.5

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Protocol
 
 from htnggp.budget import Budget
 from htnggp.errors import InputError
-from htnggp.logic.terms import Term
-from htnggp.machine.game import Game
-from htnggp.machine.prover import Facts
+from htnggp.logic.terms import Facts, Term
+from htnggp.planner.replay import puzzle_engine
 from htnggp.players.seat import Seat
-from htnggp.solver.replay import puzzle_engine
+from htnggp.worlds.game import Game
 
 if TYPE_CHECKING:
     from htnggp.players.q_table import QTable

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from htnggp.gdl.scores import TOP_SCORE
-from htnggp.machine.native import Indexes, Words, kernel, tight_kernel
-from htnggp.machine.simulator import Endings, Positions, Scores
+from htnggp.circuit.native import Indexes, Words, kernel, tight_kernel
+from htnggp.formats.gdl.scores import TOP_SCORE
 from htnggp.search.pool_kernels import mix
+from htnggp.worlds.simulator import Endings, Positions, Scores
 
 NONE = -1
 SEVERAL = -2

@@ -12,8 +12,8 @@ import numpy as np
 
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
-from htnggp.machine.simulator import LONGEST_PLAYOUT, Simulator, States
-from htnggp.solver.shares import Share
+from htnggp.planner.shares import Share
+from htnggp.worlds.simulator import LONGEST_PLAYOUT, Simulator, States
 
 _RIVALS = ("cutoff", "heuristic", "guided")
 _MOST_GAMES = 8  # for each rival

@@ -12,13 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from htnggp.budget import Budget
+from htnggp.circuit.native import warm_up
 from htnggp.errors import LimitError
-from htnggp.gdl.scores import TOP_SCORE
+from htnggp.formats.gdl.scores import TOP_SCORE
 from htnggp.learning.evaluation import Evaluation
-from htnggp.machine.native import warm_up
-from htnggp.machine.simulator import Endings, Positions, Simulator, States
 from htnggp.players import tree_kernels as kernels
 from htnggp.players.tree_kernels import EDGES, NODES, NONE, SEVERAL, SLOTS, Ahead, Leaves, Tree
+from htnggp.worlds.simulator import Endings, Positions, Simulator, States
 
 _LEAVES_PER_BATCH = 64
 _EXPLORATION = 0.3  # for scores from 0 to 1

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
-from htnggp.machine.game import Game, engine_of
 from htnggp.players.entries import Entry
 from htnggp.players.player import Mind
 from htnggp.players.seat import Seat
+from htnggp.worlds.game import Game, engine_of
 
 _SMALLEST_GAME = "(role r) (legal r m) (next done) (<= terminal (true done)) (goal r 100)"
 
@@ -28,9 +28,9 @@ def warm_up(game: Game, entries: Sequence[Entry], budget: Budget) -> None:
 
 
 def load_kernels(budget: Budget, for_puzzles: bool) -> None:
-    from htnggp.machine.circuit_simulator import CircuitSimulator
     from htnggp.players.uct import Playouts, Uct
     from htnggp.search.native_pool import NativeGame
+    from htnggp.worlds.circuit_simulator import CircuitSimulator
 
     if ground := engine_of(Game(_SMALLEST_GAME)).ground(frozenset(), budget):
         Uct(CircuitSimulator(ground, 0, budget), Playouts(), 0, 0, budget)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import clingo
 
 from htnggp.budget import Budget
-from htnggp.machine.circuit import NOT_A_GATE, Circuit, Wire
+from htnggp.circuit.gates import NOT_A_GATE, Circuit, Wire
 
 _FIRST_SLICE_SECONDS = 0.1
 _SLICE_GROWTH = 1.3

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from htnggp.search.space import Quest, Search, Space
+from htnggp.search.space import Search, SearchProblem, Space
 
 _MIN_DEPTH_LIMIT = 2000  # a narrow beam in an endless game must not wander for ever
 _TRIES_PER_STEP = 100  # for a move that leads somewhere new
 _SURPLUS = 4  # a layer is narrowed early once it is this many times too wide
 
 
-def beam(space: Space, quest: Quest, width: int) -> Search:
-    pool = space.pool(quest)
+def beam(space: Space, problem: SearchProblem, width: int) -> Search:
+    pool = space.pool(problem)
     is_whole = True
     first = 0
     for depth in range(max(_MIN_DEPTH_LIMIT, width)):
@@ -21,7 +21,7 @@ def beam(space: Space, quest: Quest, width: int) -> Search:
             options = pool.options(range(start, min(start + pool.batch, end)))
             for offset in range(0, len(options), pool.chunk):
                 chunk = options[offset : offset + pool.chunk]
-                yield from space.play(quest, pool, chunk, depth)
+                yield from space.play(problem, pool, chunk, depth)
                 is_crowded = len(pool) + pool.chunk > pool.capacity
                 if len(pool) - end > (1 if is_crowded else _SURPLUS) * width:
                     pool.narrow(end, width)
@@ -33,14 +33,14 @@ def beam(space: Space, quest: Quest, width: int) -> Search:
     return False
 
 
-def dive(space: Space, quest: Quest, choices: int) -> Search:
+def dive(space: Space, problem: SearchProblem, choices: int) -> Search:
     """One random walk: the cheapest way to a whole game. Forced moves do not count as choices."""
-    pool = space.pool(quest)
+    pool = space.pool(problem)
     depth = 0
     while choices and depth < len(pool):
         options, best = pool.options([depth]), space.best
         for index in space.chance.sample(range(len(options)), min(len(options), _TRIES_PER_STEP)):
-            yield from space.play(quest, pool, options[index : index + 1], depth)
+            yield from space.play(problem, pool, options[index : index + 1], depth)
             if space.best is not best or len(pool) > depth + 1:
                 break
         choices -= len(options) > 1

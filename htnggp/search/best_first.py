@@ -8,20 +8,20 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 
-from htnggp.search.space import Quest, Search, Space
+from htnggp.search.space import Search, SearchProblem, Space
 
 _NODES_PER_BATCH_NODE = 64  # batches start small, while greed matters more than throughput
 
 
-def best_first(space: Space, quest: Quest) -> Search:
+def best_first(space: Space, problem: SearchProblem) -> Search:
     was_fast = space.is_fast
-    pool = space.pool(quest)
+    pool = space.pool(problem)
     # For each distance, runs of nodes in the order they were met, with a bound on their depth.
     frontier: dict[int, deque[tuple[Sequence[int], int]]] = {0: deque([([0], 0)])}
     while frontier:
         if space.is_fast and not was_fast:
             del pool, frontier
-            return (yield from best_first(space, quest))
+            return (yield from best_first(space, problem))
         wanted = min(pool.batch, len(pool) // _NODES_PER_BATCH_NODE + 1)
         batch: list[int] = []
         depth = 0
@@ -36,7 +36,7 @@ def best_first(space: Space, quest: Quest) -> Search:
             elif not runs:
                 del frontier[nearest]
         first = len(pool)
-        yield from space.play(quest, pool, pool.options(batch), depth)
+        yield from space.play(problem, pool, pool.options(batch), depth)
         for distance, nodes in pool.by_distance(first):
             frontier.setdefault(distance, deque()).append((nodes, depth + 1))
     return True

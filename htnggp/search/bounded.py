@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from htnggp.machine.circuit import Wire
+from htnggp.circuit.gates import Wire
 from htnggp.search.answer_sets import Program
-from htnggp.search.space import CircuitSpace, Quest, Search
+from htnggp.search.space import CircuitSpace, Search, SearchProblem
 
 _SLICES_PER_HORIZON = 3
 _GROWTH = 1.3
 
 
-def bounded_planning(space: CircuitSpace, quest: Quest, seed: int) -> Search:
+def bounded_planning(space: CircuitSpace, problem: SearchProblem, seed: int) -> Search:
     """A plan may be shorter than the horizon, so horizons can be skipped and hard ones left."""
-    assert isinstance(quest.start, int)
-    game, circuit, aim = space.game, space.circuit, space.aim(quest)
+    assert isinstance(problem.start, int)
+    game, circuit, aim = space.game, space.circuit, space.aim(problem)
     seeing = circuit.cone([aim, game.terminal, *game.legal])
     moving = sorted(set(circuit.cone(game.next)) - set(seeing))
     program = Program(space.budget, seed)
     true = program.true
-    facts = [true if quest.start >> fact & 1 else -true for fact in range(len(game.facts))]
+    facts = [true if problem.start >> fact & 1 else -true for fact in range(len(game.facts))]
     done, horizon = -true, 1
     steps: list[list[int]] = []
     while program.room > len(seeing) + len(moving):
@@ -37,7 +37,7 @@ def bounded_planning(space: CircuitSpace, quest: Quest, seed: int) -> Search:
             found = yield from program.solve(done, asked, _SLICES_PER_HORIZON)
             if isinstance(found, list):
                 path = tuple(at % len(moves) for at, is_made in enumerate(found) if is_made)
-                yield space.accept(quest, path)
+                yield space.accept(problem, path)
                 break
             horizon = int(horizon * _GROWTH) + 1
         steps.append(moves)

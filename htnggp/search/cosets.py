@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from htnggp.machine.circuit import Wire
+from htnggp.circuit.gates import Wire
+from htnggp.circuit.readings import FINAL
 from htnggp.search.answer_sets import Program
 from htnggp.search.groups import Group, Permutation, identity, inverse
-from htnggp.search.pieces import Pieces, find_pieces
-from htnggp.search.readings import FINAL
-from htnggp.search.space import CircuitSpace, Path, Quest, Search
+from htnggp.search.permutations import Pieces, find_pieces
+from htnggp.search.space import CircuitSpace, Path, Search, SearchProblem
 
 _ENDINGS_TRIED = 20
 _SLICES = 10
@@ -35,18 +35,18 @@ class _Phase(NamedTuple):
     group: Group
 
 
-def phased_search(space: CircuitSpace, quest: Quest, ticks: int, seed: int) -> Search:
+def phased_search(space: CircuitSpace, problem: SearchProblem, ticks: int, seed: int) -> Search:
     """Fewer and larger phases make shorter plans, so they grow until the game accepts one."""
-    assert isinstance(quest.start, int)
-    (moves,) = space.stepper(quest).legal([quest.start])
-    pieces = find_pieces(space, quest.start, ticks, moves)
+    assert isinstance(problem.start, int)
+    (moves,) = space.stepper(problem).legal([problem.start])
+    pieces = find_pieces(space, problem.start, ticks, moves)
     if pieces is None:
         return False
     turns = np.array(pieces.images, dtype=np.int16)
-    for ending in _endings(space, quest, pieces, ticks, seed):
+    for ending in _endings(space, problem, pieces, ticks, seed):
         if ending is not None:
             whole = _group(space, turns, ending)
-            if (scramble := whole.carrying(pieces.held_in(quest.start))) is not None:
+            if (scramble := whole.carrying(pieces.held_in(problem.start))) is not None:
                 break
         yield None
     else:
@@ -56,7 +56,7 @@ def phased_search(space: CircuitSpace, quest: Quest, ticks: int, seed: int) -> S
         largest = min(_LARGEST_INDEX, _FIRST_INDEX * _INDEX_GROWTH**attempt)
         phases = yield from _phases(space, turns, largest)
         word = yield from _solve(space, turns, scramble, phases)
-        yield None if word is None else _played(space, quest, [moves[turn] for turn in word])
+        yield None if word is None else _played(space, problem, [moves[turn] for turn in word])
     return False
 
 
@@ -65,10 +65,10 @@ def _group(space: CircuitSpace, turns: Permutation, base: Sequence[int] = ()) ->
 
 
 def _endings(
-    space: CircuitSpace, quest: Quest, pieces: Pieces, ticks: int, seed: int
+    space: CircuitSpace, problem: SearchProblem, pieces: Pieces, ticks: int, seed: int
 ) -> Iterator[list[int] | None]:
     """Points, one for each piece, that fulfil the quest. None is a pause."""
-    program, aim, start = Program(space.budget, seed), space.aim(quest), quest.start
+    program, aim, start = Program(space.budget, seed), space.aim(problem), problem.start
     assert isinstance(start, int)
     literals: dict[Wire, int] = {}
     with program.building():
@@ -196,16 +196,16 @@ def _meet(
     return None
 
 
-def _played(space: CircuitSpace, quest: Quest, moves: Sequence[int]) -> Path | None:
+def _played(space: CircuitSpace, problem: SearchProblem, moves: Sequence[int]) -> Path | None:
     """The moves up to the quest's end, if the game allows them."""
-    assert isinstance(quest.start, int)
-    stepper, state = space.stepper(quest), quest.start
+    assert isinstance(problem.start, int)
+    stepper, state = space.stepper(problem), problem.start
     for count, move in enumerate(moves, 1):
         if move not in stepper.legal([state])[0]:
             break
         ((state, reading),) = stepper.play([state], [move])
-        if space.fulfils(quest, reading):
-            return space.accept(quest, tuple(moves[:count]))
+        if space.fulfils(problem, reading):
+            return space.accept(problem, tuple(moves[:count]))
         if reading & FINAL:
             break
     return None

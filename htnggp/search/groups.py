@@ -12,7 +12,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from htnggp.machine.prover import Check
+from htnggp.budget import Check
 
 Permutation = NDArray[np.int16]
 

@@ -11,13 +11,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import combinations, permutations
 
+from htnggp.circuit.gates import Wire
+from htnggp.circuit.ground_game import set_bits
+from htnggp.circuit.readings import FINAL
+from htnggp.circuit.tape import transpose
 from htnggp.logic.terms import Term, arguments, signature
-from htnggp.machine.circuit import Wire
-from htnggp.machine.ground_game import set_bits
-from htnggp.machine.tape import transpose
 from htnggp.search.answer_sets import Program
-from htnggp.search.readings import FINAL
-from htnggp.search.space import CircuitSpace, Path, Quest, Search
+from htnggp.search.space import CircuitSpace, Path, Search, SearchProblem
 
 _FEWEST_MOVES = 8
 _MOST_MOVES = 5000
@@ -93,18 +93,18 @@ def _groupings(terms: dict[int, Term]) -> Iterator[list[list[int]]]:
 
 
 def move_sets(
-    space: CircuitSpace, quest: Quest, counters: Sequence[Sequence[int]], seed: int
+    space: CircuitSpace, problem: SearchProblem, counters: Sequence[Sequence[int]], seed: int
 ) -> Search:
     """`counters` each list the fact that holds after no move, after one, and so on."""
-    assert isinstance(quest.start, int)
-    (moves,) = space.stepper(quest).legal([quest.start])
+    assert isinstance(problem.start, int)
+    (moves,) = space.stepper(problem).legal([problem.start])
     if not _FEWEST_MOVES <= len(moves) <= _MOST_MOVES:
         return False
     ticks = sum(1 << fact for counter in counters for fact in counter)
-    effects = _Effects(space, quest.start, moves, ticks)
+    effects = _Effects(space, problem.start, moves, ticks)
     if not effects.commute():
         return False
-    program, aim = Program(space.budget, seed), space.aim(quest)
+    program, aim = Program(space.budget, seed), space.aim(problem)
     cone = space.circuit.cone([aim])
     if len(cone) + sum(own.bit_count() for own in effects.rivals) // 8 > program.room:
         return False
@@ -115,14 +115,14 @@ def move_sets(
             space.budget.check_clock()
             for rival in set_bits(rivals & (1 << place) - 1):
                 program.forbid(chosen[place], chosen[rival])
-        ending = _Ending(program, effects, chosen, quest.start, counters)
+        ending = _Ending(program, effects, chosen, problem.start, counters)
         program.wire_up(space.circuit, cone, literals, lambda node: ending.literal(node - 1))
     for _ in range(_SETS_TRIED):
         found = yield from program.solve(literals[aim], chosen, _SLICES)
         if not isinstance(found, list):
             break
         yield _in_order(
-            space, quest, {move for move, is_in in zip(moves, found, strict=True) if is_in}
+            space, problem, {move for move, is_in in zip(moves, found, strict=True) if is_in}
         )
         with program.building():
             program.forbid(
@@ -177,10 +177,10 @@ class _Ending:
         return program.any_of(program.all_of(first, -second), program.all_of(-first, second))
 
 
-def _in_order(space: CircuitSpace, quest: Quest, moves: set[int]) -> Path | None:
+def _in_order(space: CircuitSpace, problem: SearchProblem, moves: set[int]) -> Path | None:
     """Of the moves that do not end the game, play one that leaves most of the others legal."""
-    assert isinstance(quest.start, int)
-    stepper, state = space.stepper(quest), quest.start
+    assert isinstance(problem.start, int)
+    stepper, state = space.stepper(problem), problem.start
     path: Path = ()
     options = sorted(moves.intersection(stepper.legal([state])[0]))
     while options:
@@ -188,8 +188,8 @@ def _in_order(space: CircuitSpace, quest: Quest, moves: set[int]) -> Path | None
         space.budget.spend("expanded", len(options))
         children, readings = zip(*stepper.play([state] * len(options), options), strict=True)
         for move, reading in zip(options, readings, strict=True):
-            if space.fulfils(quest, reading):
-                return space.accept(quest, (*path, move))
+            if space.fulfils(problem, reading):
+                return space.accept(problem, (*path, move))
         left = [
             moves.intersection(legal) - {move}
             for move, legal in zip(options, stepper.legal(children), strict=True)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from htnggp.budget import Budget
-from htnggp.machine.ground_game import GroundGame
-from htnggp.machine.lanes import LANES
-from htnggp.machine.native import Code, slices, warm_up, words_of
-from htnggp.machine.tape import Tape
+from htnggp.circuit.ground_game import GroundGame
+from htnggp.circuit.lanes import LANES
+from htnggp.circuit.native import Code, slices, warm_up, words_of
+from htnggp.circuit.tape import Tape
 from htnggp.search import pool_kernels as kernels
 from htnggp.search.allowance import Allowance, Claim
 from htnggp.search.pools import Sighting

@@ -11,10 +11,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from htnggp.machine.lanes import LANES, WORDS, count, fill, load, lowest_bit, prefetch, store
-from htnggp.machine.native import Code, Indexes, Words, kernel, tight_kernel
-from htnggp.machine.tape_kernels import run, to_rows, to_slices, transpose
-from htnggp.search.readings import DISTANCE_SHIFT, FINAL, NOTABLE, PROBE_SHIFT
+from htnggp.circuit.lanes import LANES, WORDS, count, fill, load, lowest_bit, prefetch, store
+from htnggp.circuit.native import Code, Indexes, Words, kernel, tight_kernel
+from htnggp.circuit.readings import DISTANCE_SHIFT, FINAL, NOTABLE, PROBE_SHIFT
+from htnggp.circuit.tape_kernels import run, to_rows, to_slices, transpose
 
 Links = NDArray[np.int32]
 

@@ -10,8 +10,8 @@ import random
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Protocol
 
+from htnggp.circuit.readings import DISTANCE_SHIFT, FINAL, NOTABLE
 from htnggp.search.allowance import Claim
-from htnggp.search.readings import DISTANCE_SHIFT, FINAL, NOTABLE
 from htnggp.search.steppers import Stepper
 
 Sighting = tuple[int, Any, int]  # a node, a move from it, and the reading of the state after

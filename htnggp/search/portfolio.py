@@ -8,28 +8,28 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from htnggp.machine.circuit import TRUE
-from htnggp.machine.prover import OvergrownError
+from htnggp.circuit.gates import TRUE
 from htnggp.search.beam import beam, dive
 from htnggp.search.best_first import best_first
-from htnggp.search.space import Focus, Path, PoolFullError, Quest, Search, Space
+from htnggp.search.space import Path, PoolFullError, Pruning, Search, SearchProblem, Space
 from htnggp.search.tours import tours
+from htnggp.worlds.prover import OvergrownError
 
 _FIRST_WIDTH = 4
 _GROWTH = 4
 _DIVE_LENGTH = 250
-_FOCUS_ADVANTAGE = 4.0
+_PRUNING_ADVANTAGE = 4.0
 _MOST_FOR_PLANNERS = 0.4  # of the time, for all of them together
 _STATES_BEFORE_TOURS = 100_000  # for each unit of share
 PAUSE_COST = 200  # in states: what a batch costs however few states it holds
 
 
-def widening_beams(space: Space, quest: Quest, width: int = _FIRST_WIDTH) -> Search:
+def widening_beams(space: Space, problem: SearchProblem, width: int = _FIRST_WIDTH) -> Search:
     """Ever wider beams, until one needs no cut. Where memory is short, they differ by chance."""
     growth = _GROWTH
     while True:
         try:
-            if (yield from beam(space, quest, width)):
+            if (yield from beam(space, problem, width)):
                 return True
             width *= growth
         except PoolFullError:
@@ -64,24 +64,25 @@ class Portfolio:
     def __init__(
         self,
         space: Space,
-        quest: Quest,
-        foci: Sequence[Focus] = (),
+        problem: SearchProblem,
+        prunings: Sequence[Pruning] = (),
         planners: Sequence[Planner] = (),
     ) -> None:
-        """Searches under each of the `foci` get more of the budget than those after them."""
+        """Searches under each of the `prunings` get more of the budget than those after them."""
         self.path: Path | None = None
         self.is_exhausted = False
         self._space = space
-        self._members = [_Member(dive(space, quest, _DIVE_LENGTH), share=100)]
-        for rank, focus in enumerate([*foci, None]):
-            own, share = replace(quest, focus=focus), _FOCUS_ADVANTAGE**-rank
+        self._members = [_Member(dive(space, problem, _DIVE_LENGTH), share=100)]
+        for rank, pruning in enumerate([*prunings, None]):
+            own, share = replace(problem, pruning=pruning), _PRUNING_ADVANTAGE**-rank
             searches = [(widening_beams(space, own), 2), (best_first(space, own), 1)]
-            if quest.lure != TRUE:
-                searches.append((widening_beams(space, replace(own, lure=TRUE)), 2))
+            if problem.heuristic_goal != TRUE:
+                searches.append((widening_beams(space, replace(own, heuristic_goal=TRUE)), 2))
             self._members += [
-                _Member(search, weight * share, can_prove=not focus) for search, weight in searches
+                _Member(search, weight * share, can_prove=not pruning)
+                for search, weight in searches
             ]
-        self._members.append(_Member(tours(space, quest), 1, spent=_STATES_BEFORE_TOURS))
+        self._members.append(_Member(tours(space, problem), 1, spent=_STATES_BEFORE_TOURS))
         self._members += [
             _Member(search, share, spent=share * seconds, is_timed=True)
             for search, share, seconds in planners

@@ -10,17 +10,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from htnggp.budget import Budget
+from htnggp.circuit.gates import FALSE, TRUE, Wire
+from htnggp.circuit.ground_game import GroundGame
+from htnggp.circuit.readings import BROKEN, REACHED, TERMINAL, score_in
+from htnggp.circuit.tape import Tape, assemble
 from htnggp.errors import LimitError
-from htnggp.logic.terms import Signature, Term, signature
-from htnggp.machine.circuit import FALSE, TRUE, Wire
-from htnggp.machine.ground_game import GroundGame
-from htnggp.machine.prover import Facts, Prover
-from htnggp.machine.tape import Tape, assemble
+from htnggp.heuristics.goal_distance import flip_distance
+from htnggp.logic.terms import Facts, Signature, Term, signature
 from htnggp.search.allowance import Allowance
-from htnggp.search.distance import flip_distance
 from htnggp.search.pools import PlainPool, Pool
-from htnggp.search.readings import BROKEN, REACHED, TERMINAL, score_in
 from htnggp.search.steppers import CircuitStepper, ProverStepper
+from htnggp.worlds.prover import Prover
 
 if TYPE_CHECKING:
     from htnggp.search.native_pool import NativeGame
@@ -34,7 +34,7 @@ _PLAIN_WORK = 250_000_000  # nanoseconds in pure Python, after which loading the
 _KERNEL_BYTES = 150 * 2**20  # what loading them takes
 
 
-class Focus(NamedTuple):
+class Pruning(NamedTuple):
     """States that differ only in the `ignored` facts count as one. `moves` stands in for legality.
 
     It must allow only legal moves. A search with a focus proves nothing. The prover ignores the
@@ -47,19 +47,19 @@ class Focus(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Quest:
-    """From `start`, which `prefix` leads to, reach `target` while `guard` holds.
+class SearchProblem:
+    """From `start`, which `prefix` leads to, reach `target` while `maintain` holds.
 
-    The game may end only with the best score. With no target, that end is the aim. `lure` is what
+    The game may end only with the best score. With no target, that end is the aim. `heuristic_goal` is what
     distances are measured to. With no `prefix`, the whole games that it meets are not recorded.
     """
 
     start: Hashable
     prefix: Path | None = ()
     target: Any = None
-    guard: Wire = TRUE
-    lure: Wire = TRUE
-    focus: Focus | None = None
+    maintain: Wire = TRUE
+    heuristic_goal: Wire = TRUE
+    pruning: Pruning | None = None
 
 
 class Playthrough(NamedTuple):
@@ -89,21 +89,21 @@ class Space(ABC):
         return False
 
     @abstractmethod
-    def pool(self, quest: Quest) -> Pool: ...
+    def pool(self, problem: SearchProblem) -> Pool: ...
 
     @abstractmethod
-    def read(self, quest: Quest) -> int:
+    def read(self, problem: SearchProblem) -> int:
         """The reading of the quest's start."""
 
     @abstractmethod
     def move_term(self, move: Any) -> Term: ...
 
-    def fulfils(self, quest: Quest, reading: int) -> bool:
+    def fulfils(self, problem: SearchProblem, reading: int) -> bool:
         if reading & BROKEN:
             return False
         if reading & TERMINAL:
             return score_in(reading) >= self.bound and (
-                quest.target is None or bool(reading & REACHED)
+                problem.target is None or bool(reading & REACHED)
             )
         return bool(reading & REACHED)
 
@@ -119,18 +119,18 @@ class Space(ABC):
                 self.best = Playthrough(score_in(reading), moves)
                 self.budget.score = self.best.score
 
-    def accept(self, quest: Quest, path: Path) -> Path:
+    def accept(self, problem: SearchProblem, path: Path) -> Path:
         """Record a path that fulfils a quest for the whole game, and that no pool found."""
-        if quest.target is None:
+        if problem.target is None:
             self.record(TERMINAL | self.bound << 1, path)
         return path
 
     def play(
-        self, quest: Quest, pool: Pool, options: Sequence[Any], depth: int
+        self, problem: SearchProblem, pool: Pool, options: Sequence[Any], depth: int
     ) -> Iterator[Path | None]:
         """Play the options, which lie at most `depth` moves deep. It yields as a search does."""
         budget = self.budget
-        budget.hold_back(2 * (len(quest.prefix or ()) + depth + 1))
+        budget.hold_back(2 * (len(problem.prefix or ()) + depth + 1))
         done = 0
         while done < len(options):
             budget.check()
@@ -142,11 +142,11 @@ class Space(ABC):
             done += len(chunk)
             budget.spend("expanded", len(chunk))
             for node, move, reading in pool.play(chunk):
-                is_found = self.fulfils(quest, reading)
-                if is_found or (quest.prefix is not None and self.is_record(reading)):
+                is_found = self.fulfils(problem, reading)
+                if is_found or (problem.prefix is not None and self.is_record(reading)):
                     path = _path(pool, node, move)
-                    if quest.prefix is not None:
-                        self.record(reading, quest.prefix + path)
+                    if problem.prefix is not None:
+                        self.record(reading, problem.prefix + path)
                     if is_found:
                         yield path
             yield None
@@ -179,59 +179,63 @@ class CircuitSpace(Space):
     def _charge(self, work: int) -> None:
         self._work += work
 
-    def _probe(self, quest: Quest) -> Tape:
-        key = quest.target, quest.guard, quest.lure
+    def _probe(self, problem: SearchProblem) -> Tape:
+        key = problem.target, problem.maintain, problem.heuristic_goal
         with self._lock:
             if key not in self._probes:
-                distance = flip_distance(self.circuit, quest.lure)
-                wires = [quest.target or FALSE, quest.guard ^ 1, *distance]
+                distance = flip_distance(self.circuit, problem.heuristic_goal)
+                wires = [problem.target or FALSE, problem.maintain ^ 1, *distance]
                 self._probes[key] = assemble(self.circuit, wires)
         return self._probes[key]
 
-    def _options(self, quest: Quest) -> Tape:
-        if quest.focus is None or quest.focus.moves is None:
+    def _options(self, problem: SearchProblem) -> Tape:
+        if problem.pruning is None or problem.pruning.moves is None:
             return self.game.legal_tape
         with self._lock:
-            if quest.focus.moves not in self._option_tapes:
-                self._option_tapes[quest.focus.moves] = assemble(self.circuit, quest.focus.moves)
-        return self._option_tapes[quest.focus.moves]
+            if problem.pruning.moves not in self._option_tapes:
+                self._option_tapes[problem.pruning.moves] = assemble(
+                    self.circuit, problem.pruning.moves
+                )
+        return self._option_tapes[problem.pruning.moves]
 
-    def stepper(self, quest: Quest) -> CircuitStepper:
-        return CircuitStepper(self.game, self._probe(quest), self._charge, self._options(quest))
+    def stepper(self, problem: SearchProblem) -> CircuitStepper:
+        return CircuitStepper(self.game, self._probe(problem), self._charge, self._options(problem))
 
-    def read(self, quest: Quest) -> int:
-        assert isinstance(quest.start, int)
-        return self.stepper(quest).read(quest.start)
+    def read(self, problem: SearchProblem) -> int:
+        assert isinstance(problem.start, int)
+        return self.stepper(problem).read(problem.start)
 
     def move_term(self, move: int) -> Term:
         return self.game.moves[move]
 
-    def aim(self, quest: Quest) -> Wire:
+    def aim(self, problem: SearchProblem) -> Wire:
         """The wire that says that a quest for the whole game is fulfilled."""
-        if quest.target is not None:
-            return int(quest.target)
+        if problem.target is not None:
+            return int(problem.target)
         with self._lock:
             return self.circuit.both(self.game.terminal, self.game.scores[0][self.bound])
 
-    def pool(self, quest: Quest) -> Pool:
+    def pool(self, problem: SearchProblem) -> Pool:
         seed = self.chance.getrandbits(64)
-        ignored = quest.focus.ignored if quest.focus else 0
+        ignored = problem.pruning.ignored if problem.pruning else 0
         if not self.is_fast:
             key = ignored.__or__ if ignored else None
-            return PlainPool(self.stepper(quest), quest.start, self.allowance.claim(), seed, key)
+            return PlainPool(
+                self.stepper(problem), problem.start, self.allowance.claim(), seed, key
+            )
         from htnggp.search.native_pool import NativeGame, NativePool
 
-        assert isinstance(quest.start, int)
+        assert isinstance(problem.start, int)
         with self._lock:
             self._native = self._native or NativeGame(self.game, self.budget)
             self.allowance.set_aside = _KERNEL_BYTES
         return NativePool(
             self._native,
-            self._probe(quest),
-            quest.start,
+            self._probe(problem),
+            problem.start,
             self.allowance.claim(),
             seed,
-            self._options(quest),
+            self._options(problem),
             ignored,
         )
 
@@ -243,21 +247,21 @@ class ProverSpace(Space):
         super().__init__(budget, bound, seed)
         self._prover = prover
 
-    def _stepper(self, quest: Quest) -> ProverStepper:
-        return ProverStepper(self._prover, quest.target, self.budget.check_clock)
+    def _stepper(self, problem: SearchProblem) -> ProverStepper:
+        return ProverStepper(self._prover, problem.target, self.budget.check_clock)
 
-    def read(self, quest: Quest) -> int:
-        assert isinstance(quest.start, frozenset)
-        return self._stepper(quest).read(quest.start)
+    def read(self, problem: SearchProblem) -> int:
+        assert isinstance(problem.start, frozenset)
+        return self._stepper(problem).read(problem.start)
 
     def move_term(self, move: Term) -> Term:
         return move
 
-    def pool(self, quest: Quest) -> Pool:
-        kinds, seed = quest.focus.kinds if quest.focus else (), self.chance.getrandbits(64)
+    def pool(self, problem: SearchProblem) -> Pool:
+        kinds, seed = problem.pruning.kinds if problem.pruning else (), self.chance.getrandbits(64)
 
         def key(facts: Facts) -> Facts:
             return frozenset(fact for fact in facts if signature(fact) not in kinds)
 
         claim = self.allowance.claim()
-        return PlainPool(self._stepper(quest), quest.start, claim, seed, key if kinds else None)
+        return PlainPool(self._stepper(problem), problem.start, claim, seed, key if kinds else None)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from htnggp.logic.terms import Term
-from htnggp.machine.ground_game import GroundGame, set_bits
-from htnggp.machine.prover import Check, Facts, Prover
-from htnggp.machine.tape import Tape, transpose
-from htnggp.search.readings import REACHED, TERMINAL
+from htnggp.budget import Check
+from htnggp.circuit.ground_game import GroundGame, set_bits
+from htnggp.circuit.readings import REACHED, TERMINAL
+from htnggp.circuit.tape import Tape, transpose
+from htnggp.logic.terms import Facts, Term
+from htnggp.worlds.prover import Prover
 
 # Rough costs in nanoseconds. They are counted and not timed, so that a seeded run repeats.
 _GATE_COST, _STATE_COST, _BIT_COST = 80, 2500, 10

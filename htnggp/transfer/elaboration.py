@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
-from htnggp.learning.statements import HIERARCHY, Statement
-from htnggp.machine.ground_game import fact_of
+from htnggp.circuit.ground_game import fact_of
+from htnggp.model.statements import HIERARCHY, Statement
 from htnggp.transfer.survey import WALKING, Deed, Survey
 from htnggp.transfer.things import Thing
 
@@ -85,11 +85,13 @@ class Case:
 
     def _kinds(self, thing: Thing) -> list[str]:
         playground = self.survey.playground
-        asked = [w for w in playground.game.circuit.conjuncts(playground.lure) if not w & 1]
+        asked = [
+            w for w in playground.game.circuit.conjuncts(playground.heuristic_goal) if not w & 1
+        ]
         if thing in self._collected:
             return (
                 ["wanted"]
-                if thing.mask & playground.facts_read([playground.lure])
+                if thing.mask & playground.facts_read([playground.heuristic_goal])
                 else ["resource"]
             )
         is_last = any(d.wins and d.outcome is thing for d in self.survey.deeds)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from htnggp.learning.strategies import Step, Strategy
+from htnggp.model.strategies import Step, Strategy
 from htnggp.transfer.elaboration import Case, family
 from htnggp.transfer.survey import Deed, Survey, deed_done, is_possible
 

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from htnggp.learning.statements import HIERARCHY, Statement
-from htnggp.learning.strategies import is_about_deed
+from htnggp.model.statements import HIERARCHY, Statement
+from htnggp.model.strategies import is_about_deed
 
 _ASCENDED = 0.7  # the weight of a match by minimal ascension
 _TRICKLE = 0.5  # the share of its neighbours' support that a pair of items inherits

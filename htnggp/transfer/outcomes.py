@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from htnggp.circuit.ground_game import set_bits
 from htnggp.logic.clauses import join
 from htnggp.logic.terms import Term
-from htnggp.machine.ground_game import set_bits
 from htnggp.transfer.survey import Deed, Survey, is_open
 
 

@@ -7,8 +7,8 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+from htnggp.circuit.ground_game import fact_of, set_bits
 from htnggp.logic.terms import name_of
-from htnggp.machine.ground_game import fact_of, set_bits
 from htnggp.transfer.survey import WALKING, Deed, Survey, deed_done, is_possible
 
 _WEIGHT = 3
@@ -29,7 +29,7 @@ def destinations(survey: Survey, deeds: Sequence[Deed], state: int) -> set[int]:
     things, playground = survey.things, survey.playground
     deeds = deeds or _endings(survey)
     if not deeds:
-        wires = playground.game.circuit.conjuncts(playground.lure)
+        wires = playground.game.circuit.conjuncts(playground.heuristic_goal)
         asked = [fact_of(wire) for wire in wires if not wire & 1 and wire > 1]
         lacking = [n for n in asked if n < len(playground.game.facts) and not state >> n & 1]
         named = sum(1 << fact for fact in lacking) & things.places

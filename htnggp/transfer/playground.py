@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from htnggp.analysis.dynamics import step_counters
 from htnggp.budget import Budget, Spending
-from htnggp.machine.circuit import Wire
-from htnggp.machine.ground_game import GroundGame, set_bits
-from htnggp.machine.tape import assemble, transpose
+from htnggp.circuit.gates import Wire
+from htnggp.circuit.ground_game import GroundGame, set_bits
+from htnggp.circuit.tape import assemble, transpose
 
 
 class View(NamedTuple):
@@ -25,12 +25,17 @@ class View(NamedTuple):
 
 
 class Playground:
-    """`lure` is the wire of the best score. `clock` holds the facts of that step counter."""
+    """`heuristic_goal` is the wire of the best score. `clock` holds the facts of that step counter."""
 
-    def __init__(self, game: GroundGame, start: int, lure: Wire, budget: Budget) -> None:
-        self.game, self.start, self.lure, self.budget = game, start, lure, budget
+    def __init__(self, game: GroundGame, start: int, heuristic_goal: Wire, budget: Budget) -> None:
+        self.game, self.start, self.heuristic_goal, self.budget = (
+            game,
+            start,
+            heuristic_goal,
+            budget,
+        )
         self.charge: Spending = "experiments"
-        self._tape = assemble(game.circuit, [game.terminal, lure, *game.legal])
+        self._tape = assemble(game.circuit, [game.terminal, heuristic_goal, *game.legal])
         self._views: dict[int, View] = {}
         self._steps: dict[tuple[int, int], int] = {}
         self.clock = 0
@@ -38,7 +43,7 @@ class Playground:
         for counter in step_counters(game, start)[:1]:
             self.clock = sum(1 << fact for fact in counter.facts)
             others = (wire for fact, wire in enumerate(game.next) if not self.clock >> fact & 1)
-            read = self.facts_read([game.terminal, lure, *game.legal, *others])
+            read = self.facts_read([game.terminal, heuristic_goal, *game.legal, *others])
             self._ticks = {1 << a: 1 << b for a, b in pairwise(counter.facts) if not read >> a & 1}
 
     def _key(self, state: int) -> int:

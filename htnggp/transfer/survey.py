@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
+from htnggp.circuit.ground_game import set_bits
 from htnggp.logic.terms import format_term, name_of
-from htnggp.machine.ground_game import set_bits
 from htnggp.transfer.playground import Playground
 from htnggp.transfer.things import Thing, Things
 

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from htnggp.analysis.strolling import likenesses
+from htnggp.analysis.agent_places import likenesses
 from htnggp.analysis.structure import Structure
+from htnggp.circuit.ground_game import set_bits
 from htnggp.logic.terms import Term, arguments, format_term, signature
-from htnggp.machine.ground_game import set_bits
 from htnggp.transfer.playground import Playground
 
 _FEWEST_PLACES = 6
@@ -115,7 +115,7 @@ class Things:
                 found.append(_thing(pattern, "quantity", sorted(own, key=ranks.__getitem__)))
             else:
                 found += [_thing(game.facts[fact], "flag", [fact]) for fact in own]
-        scoring = self._playground.facts_read([self._playground.lure])
+        scoring = self._playground.facts_read([self._playground.heuristic_goal])
         for thing in found:  # a flash that the next move wipes out is not a thing, unless it scores
             wires = (game.next[fact] for fact in thing.facts)
             if thing.mask & (start | scoring) or thing.mask & self._playground.facts_read(wires):

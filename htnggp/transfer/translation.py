@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple
 
-from htnggp.htn.analogies import Analogy, Borrowing, Correspondence
-from htnggp.learning.statements import HIERARCHY, Statement
-from htnggp.learning.strategies import Step, Strategy, is_about_deed
+from htnggp.model.analogies import Analogy, Borrowing, Correspondence
+from htnggp.model.statements import HIERARCHY, Statement
+from htnggp.model.strategies import Step, Strategy, is_about_deed
 from htnggp.transfer.elaboration import Case, family
 from htnggp.transfer.mapping import Mapping, match
 from htnggp.transfer.survey import Deed

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import accumulate
 
-from htnggp.htn.analogies import Analogy
-from htnggp.htn.networks import Derivation, Refinement, Shape, Span
+from htnggp.htn.derivations import Derivation, MethodInstance
 from htnggp.logic.terms import Term
-from htnggp.machine.engine import Engine
+from htnggp.model.analogies import Analogy
+from htnggp.model.shapes import Shape, Span
 from htnggp.transfer.hypotheses import Done
 from htnggp.transfer.outcomes import outcome
 from htnggp.transfer.survey import Survey
+from htnggp.worlds.engine import Engine
 
 
 def borrowed_tree(
@@ -36,7 +37,7 @@ def borrowed_tree(
                         constraints.append((Span("between", (index,), (later,)), literal))
                     break
         children.append(_subtask(task, step, [game.moves[move] for move in step.leg.moves]))
-    root = Refinement(
+    root = MethodInstance(
         f"as in {' and '.join(one.source for one in analogies)}",
         Shape.chain(len(children), [span for span, _ in constraints]),
         [child.task for child in children],
@@ -48,7 +49,7 @@ def borrowed_tree(
 
 def _subtask(task: Term, step: Done, moves: Sequence[Term]) -> Derivation:
     borrowed = None if step.is_relearned else step.hypothesis
-    refinement = Refinement(
+    refinement = MethodInstance(
         f"as {borrowed.step.deed}" if borrowed else "",
         Shape.chain(len(moves)),
         moves,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from htnggp.htn.analogies import Analogy
-from htnggp.learning.strategies import Strategy
+from htnggp.model.analogies import Analogy
+from htnggp.model.strategies import Strategy
 
 _AGAIN = ", for as long as possible"
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from htnggp.htn.formulas import read_formula
-from htnggp.learning.operators import LearnedOperator
-from htnggp.learning.report import Analysis, WeightReport
 from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import read_formula
 from htnggp.logic.terms import format_term
+from htnggp.model.analysis import Analysis, WeightReport
+from htnggp.model.operators import LearnedOperator
 from htnggp.views.words import counted
 
 _LISTED = 12

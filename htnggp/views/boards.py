@@ -10,9 +10,9 @@ from itertools import product
 from typing import NamedTuple
 
 from htnggp.analysis.structure import Board, Structure
-from htnggp.logic.terms import Term, format_term, signature
-from htnggp.machine.engine import Engine
-from htnggp.machine.prover import Facts, never
+from htnggp.budget import never
+from htnggp.logic.terms import Facts, Term, format_term, signature
+from htnggp.worlds.engine import Engine
 
 _LONGEST_SIDE = 202
 _LABEL_LENGTH = 3

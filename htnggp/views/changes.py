@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from htnggp.htn.results import Plan
+from htnggp.model.plan import Plan
 
 _PRUNED_SHOWN = 12
 

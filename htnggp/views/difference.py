@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from htnggp.errors import InputError
-from htnggp.htn.results import Plan
-from htnggp.htn.tree import Tree
+from htnggp.model.plan import Plan
+from htnggp.model.tree import Tree
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from difflib import SequenceMatcher
 from itertools import zip_longest
 
-from htnggp.htn.tree import MAX_INDENT
+from htnggp.model.tree import MAX_INDENT
 from htnggp.views.difference import Side
 
 _SIGNS = {"kept": "=", "repaired": "~", "added": "+", "pruned": "-"}

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 from htnggp.errors import IllegalMoveError, InputError
 from htnggp.files import Source
-from htnggp.htn.domain import Domain
-from htnggp.htn.results import Plan
-from htnggp.htn.situation import Situation
-from htnggp.logic.terms import Term, parse_term
-from htnggp.machine.engine import Engine
-from htnggp.machine.prover import Facts
+from htnggp.logic.terms import Facts, Term, parse_term
+from htnggp.model.domain import Domain
+from htnggp.model.plan import Plan
+from htnggp.model.situation import Situation
 from htnggp.views.boards import Layout, layout_of
+from htnggp.worlds.engine import Engine
 
 
 @dataclass(frozen=True)

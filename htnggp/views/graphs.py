@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from htnggp.htn.models import After, Before, Between, Method
-from htnggp.htn.tree import Tree
-from htnggp.learning.entries import Entry
+from htnggp.model.library import Entry
+from htnggp.model.tasks import After, Before, Between, Method
+from htnggp.model.tree import Tree
 from htnggp.views.difference import Side
 from htnggp.views.library_text import worth
 from htnggp.views.words import printable

@@ -13,12 +13,12 @@ from itertools import pairwise
 from string import Template
 from typing import Any
 
-from htnggp.htn.models import Constraint, Precedence, nodes_of
-from htnggp.htn.results import Plan
-from htnggp.htn.tree import Node, Tree
 from htnggp.htn.verification import stretch
-from htnggp.learning.entries import Entry, StoredMethod
 from htnggp.logic.terms import format_term
+from htnggp.model.library import Entry, StoredMethod
+from htnggp.model.plan import Plan
+from htnggp.model.tasks import Constraint, Precedence, nodes_of
+from htnggp.model.tree import Node, Tree
 from htnggp.views.analogy_text import headline, strategy_lines
 from htnggp.views.changes import change_lines
 from htnggp.views.difference import Side

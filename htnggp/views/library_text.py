@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from htnggp.htn.formulas import read_formula
-from htnggp.learning.entries import Entry, StoredMethod
 from htnggp.learning.library import Library, contents_of
 from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import read_formula
 from htnggp.logic.terms import format_term
+from htnggp.model.library import Entry, StoredMethod
 from htnggp.views.analogy_text import strategy_lines
 from htnggp.views.text import describe
 from htnggp.views.words import counted

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from htnggp.errors import InputError, InvalidPlanError
-from htnggp.htn.domain import Domain
-from htnggp.htn.results import Plan
 from htnggp.htn.verification import check_shape, demands
+from htnggp.model.domain import Domain
+from htnggp.model.plan import Plan
 from htnggp.views.difference import difference
 from htnggp.views.text import plan_text, summary
 from htnggp.views.words import printable

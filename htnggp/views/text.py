@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from htnggp.htn.models import After, Before, Between, Constraint, Precedence
-from htnggp.htn.results import Plan
-from htnggp.htn.tree import MAX_INDENT, Node, Tree
+from htnggp.model.plan import Plan
+from htnggp.model.tasks import After, Before, Between, Constraint, Precedence
+from htnggp.model.tree import MAX_INDENT, Node, Tree
 from htnggp.views.analogy_text import headline
 from htnggp.views.changes import change_lines
 from htnggp.views.words import counted, printable

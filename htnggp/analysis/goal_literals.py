@@ -1,0 +1,132 @@
+"""The goal as ground literals, found by unfolding its rules in one state. Nothing is ground first.
+
+Methods see each of them as the fact `(goal LITERAL)`, however the level's rules state it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from htnggp.analysis.action_model import Level
+from htnggp.logic.clauses import is_atom, negate, push_negation
+from htnggp.logic.patterns import Values, match
+from htnggp.logic.terms import Facts, Term, arguments, is_variable, name_of, substitute, variables
+
+GOAL_LITERAL = "goal"
+
+
+def goal_literals(level: Level, state: Facts, target: Term) -> list[Term]:
+    """As a library writes them. Ending the game is wished for only once all else holds."""
+    found = _Unfolding(level, state).literals(target)
+    if name_of(target) == "goal" and all(level.holds(state, literal) for literal in found):
+        found += [] if level.holds(state, "terminal") else ["terminal"]
+    return [level.written(literal) for literal in found]
+
+
+class _Unfolding:
+    def __init__(self, level: Level, state: Facts) -> None:
+        self._level = level
+        self._state = state
+
+    def literals(self, target: Term) -> list[Term]:
+        level, found, seen, pending = self._level, list[Term](), set[Term](), [target]
+        while pending:
+            formula = push_negation(pending.pop())
+            if formula in seen or level.is_static(formula):
+                continue
+            seen.add(formula)
+            name, parts = name_of(formula), arguments(formula)
+            if name == "or":
+                open_parts = [part for part in parts if not level.is_static(part)]
+                pending += ([p for p in parts if level.holds(self._state, p)] or open_parts)[:1]
+            elif name == "and":
+                pending += reversed(parts)
+            elif name == "not" and level.is_view(parts[0]):
+                pending += reversed(list(self._refutation(parts[0])))
+            elif level.is_view(formula) and (proof := self._proof(formula)) is not None:
+                pending += reversed(proof)
+            else:
+                found.append(formula)
+        return found
+
+    def _bodies(self, atom: Term) -> Iterator[tuple[tuple[Term, ...], Values]]:
+        for clause in self._level.clauses(atom):
+            if (values := match(clause.head, atom)) is not None:
+                yield clause.atoms + clause.tests, values
+
+    def _bindings(self, body: Sequence[Term], binders: list[Term], values: Values) -> list[Values]:
+        """Solutions of the binders that pass the body's static tests. All variables are bound."""
+        bound = {*values, *variables(*binders)}
+        if not bound.issuperset(variables(*body)):
+            return []
+        tests = [part for part in body if not is_atom(part) and self._level.is_static(part)]
+        return self._level.solve(self._state, [*binders, *tests], values)
+
+    def _proof(self, atom: Term) -> list[Term] | None:
+        """Ground conditions that would make a view true, if static facts settle them."""
+        level, options = self._level, []
+        for body, values in self._bodies(atom):
+            chosen: list[Term] | None = []
+            for group in _independent(body, values):
+                binders = [part for part in group if is_atom(part) and level.is_static(part)]
+                ways = self._bindings(group, binders, values)
+                if len(ways) != 1 and level.solve(self._state, group, values):
+                    continue
+                if not ways or chosen is None:
+                    chosen = None
+                    break
+                chosen += [substitute(part, ways[0]) for part in group]
+            if chosen is not None:
+                options.append(chosen)
+        return min(
+            options,
+            key=lambda parts: not all(level.holds(self._state, part) for part in parts),
+            default=None,
+        )
+
+    def _refutation(self, atom: Term) -> Iterator[Term]:
+        """For each way that a view could be true, a condition that rules it out."""
+        level = self._level
+        for body, values in self._bodies(atom):
+            changing = [part for part in body if not level.is_static(part)]
+            fixed = [part for part in body if is_atom(part) and part not in changing]
+            lacks = [part for part in changing if not is_atom(part)]
+            if not changing:
+                continue
+            if not lacks and (proper := self._proper_place(body, changing[0])):
+                fact, binders = proper
+                ways = level.solve(self._state, binders, values)
+                yield from (substitute(fact, way) for way in ways)
+                continue
+            ways = [] if lacks or changing[1:] else self._bindings(body, fixed, values)
+            ways = ways or self._bindings(body, list(filter(is_atom, body)), values)
+            yield from (substitute(negate((lacks or changing)[0]), way) for way in ways)
+
+    def _proper_place(self, body: Sequence[Term], fact: Term) -> tuple[Term, list[Term]] | None:
+        """A rule against a thing being elsewhere than a static relation says wishes it there."""
+        static = [part for part in body if self._level.is_static(part)]
+        fixed, own = list(filter(is_atom, static)), set(variables(fact))
+        for test in static:
+            if name_of(test) == "not" and is_atom(test[1]) and set(variables(test)) == own:
+                return (fact, [test[1]]) if len(own) > 1 else None
+        bound = set(variables(*fixed))
+        pairs = [arguments(test) for test in static if name_of(test) == "distinct"]
+        proper: Values = {
+            name_of(actual): wanted
+            for pair in pairs
+            for actual, wanted in (pair, pair[::-1])
+            if is_variable(actual) and actual not in bound and wanted in bound
+        }
+        fact = substitute(fact, proper)
+        return (fact, fixed) if proper and bound.issuperset(variables(fact)) else None
+
+
+def _independent(body: Sequence[Term], values: Values) -> list[list[Term]]:
+    """The literals, in groups that share no unbound variable."""
+    groups: list[list[Term]] = []
+    for literal in body:
+        own = set(variables(literal)).difference(values)
+        linked = [group for group in groups if not own.isdisjoint(variables(*group))]
+        groups = [group for group in groups if group not in linked]
+        groups.append([*(part for group in linked for part in group), literal])
+    return groups

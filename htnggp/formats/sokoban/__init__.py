@@ -1,0 +1,1 @@
+"""Sokoban levels and solutions, in the formats that Sokoban programs use."""

@@ -1,0 +1,1 @@
+"""Learning methods from winning plays."""

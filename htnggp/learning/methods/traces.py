@@ -1,0 +1,260 @@
+"""Methods from a winning trace, by regressing each goal through its causal links.
+
+As in HTN-Maker (Hogg, Muñoz-Avila and Kuter 2008) and teleoreactive logic programs (Nejati, Langley
+and Könik 2006), there is a task for each kind of condition. The move that made one true gives a
+method, and those of its conditions that also had to be achieved become subtasks. A move that no
+link uses teaches nothing, and a step that only carries a thing along a map becomes a recursion.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from htnggp.analysis.action_model import Level
+from htnggp.formats.gdl.keywords import TRUE
+from htnggp.learning.methods.candidates import MethodCandidate
+from htnggp.learning.methods.causes import Cause, cause_of
+from htnggp.logic.clauses import is_atom, join
+from htnggp.logic.patterns import Values, free_variables, lifted, numbered, words_of
+from htnggp.logic.terms import (
+    Facts,
+    Term,
+    arguments,
+    compound,
+    format_term,
+    name_of,
+    signature,
+    substitute,
+    unused_name,
+    variables,
+)
+from htnggp.model.tasks import After, Method, Precedence
+from htnggp.refiners.routes import NEARER
+from htnggp.refiners.stored_methods import ACHIEVE, as_subtask
+
+
+class Trace(NamedTuple):
+    """`states[n]` follows `n` moves."""
+
+    states: Sequence[Facts]
+    moves: Sequence[Term]
+
+    def since(self, level: Level, formula: Term, step: int) -> int:
+        """The first state from which the formula stays as it is after `step` moves."""
+        truth = level.holds(self.states[step], formula)
+        while step and level.holds(self.states[step - 1], formula) == truth:
+            step -= 1
+        return step
+
+
+class Taught(NamedTuple):
+    """Methods of a lower `rank` are tried first. For a lesson, it counts the choices left open."""
+
+    method: Method
+    rank: int
+    candidate: MethodCandidate | None = None
+
+
+def regress(level: Level, trace: Trace, goals: Iterable[Term]) -> Iterator[Taught]:
+    pending = [(level.read(goal), len(trace.moves)) for goal in goals]
+    done: set[tuple[Term, int]] = set()
+    while pending:
+        level.check()
+        aim, step = pending.pop()
+        if level.is_static(aim) or not level.holds(trace.states[step], aim):
+            continue
+        step = trace.since(level, aim, step) - 1
+        if step < 0 or (aim, step) in done:
+            continue
+        done.add((aim, step))
+        before, after = trace.states[step : step + 2]
+        if cause := cause_of(level, aim, before, trace.moves[step], after):
+            pending += [(substitute(part, cause.values), step) for part in cause.conditions]
+            if carrier := _carrier(level, cause, before, trace.moves[step], after):
+                yield from _ride(level, _readable(cause), carrier)
+            elif place := _place_left(level, cause, after):
+                yield _step_towards(level, trace, step, _readable(cause, place))
+            elif taught := _candidate(level, trace, step, _readable(_particular(level, cause))):
+                yield taught
+
+
+def _readable(cause: Cause, first: Term | None = None) -> Cause:
+    """With the operator's own names for variables, and `first` as the first condition."""
+    conditions = sorted(cause.conditions, key=lambda part: part != first)
+    names: Values = {}
+    for name in variables(cause.move, cause.aim, *conditions):
+        stem = name.partition(" ")[0].rstrip("?") or "?v"
+        names[name] = unused_name(stem, names.values())
+    return Cause(
+        substitute(cause.aim, names),
+        substitute(cause.move, names),
+        [substitute(part, names) for part in conditions],
+        {name_of(names[name]): value for name, value in cause.values.items() if name in names},
+    )
+
+
+def _linked(names: Iterable[str], atoms: Sequence[Term]) -> set[str]:
+    """The variables, and those that a chain of the atoms ties to them."""
+    found = set(names)
+    for _ in atoms:
+        for atom in atoms:
+            found.update(variables(atom) if not found.isdisjoint(variables(atom)) else ())
+    return found
+
+
+def _place_left(level: Level, cause: Cause, after: Facts) -> Term | None:
+    """The fact that gave way to the aim, if a map ties the two and nothing else on it changed."""
+    if signature(cause.aim) != TRUE:
+        return None
+    atoms = list(filter(is_atom, cause.conditions))
+    ended = [one for one in atoms if not level.holds(after, substitute(one, cause.values))]
+    alike = [one for one in ended if signature(one[-1]) == signature(cause.aim[1])]
+    for old in alike:
+        left, reached = set(variables(old)), set(variables(cause.aim))
+        tied = _linked(left - reached, [atom for atom in atoms if atom not in ended])
+        others = variables(*(atom for atom in ended if atom not in alike))
+        if tied & (reached - left) and tied.isdisjoint(others):
+            return old
+    return None
+
+
+def _carrier(level: Level, cause: Cause, before: Facts, move: Term, after: Facts) -> Term | None:
+    """The new place of another thing, which took a step of its own and brought this one along."""
+    if signature(cause.aim) != TRUE or not _grips(level, cause, after):
+        return None
+    aim = substitute(cause.aim, cause.values)
+    for fact in sorted(after - before - {aim[1]}, key=str):
+        if set(arguments(fact)).isdisjoint(arguments(aim[1])):
+            continue
+        own = cause_of(level, ("true", fact), before, move, after)
+        if own and _place_left(level, own, after) and not _grips(level, own, after):
+            return fact if _facts_in(own) < _facts_in(cause) else None
+    return None
+
+
+def _facts_in(cause: Cause) -> set[Term]:
+    return {substitute(one, cause.values) for one in cause.conditions if signature(one) == TRUE}
+
+
+def _grips(level: Level, cause: Cause, after: Facts) -> list[Term]:
+    """The changing facts about the aim's objects alone that a move needs and leaves true."""
+    own = set(variables(cause.aim))
+    return [
+        part
+        for part in cause.conditions
+        if signature(part) == TRUE and not level.is_static(part) and own > set(variables(part))
+        if level.holds(after, substitute(part, cause.values))
+    ]
+
+
+def _ride(level: Level, cause: Cause, carrier: Term) -> Iterator[Taught]:
+    """Take hold of the thing, and then bring its carrier to the place."""
+    names = {cause.values[name]: name for name in variables(cause.aim)}
+    if len(names) < len(variables(cause.aim)):  # equal values hide which argument is which
+        return
+    place = compound(name_of(carrier), *(names.get(one, one) for one in arguments(carrier)))
+    own = set(variables(cause.aim)).difference(variables(place))
+    needs = tuple(
+        level.written(part)
+        for part in cause.conditions
+        if not level.is_static(part) and own.issuperset(free_variables(part))
+    )
+    travel = ACHIEVE[0], level.written(("true", place))
+    order = frozenset(combinations(needs, 2))
+    candidate = MethodCandidate(level.written(cause.aim), travel, (), needs, order, frozenset())
+    name = f"{words_of(cause.aim)}-with-{words_of(place)}"
+    yield Taught(candidate.method().model_copy(update={"name": name}), 0, candidate)
+
+
+def _detours(level: Level, trace: Trace, step: int, cause: Cause) -> list[Term]:
+    """The conditions of a step that were achieved after its starting place was reached."""
+    changing = [part for part in cause.conditions if not level.is_static(part)]
+    since = {part: trace.since(level, substitute(part, cause.values), step) for part in changing}
+    arrived = since.get(cause.conditions[0], step)
+    detours = sorted((part for part in changing if since[part] > arrived), key=since.__getitem__)
+    bound = variables(*(one for one in cause.conditions if is_atom(one) and one not in detours))
+    return detours if set(bound).issuperset(free_variables(*cause.conditions)) else []
+
+
+def _step_towards(level: Level, trace: Trace, step: int, cause: Cause) -> Taught:
+    """One step that is nearer to the aim, and then the same task again."""
+    detours = _detours(level, trace, step, cause)
+    guards = [level.written(part) for part in cause.conditions if part not in detours]
+    subtasks = [*((ACHIEVE[0], level.written(part)) for part in detours), as_subtask(cause.move)]
+    here, there = level.written(cause.conditions[0]), level.written(cause.aim)
+    places = ((part, f"?to-{number}") for number, part in enumerate(arguments(cause.aim[1]), 1))
+    ends = (name if variables(part) else part for part, name in places)
+    target = level.written(("true", compound(name_of(cause.aim[1]), *ends)))
+    conditions = [*guards, (NEARER, here, there, target)]
+    task = format_term((ACHIEVE[0], target))
+    method = Method(
+        name=f"towards-{words_of(target)}-by-{name_of(cause.move)}",
+        task=task,
+        precondition=format_term(join("and", conditions)),
+        subtasks=(*map(format_term, subtasks), task),
+        constraints=(
+            *(Precedence(before=index, after=index + 1) for index in range(len(subtasks))),
+            After(nodes=(len(detours),), literal=format_term(there)),
+        ),
+    )
+    return Taught(method, len(detours) - 2)
+
+
+def _open_choices(cause: Cause) -> list[str]:
+    tied = _linked(variables(cause.aim), list(filter(is_atom, cause.conditions)))
+    return [name for name in variables(cause.move) if name not in tied]
+
+
+def _particular(level: Level, cause: Cause) -> Cause:
+    """Where the move had a free choice and took an object that is singled out, it always does."""
+    constants: Values = {}
+    tests = []
+    for name in _open_choices(cause):
+        test = level.singled_out.get(cause.values[name])
+        if test and name_of(test) == "=":
+            constants[name] = cause.values[name]
+        elif test:
+            tests.append(substitute(test, {"?it": name}))
+    conditions = [substitute(part, constants) for part in [*cause.conditions, *tests]]
+    conditions = list(dict.fromkeys(conditions))
+    return cause._replace(move=substitute(cause.move, constants), conditions=conditions)
+
+
+def _candidate(level: Level, trace: Trace, step: int, cause: Cause) -> Taught | None:
+    aim, move, conditions, values = cause
+    begun = trace.since(level, substitute(aim, values), step)
+    changing = [part for part in conditions if not level.is_static(part)]
+    since = {part: trace.since(level, substitute(part, values), step) for part in changing}
+    guards = [part for part in conditions if since.get(part, 0) <= begun]
+    given = {name: values[name] for name in free_variables(aim)}
+    needs, late = list[Term](), set[str]()
+    for part in sorted((part for part in changing if part not in guards), key=since.__getitem__):
+        # If other values would have served at the start, it only says how things stand.
+        anchored = _linked(given, [one for one in guards if is_atom(one) and one != part])
+        own = set(free_variables(part)) - anchored
+        atoms = [*filter(is_atom, guards), part]
+        if own and is_atom(part) and level.solve(trace.states[begun], atoms, given):
+            guards.append(part)
+            late |= own
+        else:
+            needs.append(part)
+    bound = variables(aim, *filter(is_atom, guards))
+    if not set(bound).issuperset(free_variables(move, *conditions)):
+        return None
+    write = level.written
+    pairs = list(combinations(needs, 2))
+    candidate = MethodCandidate(
+        write(aim),
+        as_subtask(move),
+        tuple(write(part) for part in conditions if part in guards),
+        tuple(map(write, needs)),
+        frozenset((write(one), write(two)) for one, two in pairs),
+        frozenset(write(part) for part in changing if since[part] <= begun),
+        frozenset(late.difference(variables(*needs))),
+        frozenset((write(one), write(two)) for one, two in pairs if since[one] == since[two]),
+    )
+    choices = [name for name in _open_choices(cause) if values[name] not in level.singled_out]
+    is_about_one = bool(lifted(aim, numbered("?"))[1])  # its task names a constant
+    return Taught(candidate.method(), 2 * len(choices) - is_about_one, candidate)

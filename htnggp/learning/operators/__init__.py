@@ -1,0 +1,1 @@
+"""Learning operators by experiment: the rules propose candidates, and play decides."""

@@ -1,0 +1,1 @@
+"""The Pydantic models: operators, methods, constraints, domains, plans and libraries."""

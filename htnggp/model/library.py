@@ -1,0 +1,46 @@
+"""What a library stores for one game."""
+
+from __future__ import annotations
+
+from pydantic import NonNegativeInt
+
+from htnggp.model.operators import LearnedOperator
+from htnggp.model.strategies import Strategy
+from htnggp.model.tasks import Frozen, Method, Name, Sentences
+
+
+class Utility(Frozen):
+    """`taught` counts the levels that gave the method, and `tried` those that put it to use.
+
+    `saved` is its share of the states that search needed and methods did not, where it helped to
+    win. `wasted` is its share of those spent on attempts that led nowhere.
+    """
+
+    taught: NonNegativeInt = 0
+    tried: NonNegativeInt = 0
+    saved: NonNegativeInt = 0
+    wasted: NonNegativeInt = 0
+
+    def __add__(self, other: Utility) -> Utility:
+        return Utility(**{name: value + getattr(other, name) for name, value in self})
+
+
+class StoredMethod(Method):
+    """Methods are tried as listed. A new one goes before the first that has a higher `rank`."""
+
+    rank: int | None = None
+    evidence: Utility | None = None
+
+
+class Entry(Frozen):
+    """`dynamics` identifies the game. `dropped` methods cost more than they saved."""
+
+    name: str
+    dynamics: Name
+    levels: NonNegativeInt = 0
+    predicates: tuple[str, ...] = ()
+    views: Sentences = ()
+    operators: tuple[LearnedOperator, ...] = ()
+    methods: tuple[StoredMethod, ...] = ()
+    dropped: tuple[StoredMethod, ...] = ()
+    strategy: Strategy | None = None

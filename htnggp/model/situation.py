@@ -1,0 +1,117 @@
+"""A checked problem in its domain, and what its formulas mean, by their plain definitions.
+
+The verifier and the acting loop use this. The search uses compiled code, which tests hold to it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import product
+
+from htnggp.errors import IllegalMoveError, InputError
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import (
+    changes,
+    instantiate,
+    of_type,
+    quantified,
+    read_formula,
+)
+from htnggp.logic.terms import Term, arguments, format_term, name_of, parse_term
+from htnggp.model.domain import Domain, Problem
+
+
+class Situation:
+    """Raises `InputError` if the problem does not fit the domain."""
+
+    def __init__(self, domain: Domain, problem: Problem) -> None:
+        if not isinstance(domain, Domain) or not isinstance(problem, Problem):
+            given = f"{type(domain).__name__} and {type(problem).__name__}"
+            raise InputError(f"expected a Domain and a Problem, not {given}")
+        self.domain = domain
+        self.problem = problem
+        self.facts = [parse_term(fact) for fact in problem.state]
+        self.root = problem._as_method()
+        self.vocabulary = domain._vocabulary()
+        self.vocabulary.check_problem(problem.objects, self.facts, self.root)
+        self.objects = self.vocabulary.objects
+        self._members: dict[str, dict[str, None]] = {}
+        self._operators = {
+            operator.name: (
+                operator.parameters,
+                parts_of("and", read_formula(operator.precondition)),
+                list(changes(read_formula(operator.effect))),
+            )
+            for operator in domain.operators
+        }
+
+    def members(self, kind: str) -> Mapping[str, None]:
+        """The objects of a type, in the order they were declared."""
+        if kind not in self._members:
+            fits = self.vocabulary.hierarchy.is_under
+            self._members[kind] = {
+                name: None for name, own in self.objects.items() if fits(own, kind)
+            }
+        return self._members[kind]
+
+    def _bindings(self, types: Mapping[str, str]) -> Iterator[dict[str, str]]:
+        for values in product(*map(self.members, types.values())):
+            yield dict(zip(types, values, strict=True))
+
+    def holds(self, facts: Set[Term], formula: Term) -> bool:
+        name, parts = name_of(formula), arguments(formula)
+        if name in ("and", "or"):
+            return (all if name == "and" else any)(self.holds(facts, part) for part in parts)
+        if name == "not":
+            return not self.holds(facts, parts[0])
+        if name == "imply":
+            return not self.holds(facts, parts[0]) or self.holds(facts, parts[1])
+        if name in ("forall", "exists"):
+            instances = (
+                instantiate(parts[1], binding) for binding in self._bindings(quantified(formula))
+            )
+            return (all if name == "forall" else any)(self.holds(facts, one) for one in instances)
+        if name == "sortof":
+            return parts[0] in self.members(format_term(parts[2]))
+        return parts[0] == parts[1] if name == "=" else formula in facts
+
+    def first_false(self, facts: Set[Term], conditions: Iterable[Term]) -> Term | None:
+        conjuncts = (part for condition in conditions for part in parts_of("and", condition))
+        return next((part for part in conjuncts if not self.holds(facts, part)), None)
+
+    def _binding(self, action: Term) -> dict[str, str]:
+        if self.vocabulary.actions.get(name_of(action)) != len(arguments(action)):
+            raise IllegalMoveError(f"{format_term(action)} matches no operator's name and arity")
+        parameters = self._operators[name_of(action)][0]
+        return dict(zip(parameters, map(format_term, arguments(action)), strict=True))
+
+    def unmet_precondition(self, facts: Set[Term], action: Term) -> Term | None:
+        binding = self._binding(action)
+        parameters, conditions, _ = self._operators[name_of(action)]
+        sorts = [of_type(name, kind) for name, kind in parameters.items()]
+        return self.first_false(
+            facts, (instantiate(part, binding) for part in (*sorts, *conditions))
+        )
+
+    def after(self, actions: Iterable[str]) -> frozenset[str]:
+        """The facts once these actions follow the problem's state."""
+        facts = set(self.facts)
+        for action in actions:
+            self.apply(facts, parse_term(action))
+        return frozenset(map(format_term, facts))
+
+    def apply(self, facts: set[Term], action: Term) -> set[Term]:
+        """Change `facts` in place, and return them."""
+        if (unmet := self.unmet_precondition(facts, action)) is not None:
+            raise IllegalMoveError(
+                f"{format_term(action)} needs {format_term(unmet)}, which is false"
+            )
+        binding = self._binding(action)
+        changed: dict[bool, list[Term]] = {False: [], True: []}
+        for change in self._operators[name_of(action)][2]:
+            for own in self._bindings(change.parameters):
+                if self.holds(facts, instantiate(change.condition, binding | own)):
+                    changed[change.adds].append(instantiate(change.atom, binding | own))
+        facts.difference_update(changed[False])
+        facts.update(changed[True])
+        return facts

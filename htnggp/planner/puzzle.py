@@ -1,0 +1,253 @@
+"""A one-role game, opened for planning under one budget.
+
+It wins the whole game, by decomposition with a whole-game search beside it, or solves one task
+from any state. What it returns is in the game's own terms.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial, reduce
+from itertools import accumulate, pairwise, starmap
+
+from htnggp.budget import Budget
+from htnggp.circuit.readings import FINAL
+from htnggp.errors import LimitError
+from htnggp.htn.derivations import Derivation
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.terms import Facts, Term, format_term
+from htnggp.planner.impossibility import score_bound, why_no_score
+from htnggp.planner.portfolios import StandIn, whole_game
+from htnggp.planner.pruning import PruningRules
+from htnggp.planner.racing import race
+from htnggp.planner.replay import Replay
+from htnggp.refiners.circuit_search import GameWorld, Position
+from htnggp.refiners.explanation import explain
+from htnggp.refiners.tasks import (
+    FINISH,
+    WIN,
+    achieve,
+    fold_walks,
+    in_terms,
+    moves_of,
+    of_moves,
+    tidy,
+)
+from htnggp.search.macro_space import MacroSpace
+from htnggp.search.space import CircuitSpace, Path, ProverSpace, SearchProblem, Space
+from htnggp.worlds.engine import Engine
+
+_SECONDS_OF_GRACE = 0.5
+
+
+class UnsolvableError(Exception):
+    """A proof that no play scores, or reaches the caller's goal. Its text is the reason."""
+
+
+class Puzzle:
+    """The game is ground when first needed, so any method may raise `UnsolvableError`.
+
+    `goal` stands in for a win. `replay` remembers each step that the prover has played.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        budget: Budget,
+        start: Facts,
+        goal: Term | None = None,
+        seed: int = 0,
+        is_guided: bool = True,
+    ) -> None:
+        self.engine = engine
+        self.budget = budget
+        self.start = start
+        self.goal = goal
+        self.replay = Replay(engine, budget)
+        self._seed = seed
+        self._is_guided = is_guided
+        self._seconds_per_step: float | None = None
+        self._opened: tuple[Space, SearchProblem] | None = None
+
+    @property
+    def bound(self) -> int:
+        """A score that no play can beat; 0 with a `goal`."""
+        return self._open()[0].bound
+
+    @property
+    def circuit_space(self) -> CircuitSpace | None:
+        """None if the game does not ground."""
+        space = self._open()[0]
+        return space if isinstance(space, CircuitSpace) else None
+
+    def afresh(self, budget: Budget) -> Puzzle:
+        return Puzzle(self.engine, budget, self.start, self.goal, self._seed, self._is_guided)
+
+    def _open(self) -> tuple[Space, SearchProblem]:
+        if self._opened is None:
+            self._opened = self._ground()
+            self._opened[0].on_record = self._leave_time_to_replay
+        return self._opened
+
+    def _ground(self) -> tuple[Space, SearchProblem]:
+        engine, budget, start, goal = self.engine, self.budget, self.start, self.goal
+        rulebook = engine.rulebook
+        domains = rulebook.domains_from(start)
+        bound = score_bound(domains) if goal is None else 0
+        slow = (
+            ProverSpace(engine.prover, budget, bound, self._seed),
+            SearchProblem(start, target=goal),
+        )
+        stand_in = StandIn(engine, *slow).search
+        try:
+            is_worth_it = bound or goal is not None
+            game = engine.ground(start, budget, goal, stand_in) if is_worth_it else None
+        except LimitError:
+            self._opened = slow  # it may hold a whole game
+            raise
+        if game is not None and goal is None:
+            bound = max(game.scores[0], default=0)
+        if goal is None and not bound:
+            raise UnsolvableError(why_no_score(rulebook, domains, game))
+        if game is None:
+            return slow
+        space = CircuitSpace(game, budget, bound, self._seed)
+        if met := slow[0].best:
+            space.best = met._replace(moves=tuple(map(game.moves.index, met.moves)))
+        if goal is None:
+            return space, SearchProblem(game.encode(start), heuristic_goal=game.scores[0][bound])
+        own_goal = game.wire(game.goal_atom)
+        if not own_goal:
+            raise UnsolvableError(f"{format_term(goal)} can never hold")
+        return space, SearchProblem(game.encode(start), target=own_goal, heuristic_goal=own_goal)
+
+    def _leave_time_to_replay(self, moves: Path) -> None:
+        """In a very large game, verification takes seconds, which the time limit must cover."""
+        space, budget, replay = self._open()[0], self.budget, self.replay
+        if budget.counts_states:
+            return
+        if isinstance(space, ProverSpace):  # replaying now costs no more than searching did
+            step = partial(replay.step, check=budget.check_clock)
+            replay.score(reduce(step, moves, self.start), budget.check_clock)
+        elif self._seconds_per_step is None and len(moves) > 1:
+            facts = replay.step(self.start, space.move_term(moves[0]))  # this one compiles rules
+            before = budget.seconds
+            replay.step(facts, space.move_term(moves[1]))
+            self._seconds_per_step = budget.seconds - before
+        needed = 2 * len(moves) * (self._seconds_per_step or 0)
+        budget.hold_back_time(max(0, needed - _SECONDS_OF_GRACE))
+
+    def _goal_atoms(self, space: CircuitSpace, score: int | None) -> list[int]:
+        if self.goal is not None:
+            return [space.game.goal_atom]
+        return [atom for value, atom in space.game.goal_atoms[0] if value == score]
+
+    @cached_property
+    def _guidance(self) -> PruningRules | None:
+        space, problem = self._open()
+        return (
+            PruningRules(space, problem)
+            if self._is_guided and isinstance(space, CircuitSpace)
+            else None
+        )
+
+    @cached_property
+    def _macros(self) -> MacroSpace | None:
+        return self._guidance.macros(self.replay) if self._guidance else None
+
+    @cached_property
+    def _world(self) -> GameWorld | None:
+        space, problem = self._open()
+        if not isinstance(space, CircuitSpace):
+            return None
+        pruning = self._guidance.pruning if self._guidance else lambda target: None
+        return GameWorld(
+            space, problem, self._goal_atoms(space, space.bound), pruning, self._macros
+        )
+
+    def win(self, flat: bool = False, jobs: int = 1) -> Derivation:
+        """A tree that does as well as any can. After a `LimitError`, see `best_so_far`."""
+        found = self._search(flat, jobs)
+        found = found if isinstance(found, Derivation) else self._explain(found, flat)
+        return self._spoken(found if flat else self._folded(found, self.start))
+
+    def best_so_far(self, flat: bool = False) -> tuple[int, Derivation] | None:
+        """The best whole game that any search has met, with its score."""
+        best = self._opened[0].best if self._opened and self.goal is None else None
+        return (best.score, self._spoken(self._explain(best.moves, flat))) if best else None
+
+    def subgoals(self, state: Facts) -> list[Term]:
+        """The parts of the nearest way to win, in a promising order. Some may hold already."""
+        world, position = self._world, self._position(state)
+        return [goal.formula for goal in world.subgoals(position)] if world and position else []
+
+    def solutions(
+        self, state: Facts, aim: Term | None, protected: Sequence[Term], allowance: int
+    ) -> Iterator[Derivation]:
+        """Ways to make a ground condition true, or with no `aim` to win, by a search of its own.
+
+        Each of `protected` holds throughout. All of them together cost about `allowance` states.
+        There are none in a game that does not ground.
+        """
+        world, position = self._world, self._position(state)
+        if world is None or position is None:
+            return
+        wanted = [world.subgoal(part) for part in (() if aim is None else parts_of("and", aim))]
+        kept = [world.subgoal(condition) for condition in protected]
+        if all(wanted):
+            task = FINISH if aim is None else achieve(*filter(None, wanted))
+            for found in world.solutions(position, task, list(filter(None, kept)), allowance):
+                yield self._spoken(self._folded(found, state))
+
+    def _position(self, state: Facts) -> Position | None:
+        space = self._open()[0]
+        if not isinstance(space, CircuitSpace) or not space.game.covers(state):
+            return None
+        return Position(space.game.encode(state), None)
+
+    def _folded(self, derivation: Derivation, state: Facts) -> Derivation:
+        space, macros = self._open()[0], vars(self).get("_macros")
+        if macros is None or not isinstance(space, CircuitSpace):
+            return derivation
+        moves = map(space.move_term, moves_of(derivation))
+        states = map(space.game.encode, accumulate(moves, self.replay.step, initial=state))
+        return fold_walks(derivation, starmap(macros.arrival, pairwise(states)))
+
+    def _spoken(self, derivation: Derivation) -> Derivation:
+        return in_terms(derivation, self._open()[0].move_term, self.engine.plain)
+
+    def _search(self, flat: bool, jobs: int) -> Derivation | Path:
+        space, problem = self._open()
+        reading = space.read(problem)
+        space.record(reading, ())
+        if space.fulfils(problem, reading):
+            return ()
+        if not reading & FINAL:
+            portfolio = partial(whole_game, self.engine, space, problem, self._guidance, self._seed)
+            rivals = (None, None) if flat else (self._world, self._macros)
+            if (found := race(space, problem, *rivals, portfolio, jobs)) is not None:
+                return _most_telling(tidy(found)) if isinstance(found, Derivation) else found
+        if self.goal is not None:
+            raise UnsolvableError(f"every play was searched: none reaches {format_term(self.goal)}")
+        if space.best is None:
+            raise UnsolvableError("every play was searched: none ends the game")
+        if not space.best.score:
+            raise UnsolvableError("every play was searched: none scores above 0")
+        return space.best.moves
+
+    def _explain(self, path: Path, flat: bool) -> Derivation:
+        space, cost = self._open()[0], self.budget.states
+        if flat or not path or not isinstance(space, CircuitSpace):
+            return of_moves(WIN, path, "searched", cost)
+        states = accumulate(map(space.move_term, path), self.replay.step, initial=self.start)
+        goals = self._goal_atoms(space, space.best.score if space.best else None)
+        return tidy(explain(space.game, goals, list(map(space.game.encode, states)), path, cost))
+
+
+def _most_telling(root: Derivation) -> Derivation | Path:
+    """A root with one child says nothing. Moves with no subtasks are better explained."""
+    while len(root.children) == 1 and root.children[0][1].refinement is not None:
+        root = root.children[0][1]._replace(task=WIN)
+    if all(child.refinement is None for _, child in root.children):
+        return tuple(child.task for _, child in root.children)
+    return root

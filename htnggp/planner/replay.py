@@ -1,0 +1,155 @@
+"""Verification of a game's plan, by the prover alone."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import accumulate
+
+from htnggp.budget import Budget, Check, never
+from htnggp.errors import InputError, InvalidPlanError
+from htnggp.files import Source
+from htnggp.formats.gdl.writer import kif_text
+from htnggp.formats.move_lists import bare_moves
+from htnggp.formats.sokoban.lurd import is_lurd, lurd_text
+from htnggp.htn.verification import verify_tree
+from htnggp.logic.terms import Facts, Term, format_term
+from htnggp.model.plan import Plan
+from htnggp.model.tree import Tree
+from htnggp.planner.reading import level_moves
+from htnggp.planner.task_names import Play, check_task_names
+from htnggp.refiners.tasks import promise
+from htnggp.worlds.engine import Engine
+from htnggp.worlds.game import Game, engine_of, is_level
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A valid plan's length, and its score. A plan for a caller's own goal may have none."""
+
+    moves: int
+    score: int | None
+    has_own_start: bool = False
+    own_goal: str | None = None
+
+
+class Replay:
+    """Plays moves with the prover, and remembers them, so that no step is proved twice."""
+
+    def __init__(self, engine: Engine, budget: Budget) -> None:
+        self._engine = engine
+        self._budget = budget
+        self._steps: dict[tuple[Facts, Term], Facts] = {}
+        self._scores: dict[Facts, int | None] = {}
+
+    def step(self, facts: Facts, move: Term, check: Check = never) -> Facts:
+        if (facts, move) not in self._steps:
+            self._budget.spend("replay")
+            self._steps[facts, move] = self._engine.play(facts, [move], check)
+        return self._steps[facts, move]
+
+    def score(self, facts: Facts, check: Check = never) -> int | None:
+        """None if the game is not over."""
+        if facts not in self._scores:
+            prover = self._engine.prover
+            is_over = prover.is_terminal(facts, check)
+            self._scores[facts] = prover.score(facts, prover.roles[0], check) if is_over else None
+        return self._scores[facts]
+
+    def verify(
+        self, start: Facts, moves: Sequence[str], tree: Tree | None, goal: Term | None
+    ) -> Verdict:
+        engine, prover = self._engine, self._engine.prover
+        condition, term = cache(engine.condition), cache(engine.term)
+        end = verify_tree(
+            tree,
+            moves,
+            start,
+            lambda facts, move: self.step(facts, term(move, "move")),
+            lambda facts, literal: prover.holds(facts, condition(literal)),
+            promise,
+        )
+        if goal is not None and not prover.holds(end, goal):
+            raise InvalidPlanError(
+                f"the goal {format_term(goal)} does not hold after the last move"
+            )
+        if goal is None and self.score(end) is None:
+            raise InvalidPlanError(f"the game is not over after all {len(moves)} moves")
+        return Verdict(len(moves), self.score(end))
+
+
+def puzzle_engine(game: Game) -> Engine:
+    engine = engine_of(game)
+    if len(game.roles) != 1:
+        second = ("role", engine.rulebook.roles[1])
+        rule = next(rule for rule in engine.rulebook.sheet.rules if rule.head == second)
+        cause = f"this game has {len(game.roles)} roles ({', '.join(game.roles)})"
+        cure = "a plan is for a one-role game; `play` and `match` take any game"
+        raise InputError([engine.rulebook.sheet.fault(rule, None, cause, cure)])
+    return engine
+
+
+def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
+    """Replay a plan, or a list of moves, and check every constraint and the score that it claims.
+
+    A Sokoban level also takes a LURD text. Raises `InvalidPlanError` at the first fault.
+    """
+    engine = puzzle_engine(game)
+    if isinstance(plan, Plan):
+        try:
+            return _verify_plan(game, plan)
+        except InvalidPlanError as fault:
+            if not plan.game or plan.game.rules == kif_text(engine.rulebook.sheet):
+                raise
+            origin = f"the plan was made for another game or level ({plan.game.name})"
+            raise InvalidPlanError(f"{fault}; {origin}") from fault
+    if isinstance(plan, os.PathLike) or (isinstance(plan, str) and plan.endswith(".json")):
+        raise InputError(f"expected a plan, not {plan!r}", "`htnggp.Plan.open` reads a saved one")
+    if isinstance(plan, str):
+        source = Source.of("<moves>", plan)
+        is_letters = is_level(game) and is_lurd(plan)
+        plan = level_moves(game, source) if is_letters else bare_moves(source).text
+    moves = [format_term(move) for move in engine.terms(plan, "move")]
+    return Replay(engine, Budget.unlimited()).verify(engine.prover.initial(), moves, None, None)
+
+
+def _verify_plan(game: Game, plan: Plan) -> Verdict:
+    engine = engine_of(game)
+    replay = Replay(engine, Budget.unlimited())
+    if plan.problem is not None:
+        raise InputError("this plan is for an HTN domain, not a game", "verify it with its domain")
+    if plan.status in ("unsolvable", "unknown"):
+        raise InvalidPlanError(f"the plan is empty: its status is {plan.status}")
+    if plan.nodes and plan.root is None:
+        raise InvalidPlanError("the plan has nodes, but no root")
+    start, goal = (plan.game.start, plan.game.goal) if plan.game else (None, None)
+    try:
+        facts = engine.prover.initial() if start is None else engine.facts(start)
+        condition = None if goal is None else engine.condition(goal)
+    except InputError as error:
+        raise InvalidPlanError(f"the plan is for another game: {error}") from error
+    verdict = replay.verify(facts, plan.moves, plan.tree, condition)
+    if plan.score is not None and plan.score != verdict.score:
+        raise InvalidPlanError(
+            f"the plan claims a score of {plan.score}, but scores {verdict.score}"
+        )
+    if plan.lurd is not None and is_level(game):
+        played = lurd_text(format_term(move) for move in engine.terms(plan.moves, "move"))
+        if plan.lurd != played:
+            raise InvalidPlanError("the plan's `lurd` does not spell its moves")
+    if plan.status == "solved" and goal is None and not verdict.score:
+        raise InvalidPlanError("the plan claims to be solved, but scores 0")
+
+    def succeeds(end: Facts) -> bool:
+        if condition is not None:
+            return engine.prover.holds(end, condition)
+        score = replay.score(end)
+        return score is not None and score >= (verdict.score or 0)
+
+    if plan.tree:
+        moves = engine.terms(plan.moves, "move")
+        states = list(accumulate(moves, replay.step, initial=facts))
+        check_task_names(plan.tree, Play(engine, moves, states, succeeds), bool(plan.analogies))
+    return replace(verdict, has_own_start=start is not None, own_goal=goal)

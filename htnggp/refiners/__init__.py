@@ -1,0 +1,1 @@
+"""The ways to refine a task of a game: stored methods, regression and state-space search."""
