@@ -12,14 +12,14 @@ from collections.abc import Sequence
 from corpus import corpus, table
 
 import htnggp
+from htnggp.analysis.action_model import ActionModel
 from htnggp.budget import Budget, never
-from htnggp.learning.laboratory import Laboratory
 from htnggp.learning.operators.learner import Learner, learn_operators
-from htnggp.learning.operators.writing import Predictor
 from htnggp.logic.terms import Facts, Term
 from htnggp.model.operators import LearnedOperator
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import engine_of
+from htnggp.worlds.game_world import GameWorld
 
 Transition = tuple[Facts, set[Term], Term, Facts]
 LONGEST_PLAYOUT = 200
@@ -27,15 +27,15 @@ CURVE_POINTS = [0, 1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 120, 200]
 
 
 def held_out(engine: Engine, count: int = 1000) -> list[Transition]:
-    laboratory, chance = Laboratory(engine, Budget.unlimited()), random.Random("held out")
-    state, length, transitions = laboratory.start, 0, list[Transition]()
+    world, chance = GameWorld(engine, Budget.unlimited()), random.Random("held out")
+    state, length, transitions = world.start, 0, list[Transition]()
     while len(transitions) < count:
-        legal = laboratory.legal(state)
+        legal = world.legal(state)
         if not legal or length == LONGEST_PLAYOUT:
-            state, length = laboratory.start, 0
+            state, length = world.start, 0
             continue
         move = chance.choice(legal)
-        transitions.append((state, set(legal), move, laboratory.play(state, move)))
+        transitions.append((state, set(legal), move, world.experiment(state, move)))
         state, length = transitions[-1][-1], length + 1
     return transitions
 
@@ -43,7 +43,7 @@ def held_out(engine: Engine, count: int = 1000) -> list[Transition]:
 def accuracy(
     engine: Engine, operators: Sequence[LearnedOperator], transitions: Sequence[Transition]
 ) -> float:
-    predictor = Predictor(engine, operators)
+    predictor = ActionModel(GameWorld(engine, Budget.unlimited()), operators)
     right = sum(
         predictor.legal(state) == legal and predictor.next(state, move) == after
         for state, legal, move, after in transitions
@@ -91,7 +91,7 @@ def plot_curves(path: str, seeds: int = 10) -> None:
             means = [0.0] * len(CURVE_POINTS)
             for seed in range(seeds):
                 learner = Learner(
-                    engine, Laboratory(engine, Budget.unlimited()), never, seed, label == "random"
+                    engine, GameWorld(engine, Budget.unlimited()), never, seed, label == "random"
                 )
                 for index, experiments in enumerate(CURVE_POINTS):
                     learner.experiment(experiments)

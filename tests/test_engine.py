@@ -12,7 +12,7 @@ from random_networks import LITERALS, brute_force, is_kept, problems, states_alo
 import htnggp
 from htnggp import htn
 from htnggp.htn import After, Before, Between, Domain, Method, Operator, Precedence, Problem
-from htnggp.htn.lifted import START, LiftedProblem, LiftedWorld
+from htnggp.htn.lifted import START, DomainMethods, LiftedProblem, LiftedWorld
 from htnggp.htn.verification import verify_tree
 from htnggp.logic.terms import parse_term
 from htnggp.model.situation import Situation
@@ -147,7 +147,7 @@ def test_compiled_conditions_and_effects_mean_what_their_definitions_say(chance)
     atoms = [*(f"(p {x})" for x in "abc"), *(f"(q {x} {y})" for x in "abc" for y in "abc")]
     situation = Situation(domain, Problem(state=chance.sample(atoms, 6), tasks="t"))
     lifted = LiftedProblem(situation, lambda: None)
-    world = LiftedWorld(lifted, interleave=False)
+    world = LiftedWorld(lifted)
     known = [(START, set(situation.facts))]
     for _ in range(5):
         state, facts = chance.choice(known)
@@ -156,7 +156,7 @@ def test_compiled_conditions_and_effects_mean_what_their_definitions_say(chance)
             action for action in actions if situation.unmet_precondition(facts, action) is None
         ]
         offered = []
-        for refinement in world.refinements(state, ("t",), ()):
+        for refinement in DomainMethods(lifted, interleave=False).refine(state, ("t",), ()):
             offered.append(lifted.term(refinement.subtasks[0]))
             after = world.apply(state, refinement.subtasks[0])
             known.append((after, situation.apply(set(facts), offered[-1])))

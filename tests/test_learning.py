@@ -8,12 +8,12 @@ import htnggp
 from htnggp.budget import Budget, never
 from htnggp.experiments.disguise import disguise
 from htnggp.files import bundled_folder
-from htnggp.learning.laboratory import Laboratory
 from htnggp.learning.operators.learner import Learner, learn_operators
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import read_formula
 from htnggp.logic.terms import parse_term, parse_terms, substitute, variables
 from htnggp.worlds.game import engine_of
+from htnggp.worlds.game_world import GameWorld
 
 SLIDE = (
     "(cell ?a ?b b) (neighbour ?a ?b WAY ?c ?d) (cell ?c ?d ?t)",
@@ -65,8 +65,8 @@ def rules_of(name):
 
 def learned(proposing, playing=None):
     engine, budget = engine_of(htnggp.Game(proposing)), Budget(states=2000)
-    laboratory = Laboratory(engine_of(htnggp.Game(playing or proposing)), budget)
-    return engine, learn_operators(engine, budget, laboratory=laboratory)[0]
+    world = GameWorld(engine_of(htnggp.Game(playing or proposing)), budget)
+    return engine, learn_operators(engine, budget, world=world)[0]
 
 
 def is_written_as(operator, move, precondition, effect):
@@ -109,7 +109,7 @@ def test_a_clock_is_kept_apart_as_events():
 
 def test_nothing_is_believed_without_an_experiment():
     engine = engine_of(htnggp.load("hanoi"))
-    assert Learner(engine, Laboratory(engine, Budget()), never).operators() == []
+    assert Learner(engine, GameWorld(engine, Budget()), never).operators() == []
 
 
 def test_near_misses_show_which_preconditions_matter():

@@ -18,7 +18,14 @@ from htnggp.adapters.snapshots import Snapshot, fields, term_of
 from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import InputError, LimitError
 from htnggp.htn.decomposition import Decomposition
-from htnggp.htn.derivations import Derivation, MethodInstance, Obstacle, World
+from htnggp.htn.derivations import (
+    Derivation,
+    Instances,
+    MethodInstance,
+    Obstacle,
+    Refiner,
+    actions_of,
+)
 from htnggp.htn.failures import describe
 from htnggp.htn.growing import grow_tree
 from htnggp.htn.racing import Entrant, race
@@ -26,6 +33,7 @@ from htnggp.logic.terms import compound, format_term
 from htnggp.model.domain import ROOT
 from htnggp.model.plan import Failure, Plan, Stats
 from htnggp.model.shapes import Shape, Span
+from htnggp.worlds.protocol import World
 
 __all__ = ["PyhopPlan", "export", "plan"]
 
@@ -68,7 +76,7 @@ def plan(
     if not isinstance(todo, list):
         raise InputError(f"the to-do list must be a list, not {todo!r}")
     world = _PyhopWorld(domain, todo)
-    search, start = _Search(world), Snapshot(copy.deepcopy(state), ())
+    search, start = _Search(world, [world]), Snapshot(copy.deepcopy(state), ())
     met_limit = False
     try:
         derivation = race([Entrant(search.run(ROOT, start), is_complete=True)], budget)
@@ -90,17 +98,9 @@ def plan(
     found = PyhopPlan(
         status="solved", moves=moves, root=0, nodes=tree.nodes, stats=Stats.of(budget)
     )
-    found._actions, found._final_state = list(_actions(derivation)), search.end_state.value
+    found._actions = [tuple(action.value) for action in actions_of(derivation)]
+    found._final_state = search.end_state.value
     return found
-
-
-def _actions(root: Derivation) -> Iterator[tuple[Any, ...]]:
-    pending = [root]
-    while pending:
-        derivation = pending.pop()
-        if derivation.refinement is None:
-            yield tuple(derivation.task.value)
-        pending += [child for _, child in reversed(derivation.children)]
 
 
 def _is_multigoal(item: Any) -> bool:
@@ -138,12 +138,14 @@ class _Search(Decomposition):
         return super()._finish(call, refinement, state, steps, children)
 
 
-class _PyhopWorld(World):
+class _PyhopWorld(World, Refiner):
     """States and to-do items are snapshots.
 
     A goal is also the literal that its method must achieve. `doubt` says why snapshots no longer
     tell states apart, once a function has changed a value that one of them stands for.
     """
+
+    origin = "method"
 
     def __init__(self, domain: Any, todo: list[Any]) -> None:
         self._actions = dict(domain._action_dict)
@@ -197,9 +199,7 @@ class _PyhopWorld(World):
     def holds(self, state: Snapshot, goal: Snapshot) -> bool:
         return next(_unmet(state.value, goal.value), None) is None
 
-    def refinements(
-        self, state: Snapshot, task: Any, protected: Collection[Any]
-    ) -> Iterator[MethodInstance]:
+    def refine(self, state: Snapshot, task: Any, protected: Collection[Any]) -> Instances:
         if task == ROOT:
             yield self._network(None, self._todo)
             return

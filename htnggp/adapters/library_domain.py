@@ -11,7 +11,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from htnggp.analysis.action_model import Level
+from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.goal_literals import GOAL_LITERAL, goal_literals
 from htnggp.budget import Budget
 from htnggp.errors import InputError
@@ -46,12 +46,12 @@ from htnggp.model.library import Entry
 from htnggp.model.operators import LearnedOperator
 from htnggp.model.schemas import Schema
 from htnggp.model.tasks import After, Method, Operator
-from htnggp.planner.puzzle import Puzzle
-from htnggp.planner.recalling import target_of
 from htnggp.planner.replay import puzzle_engine
 from htnggp.refiners.routes import is_nearer
-from htnggp.refiners.stored_methods import ACHIEVE, WIN, as_move
+from htnggp.refiners.stored_methods import as_move
+from htnggp.refiners.tasks import ACHIEVE, WIN
 from htnggp.worlds.game import Game
+from htnggp.worlds.game_world import GameWorld
 
 
 def library_domain(
@@ -67,9 +67,8 @@ def library_domain(
     entry = entry_for(library, engine.rulebook)
     if entry is None:
         raise InputError(f"the library knows no game with the dynamics of {game.name}", "learn it")
-    level = Level(engine, entry.operators, budget.check_clock)
-    start = engine.prover.initial(budget.check_clock)
-    target = target_of(Puzzle(engine, budget, start))
+    model = ActionModel(GameWorld(engine, budget), entry.operators)
+    start, target = model.world.start, model.world.target
     if target is None:
         raise InputError(f"{game.name} has no score above 0, so there is no goal to export")
     dependencies = engine.rulebook.dependencies
@@ -81,11 +80,11 @@ def library_domain(
     ]
     translation = _Translation(entry, rules)
     domain, goal = translation.domain(), translation.condition(target, as_rule=True)
-    facts = [level.written(("true", fact)) for fact in start]
-    facts += [(GOAL_LITERAL, wish) for wish in goal_literals(level, start, target)]
+    facts = [model.world.written(("true", fact)) for fact in start]
+    facts += [(GOAL_LITERAL, one) for one in goal_literals(model, start, target)]
     for name, arity in sorted(translation.atoms & dependencies.clauses.keys()):
         atom = compound(name, *(f"?{position}" for position in range(arity)))
-        facts += [substitute(atom, row) for row in level.solve(start, [atom], {})]
+        facts += [substitute(atom, row) for row in model.world.solve(start, [atom], {})]
     state = {translation.condition(fact) for fact in facts}
     known = domain._vocabulary().predicates.keys() | set(map(name_of, subterms(goal)))
     texts = sorted(format_term(fact) for fact in state if name_of(fact) in known)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from htnggp.analysis.action_model import Level
+from htnggp.analysis.action_model import ActionModel
 from htnggp.logic.clauses import is_atom, negate, push_negation
 from htnggp.logic.patterns import Values, match
 from htnggp.logic.terms import Facts, Term, arguments, is_variable, name_of, substitute, variables
@@ -15,42 +15,48 @@ from htnggp.logic.terms import Facts, Term, arguments, is_variable, name_of, sub
 GOAL_LITERAL = "goal"
 
 
-def goal_literals(level: Level, state: Facts, target: Term) -> list[Term]:
-    """As a library writes them. Ending the game is wished for only once all else holds."""
-    found = _Unfolding(level, state).literals(target)
-    if name_of(target) == "goal" and all(level.holds(state, literal) for literal in found):
-        found += [] if level.holds(state, "terminal") else ["terminal"]
-    return [level.written(literal) for literal in found]
+def goal_literals(model: ActionModel, state: Facts, target: Term | None = None) -> list[Term]:
+    """The literals that `target`, or else a win, asks for, as a library writes them.
+
+    Ending the game is asked for only once all else holds.
+    """
+    world, target = model.world, target or model.world.target or "and"
+    found = _Unfolding(model, state).literals(target)
+    if name_of(target) == "goal" and all(world.holds(state, literal) for literal in found):
+        found += [] if world.holds(state, "terminal") else ["terminal"]
+    return [world.written(literal) for literal in found]
 
 
 class _Unfolding:
-    def __init__(self, level: Level, state: Facts) -> None:
-        self._level = level
+    def __init__(self, model: ActionModel, state: Facts) -> None:
+        self._model = model
         self._state = state
 
     def literals(self, target: Term) -> list[Term]:
-        level, found, seen, pending = self._level, list[Term](), set[Term](), [target]
+        model, found, seen, pending = self._model, list[Term](), set[Term](), [target]
         while pending:
             formula = push_negation(pending.pop())
-            if formula in seen or level.is_static(formula):
+            if formula in seen or model.is_static(formula):
                 continue
             seen.add(formula)
             name, parts = name_of(formula), arguments(formula)
             if name == "or":
-                open_parts = [part for part in parts if not level.is_static(part)]
-                pending += ([p for p in parts if level.holds(self._state, p)] or open_parts)[:1]
+                open_parts = [part for part in parts if not model.is_static(part)]
+                pending += ([p for p in parts if model.world.holds(self._state, p)] or open_parts)[
+                    :1
+                ]
             elif name == "and":
                 pending += reversed(parts)
-            elif name == "not" and level.is_view(parts[0]):
+            elif name == "not" and model.is_view(parts[0]):
                 pending += reversed(list(self._refutation(parts[0])))
-            elif level.is_view(formula) and (proof := self._proof(formula)) is not None:
+            elif model.is_view(formula) and (proof := self._proof(formula)) is not None:
                 pending += reversed(proof)
             else:
                 found.append(formula)
         return found
 
     def _bodies(self, atom: Term) -> Iterator[tuple[tuple[Term, ...], Values]]:
-        for clause in self._level.clauses(atom):
+        for clause in self._model.clauses(atom):
             if (values := match(clause.head, atom)) is not None:
                 yield clause.atoms + clause.tests, values
 
@@ -59,18 +65,18 @@ class _Unfolding:
         bound = {*values, *variables(*binders)}
         if not bound.issuperset(variables(*body)):
             return []
-        tests = [part for part in body if not is_atom(part) and self._level.is_static(part)]
-        return self._level.solve(self._state, [*binders, *tests], values)
+        tests = [part for part in body if not is_atom(part) and self._model.is_static(part)]
+        return self._model.world.solve(self._state, [*binders, *tests], values)
 
     def _proof(self, atom: Term) -> list[Term] | None:
         """Ground conditions that would make a view true, if static facts settle them."""
-        level, options = self._level, []
+        model, options = self._model, []
         for body, values in self._bodies(atom):
             chosen: list[Term] | None = []
             for group in _independent(body, values):
-                binders = [part for part in group if is_atom(part) and level.is_static(part)]
+                binders = [part for part in group if is_atom(part) and model.is_static(part)]
                 ways = self._bindings(group, binders, values)
-                if len(ways) != 1 and level.solve(self._state, group, values):
+                if len(ways) != 1 and model.world.solve(self._state, group, values):
                     continue
                 if not ways or chosen is None:
                     chosen = None
@@ -80,22 +86,22 @@ class _Unfolding:
                 options.append(chosen)
         return min(
             options,
-            key=lambda parts: not all(level.holds(self._state, part) for part in parts),
+            key=lambda parts: not all(model.world.holds(self._state, part) for part in parts),
             default=None,
         )
 
     def _refutation(self, atom: Term) -> Iterator[Term]:
         """For each way that a view could be true, a condition that rules it out."""
-        level = self._level
+        model = self._model
         for body, values in self._bodies(atom):
-            changing = [part for part in body if not level.is_static(part)]
+            changing = [part for part in body if not model.is_static(part)]
             fixed = [part for part in body if is_atom(part) and part not in changing]
             lacks = [part for part in changing if not is_atom(part)]
             if not changing:
                 continue
             if not lacks and (proper := self._proper_place(body, changing[0])):
                 fact, binders = proper
-                ways = level.solve(self._state, binders, values)
+                ways = model.world.solve(self._state, binders, values)
                 yield from (substitute(fact, way) for way in ways)
                 continue
             ways = [] if lacks or changing[1:] else self._bindings(body, fixed, values)
@@ -103,8 +109,8 @@ class _Unfolding:
             yield from (substitute(negate((lacks or changing)[0]), way) for way in ways)
 
     def _proper_place(self, body: Sequence[Term], fact: Term) -> tuple[Term, list[Term]] | None:
-        """A rule against a thing being elsewhere than a static relation says wishes it there."""
-        static = [part for part in body if self._level.is_static(part)]
+        """A rule against a thing being elsewhere than a static relation says asks for it there."""
+        static = [part for part in body if self._model.is_static(part)]
         fixed, own = list(filter(is_atom, static)), set(variables(fact))
         for test in static:
             if name_of(test) == "not" and is_atom(test[1]) and set(variables(test)) == own:

@@ -14,7 +14,7 @@ from htnggp.circuit.gates import FALSE, TRUE, Circuit, Wire
 from htnggp.circuit.ground_game import GroundGame
 from htnggp.circuit.grounding import Body
 from htnggp.logic.clauses import CONNECTIVES, join, negate
-from htnggp.logic.terms import Signature, Term, arguments, name_of, signature
+from htnggp.logic.terms import Signature, Term, arguments, name_of, signature, variables
 
 _MAX_PARTS = 400
 _MAX_DEPTH = 40
@@ -74,7 +74,9 @@ class Regression:
         )
 
     def of_formula(self, formula: Term) -> Subgoal | None:
-        """None if the ground formula cites a view that the circuit lacks."""
+        """None if the formula has variables, or cites a view that the circuit lacks."""
+        if variables(formula):
+            return None
         try:
             return Subgoal(self._wire(formula), formula)
         except KeyError:

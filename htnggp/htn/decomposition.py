@@ -7,25 +7,32 @@ totally ordered networks. The search keeps its own stack: a plan may be any dept
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import chain
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from htnggp.htn.derivations import Derivation, MethodInstance, Obstacle, World, deeper
+from htnggp.htn.derivations import (
+    Derivation,
+    MethodInstance,
+    Obstacle,
+    Refiner,
+    Setback,
+    ask,
+    deeper,
+)
 from htnggp.model.shapes import Progress, Step
+from htnggp.worlds.protocol import World
 
-# Asked for refinements of a task, in a state and under protections, once its methods have failed.
-Improviser: TypeAlias = Callable[[Any, Any, Collection[Any]], Iterable[MethodInstance]]
 _Children: TypeAlias = "tuple[int, Derivation, _Children] | None"  # newest first
 
 
 class _Call:
     """A task begun in some state: its outcomes so far, and the attempts that wait for them.
 
-    An outcome is an end state, with its derivation and its number of actions.
+    An outcome is an end state, with its derivation and its number of actions. `done` and
+    `cause` say how its latest method instance has fared.
     """
 
-    __slots__ = ("depth", "outcomes", "protected", "steps", "task", "waiting")
+    __slots__ = ("cause", "depth", "done", "outcomes", "protected", "steps", "task", "waiting")
 
     def __init__(self, task: Any, protected: frozenset[Any], steps: int, depth: int) -> None:
         self.task = task
@@ -34,6 +41,12 @@ class _Call:
         self.depth = depth
         self.outcomes: dict[Any, tuple[Derivation, int]] = {}
         self.waiting: list[_Point] = []
+        self.done = 0
+        self.cause: tuple[Any, ...] = ()
+
+    def setback(self) -> Setback:
+        setback, self.done, self.cause = Setback(self.done, *self.cause), 0, ()
+        return setback
 
 
 class _Point(NamedTuple):
@@ -58,7 +71,7 @@ class Decomposition:
     def __init__(
         self,
         world: World,
-        improvise: Improviser | None = None,
+        chain: Sequence[Refiner],
         shortfall: Callable[[Any, Any], tuple[int, int]] | None = None,
     ) -> None:
         self._shortfall = shortfall
@@ -66,14 +79,16 @@ class Decomposition:
         self.end_state: Any = None
         self.furthest = 0
         self._world = world
-        self._improvise = improvise
+        self._chain = chain
         self._calls: dict[tuple[Any, Any, frozenset[Any]], _Call] = {}
         self._reached: set[tuple[_Call, MethodInstance, Progress, Any]] = set()
         self._choices: list[Iterator[_Point]] = []
 
-    def run(self, task: Any, state: Any) -> Iterator[Derivation | None]:
+    def run(
+        self, task: Any, state: Any, protected: Iterable[Any] = ()
+    ) -> Iterator[Derivation | None]:
         """Yields a derivation for each state that the task can end in; else None, each step."""
-        root = _Call(task, frozenset(), 0, 0)
+        root = _Call(task, frozenset(protected), 0, 0)
         choices = self._choices
         choices.append(self._attempts(root, state))
         try:
@@ -99,6 +114,7 @@ class Decomposition:
         kind: Any,
         subject: Any,
     ) -> None:
+        call.cause = kind, subject
         if self.obstacle is None or steps >= self.obstacle.steps:
             obstacle = Obstacle(steps, call.depth, state, kind, subject, call.task, refinement)
             if kind == "action" and self._shortfall:
@@ -118,11 +134,8 @@ class Decomposition:
         return True
 
     def _attempts(self, call: _Call, state: Any) -> Iterator[_Point]:
-        refinements = self._world.refinements(state, call.task, call.protected)
-        if self._improvise:
-            refinements = chain(refinements, self._improvise(state, call.task, call.protected))
         refinement = None
-        for refinement in refinements:
+        for refinement in ask(self._chain, state, call.task, call.protected, call.setback):
             shape = refinement.shape
             if self._all_hold(call, refinement, shape.on_entry, state, call.steps):
                 yield _Point(call, refinement, shape.start, state, call.steps)
@@ -134,8 +147,8 @@ class Decomposition:
         call, refinement, progress, state, steps, children, step = point
         world, shape = self._world, refinement.shape
         while (done := len(progress)) < shape.size:
-            if done > refinement.furthest:
-                refinement.furthest = done
+            if done > call.done:
+                call.done = done
             if step is None and (not shape.is_total or done == len(refinement.subtasks)):
                 self._branch(_Point(call, refinement, progress, state, steps, children))
                 return None
@@ -162,7 +175,7 @@ class Decomposition:
                 return None
             children = step.subtask, Derivation(task), children
             progress, step = step.progress, None
-        refinement.furthest = shape.size
+        call.done = shape.size
         return self._finish(call, refinement, state, steps, children)
 
     def _is_new(self, point: _Point) -> bool:
@@ -176,8 +189,7 @@ class Decomposition:
             return
         refinement = point.refinement
         if refinement.shape.is_total:
-            fuller = self._world.extensions(point.state, refinement)
-            self._choices.append(point._replace(refinement=extension) for extension in fuller)
+            self._choices.append(_extended(point))
         else:
             steps = refinement.shape.steps(point.progress)
             self._choices.append(point._replace(step=step) for step in steps)
@@ -222,3 +234,9 @@ class Decomposition:
                 if not step.after or self._all_hold(call, refinement, step.after, state, steps):
                     children = step.subtask, derivation, earlier
                     yield _Point(call, refinement, step.progress, state, steps, children)
+
+
+def _extended(point: _Point) -> Iterator[_Point]:
+    for extension in point.refinement.extensions(point.state):
+        extension.origin = point.refinement.origin
+        yield point._replace(refinement=extension)

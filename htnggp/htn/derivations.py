@@ -1,13 +1,13 @@
-"""Task networks as the engine uses them: a shape that many instances share, and its contents.
+"""What the engine works with: method instances, the refiners that offer them, and derivations.
 
 Tasks, literals and states are whatever hashable values a world chooses.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from htnggp.model.shapes import Shape
 from htnggp.model.tree import Origin
@@ -15,20 +15,15 @@ from htnggp.model.tree import Origin
 
 @dataclass(slots=True, eq=False)
 class MethodInstance:
-    """A ground instance of a method. `literals` has one entry for each span of the shape.
-
-    The engine notes in `furthest` how many subtasks it got past, so that a world can offer a better
-    network next.
-    """
+    """A ground instance of a method. `literals` has one entry for each span of the shape."""
 
     method: str | None
     shape: Shape
     subtasks: Sequence[Any]
     literals: Sequence[Any] = ()
-    origin: Origin | None = "method"
+    origin: Origin | None = None  # the engine stamps it
     states: int | None = None  # that a search spent to find it
     penalty: int = 0  # in steps, where a search weighs refinements
-    furthest: int = 0
     listed: Sequence[int | None] | None = None  # each subtask's index as its method lists them
 
     def extensions(self, state: Any) -> Iterable[MethodInstance]:
@@ -53,23 +48,64 @@ class Derivation(NamedTuple):
     position: int | None = None
 
 
-class World(Protocol):
-    """What the engine plans over."""
+def parents_first(derivation: Derivation) -> list[Derivation]:
+    found = [derivation]
+    for one in found:
+        found += [child for _, child in one.children]
+    return found
 
-    def is_primitive(self, task: Any) -> bool: ...
 
-    def apply(self, state: Any, action: Any) -> Any | None:
-        """The state after the action, or None if it does not apply."""
+def actions_of(derivation: Derivation) -> Iterator[Any]:
+    """The actions, in the order of their tasks."""
+    pending = [derivation]
+    while pending:
+        task, refinement, children, _ = pending.pop()
+        if refinement is None:
+            yield task
+        pending += [child for _, child in reversed(children)]
 
-    def holds(self, state: Any, literal: Any) -> bool: ...
 
-    def refinements(
-        self, state: Any, task: Any, protected: Collection[Any]
-    ) -> Iterable[MethodInstance]:
-        """The methods that apply, best first. `protected` must hold throughout the task."""
+class Setback(NamedTuple):
+    """Why the engine asks for another instance: the last one got past only `done` subtasks.
 
-    def extensions(self, state: Any, refinement: MethodInstance) -> Iterable[MethodInstance]:
-        return refinement.extensions(state)
+    `kind` and `subject` are those of the latest `Obstacle` among its own steps, if there was one.
+    """
+
+    done: int
+    kind: str | None = None
+    subject: Any = None
+
+
+Instances: TypeAlias = Generator[MethodInstance, Setback, None]
+
+
+class Refiner(Protocol):
+    """One source of method instances. Without an `origin`, each of them keeps the one it has."""
+
+    origin: Origin | None
+
+    def refine(self, state: Any, task: Any, protected: Collection[Any]) -> Instances:
+        """The instances that apply, best first. `protected` must hold throughout the task."""
+
+
+def ask(
+    chain: Iterable[Refiner],
+    state: Any,
+    task: Any,
+    protected: Collection[Any],
+    setback: Callable[[], Setback] = lambda: Setback(0),
+) -> Instances:
+    """Each refiner's instances in turn, stamped with its origin. It is told of each `setback`."""
+    for refiner in chain:
+        instances, origin = refiner.refine(state, task, protected), refiner.origin
+        instance = next(instances, None)
+        while instance is not None:
+            instance.origin = origin or instance.origin
+            yield instance
+            try:
+                instance = instances.send(setback())
+            except StopIteration:
+                break
 
 
 @dataclass(slots=True)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from htnggp.htn.derivations import MethodInstance
+from htnggp.htn.derivations import Instances, MethodInstance
 from htnggp.htn.lookahead import Lookahead
 from htnggp.logic.formulas import KEYWORDS, free_terms, free_variables, instantiate
 from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of, variables
@@ -143,7 +143,7 @@ class CompiledMethod:
                 condition,
             )
 
-    def instances(self, state: int, values: Values, stage: int = 0) -> Iterator[MethodInstance]:
+    def instances(self, state: int, values: Values, stage: int = 0) -> Instances:
         schema, store, own = self.schema, self.compiler.store, self._stages[stage]
         seen: set[Values] | None = None if own.relevant is None else set()
         store.visit(state)

@@ -1,4 +1,4 @@
-"""A hand-written domain as a world for the engine.
+"""A hand-written domain as a world and a refiner for the engine.
 
 A task is a tuple of its name and object numbers, a literal is a condition with its values, and a
 state is its name in the store. Operators and methods are compiled when they are first needed.
@@ -6,13 +6,12 @@ state is its name in the store. Operators and methods are compiled when they are
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
-from itertools import chain, repeat
 from typing import Any
 
 from htnggp.errors import InputError
-from htnggp.htn.derivations import MethodInstance, World
+from htnggp.htn.derivations import Instances, Refiner
 from htnggp.htn.instances import CompiledMethod, Condition, Conditions, Values
 from htnggp.htn.lookahead import Lookahead, fewest_leaves
 from htnggp.logic.clauses import join, parts_of
@@ -24,6 +23,7 @@ from htnggp.model.schemas import Schema
 from htnggp.model.situation import Situation
 from htnggp.model.tasks import Method
 from htnggp.worlds.compiler import Compiler
+from htnggp.worlds.protocol import World
 
 Task = tuple[Any, ...]
 Literal = tuple[Condition, Values]
@@ -155,11 +155,34 @@ class LiftedProblem:
 
 
 class LiftedWorld(World):
-    """If tasks may `interleave`, every variable is bound when its method is chosen.
+    """The states and actions of a problem."""
 
+    def __init__(self, problem: LiftedProblem) -> None:
+        self._problem = problem
+        self._store = problem.compiler.store
+
+    def is_primitive(self, task: Task) -> bool:
+        return task[0] in self._problem.operators
+
+    def apply(self, state: int, action: Task) -> int | None:
+        self._store.visit(state)
+        changed = self._problem.applier(action[0])(action[1:])
+        return None if changed is None else self._store.step(*changed)
+
+    def holds(self, state: int, literal: Literal) -> bool:
+        self._store.visit(state)
+        return literal[0].test(literal[1])
+
+
+class DomainMethods(Refiner):
+    """Refines a task by the domain's methods.
+
+    If tasks may `interleave`, every variable is bound when its method is chosen.
     Without `foresight`, each attempt runs until it meets its own obstacle, which explains it best.
     With `gaps`, other tasks may act after a method's precondition.
     """
+
+    origin = "method"
 
     def __init__(
         self,
@@ -171,7 +194,6 @@ class LiftedWorld(World):
     ) -> None:
         self._gaps = gaps
         self._problem = problem
-        self._store = problem.compiler.store
         self._interleave = interleave
         self._foresight = foresight
         self._methods: dict[str, list[CompiledMethod]] = {}
@@ -188,21 +210,7 @@ class LiftedWorld(World):
     def lookahead(self) -> Lookahead:
         return Lookahead(self._problem.situation, self._schemas, self._interleave)
 
-    def is_primitive(self, task: Task) -> bool:
-        return task[0] in self._problem.operators
-
-    def apply(self, state: int, action: Task) -> int | None:
-        self._store.visit(state)
-        changed = self._problem.applier(action[0])(action[1:])
-        return None if changed is None else self._store.step(*changed)
-
-    def holds(self, state: int, literal: Literal) -> bool:
-        self._store.visit(state)
-        return literal[0].test(literal[1])
-
-    def refinements(
-        self, state: int, task: Task, protected: Collection[Literal]
-    ) -> Iterator[MethodInstance]:
+    def refine(self, state: int, task: Task, protected: Collection[Literal]) -> Instances:
         name, problem = task[0], self._problem
         if name not in self._methods:
             lookahead = self.lookahead if self._foresight else None
@@ -213,7 +221,5 @@ class LiftedWorld(World):
                 for schema in self.schemas_by_task.get(name, ())
                 if lookahead is None or lookahead.can_complete(schema)
             ]
-        instances = map(
-            CompiledMethod.instances, self._methods[name], repeat(state), repeat(task[1:])
-        )
-        return chain.from_iterable(instances)
+        for method in self._methods[name]:
+            yield from method.instances(state, task[1:])

@@ -12,10 +12,10 @@ from typing import Any
 from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import InputError, LimitError
 from htnggp.htn.decomposition import Decomposition
-from htnggp.htn.derivations import Obstacle, World, deeper
+from htnggp.htn.derivations import Obstacle, Refiner, deeper
 from htnggp.htn.failures import describe, failure_of
 from htnggp.htn.growing import grow_tree
-from htnggp.htn.lifted import ROOT_TASK, START, LiftedProblem, LiftedWorld
+from htnggp.htn.lifted import ROOT_TASK, START, DomainMethods, LiftedProblem, LiftedWorld
 from htnggp.htn.progression import ProgressionSearch
 from htnggp.htn.racing import Entrant, race
 from htnggp.htn.replaying import unwrapped
@@ -23,6 +23,7 @@ from htnggp.model.domain import Domain, Problem
 from htnggp.model.plan import Failure, Plan, Stats
 from htnggp.model.situation import Situation
 from htnggp.model.tree import Tree
+from htnggp.worlds.protocol import World
 
 _STEPS_PER_FACT = 5  # more head start for a large problem, whose plan may well be long
 HEAD_START = 20_000  # steps
@@ -54,38 +55,42 @@ class Planner:
                 "the problem has no tasks, so nothing can reach its goal",
                 "give it `tasks`: a goal only tests the state that they end in",
             )
-        self.blocks = LiftedWorld(self.lifted, interleave=False)
-        self.interleaved = LiftedWorld(self.lifted, interleave=True)
-        self.complete = self.interleaved  # the world that has every plan
+        self.world: World = LiftedWorld(self.lifted)
+        self.blocks = DomainMethods(self.lifted, interleave=False)
+        self.interleaved = DomainMethods(self.lifted, interleave=True)
+        self.complete = self.interleaved  # the methods that give every plan
         if self.lifted.has_gaps:
-            self.complete = LiftedWorld(self.lifted, interleave=True, gaps=True)
+            self.complete = DomainMethods(self.lifted, interleave=True, gaps=True)
         self._searches: list[Decomposition | ProgressionSearch] = []
         self._root: Any = ROOT_TASK
-        self._adapt: Callable[[LiftedWorld], World] = lambda world: world
+        self._adapt: Callable[[DomainMethods], Refiner] = lambda methods: methods
 
     def entrants(
         self,
         root: Any = ROOT_TASK,
-        adapt: Callable[[LiftedWorld], World] = lambda world: world,
+        adapt: Callable[[DomainMethods], Refiner] = lambda methods: methods,
         effort: Callable[[Any], int] | None = None,
         distance: Callable[[Any], int] | None = None,
     ) -> list[Entrant]:
-        """Searches from the root task. Repair has its own root, and adapts each world to it."""
+        """Searches from the root task. Repair has its own root, and adapts the methods to it."""
         self._root, self._adapt = root, adapt
-        depth_first = Decomposition(adapt(self.blocks))
+        depth_first = Decomposition(self.world, [adapt(self.blocks)])
         problem = self.lifted.situation.problem
         lead = HEAD_START + _STEPS_PER_FACT * (len(problem.state) + len(problem.tasks))
         self._searches = [depth_first]
         entrants = [Entrant(depth_first.run(root, START), self.lifted.is_totally_ordered)]
-        # Few plans need a gap, and gaps widen the search, so the world with them gets fewer turns.
-        worlds = dict.fromkeys([self.interleaved, self.complete])
-        for world, share in zip(worlds, (1, 8), strict=False):
+        # Few plans need a gap, and gaps widen the search, so the one with them gets fewer turns.
+        readings = dict.fromkeys([self.interleaved, self.complete])
+        for methods, share in zip(readings, (1, 8), strict=False):
             search = ProgressionSearch(
-                adapt(world), effort or self.lifted.effort, distance or self.lifted.goals_left
+                self.world,
+                [adapt(methods)],
+                effort or self.lifted.effort,
+                distance or self.lifted.goals_left,
             )
             self._searches.append(search)
             steps = search.run(root, START)
-            entrants.append(Entrant(steps, world is self.complete, 8 * share, lead * share))
+            entrants.append(Entrant(steps, methods is self.complete, 8 * share, lead * share))
         return entrants
 
     def solved(self, tree: Tree, moves: list[str]) -> Plan:
@@ -109,7 +114,8 @@ class Planner:
     def _explain(self, obstacle: Obstacle | None) -> Failure | None:
         """Lookahead stops an attempt before its real obstacle, so search briefly without it."""
         search = Decomposition(
-            self._adapt(LiftedWorld(self.lifted, interleave=False, foresight=False)),
+            self.world,
+            [self._adapt(DomainMethods(self.lifted, interleave=False, foresight=False))],
             shortfall=self.lifted.shortfall,
         )
         with suppress(LimitError):
@@ -178,7 +184,9 @@ def plans(
 
 def _each_plan(planner: Planner) -> Iterator[Plan]:
     budget = planner.budget
-    search = ProgressionSearch(planner.complete, planner.lifted.effort, every_plan=True)
+    search = ProgressionSearch(
+        planner.world, [planner.complete], planner.lifted.effort, every_plan=True
+    )
     further = Entrant(search.run(ROOT_TASK, START), is_complete=True)
     first: list[str] | None = None
     while derivation := race(planner.entrants() if first is None else [further], budget):

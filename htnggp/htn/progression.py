@@ -8,12 +8,13 @@ part of the priority, which makes the search fair: it finds a plan if there is o
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple
 
-from htnggp.htn.derivations import Derivation, MethodInstance, Obstacle, World, deeper
+from htnggp.htn.derivations import Derivation, MethodInstance, Obstacle, Refiner, ask, deeper
+from htnggp.worlds.protocol import World
 
 _GREED = 3  # how much more the work that is left weighs than the work done
 
@@ -63,6 +64,7 @@ class ProgressionSearch:
     def __init__(
         self,
         world: World,
+        chain: Sequence[Refiner],
         effort: Callable[[Any], int],
         distance: Callable[[Any], int] = lambda state: 0,
         *,
@@ -70,6 +72,7 @@ class ProgressionSearch:
     ) -> None:
         self.obstacle: Obstacle | None = None
         self._world = world
+        self._chain = chain
         self._effort = effort
         self._distance = distance
         self._histories: dict[tuple[int, Any], int] | None = {} if every_plan else None
@@ -175,7 +178,7 @@ class ProgressionSearch:
 
     def _refine(self, node: _Node, place: int, subtask: int, task: Any) -> Iterator[_Node | None]:
         refinement = None
-        for refinement in self._world.refinements(node.state, task, ()):
+        for refinement in ask(self._chain, node.state, task, ()):
             event = self._event(node, place, subtask, task, refinement)
             if not self._all_hold(node, event, refinement, refinement.shape.on_entry):
                 yield None

@@ -5,14 +5,15 @@ Another planner gives bare actions, or a tree with no bindings and no places for
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from htnggp.errors import InputError, InvalidPlanError
-from htnggp.htn.derivations import Derivation, MethodInstance, Obstacle, World
-from htnggp.htn.lifted import ROOT_TASK, START, LiftedWorld
+from htnggp.htn.derivations import Instances, MethodInstance, Obstacle, Refiner, actions_of
+from htnggp.htn.lifted import ROOT_TASK, START, DomainMethods, LiftedWorld
 from htnggp.htn.matching import Matcher
 from htnggp.htn.planning import Planner
 from htnggp.htn.racing import race
@@ -22,6 +23,7 @@ from htnggp.model.gaps import MARK
 from htnggp.model.schemas import Schema
 from htnggp.model.shapes import Shape
 from htnggp.model.tree import Node, Tree
+from htnggp.worlds.protocol import World
 
 
 def check_actions(planner: Planner, moves: Sequence[str]) -> None:
@@ -62,39 +64,53 @@ class _Script:
     def __init__(self, planner: Planner, moves: Sequence[str]) -> None:
         self.planner = planner
         self.actions = [planner.lifted.read_task(move) for move in moves]
+        self.world = LiftedWorld(planner.lifted)
         self.followed = 0
         self.states = [START]
         for action in self.actions:
-            state = planner.blocks.apply(self.states[-1], action)
+            state = self.world.apply(self.states[-1], action)
             assert state is not None
             self.states.append(state)
 
     def is_derived(
-        self, root: Any, adapt: Callable[[LiftedWorld], World], effort: Callable[[Any], int]
+        self,
+        root: Any,
+        adapt: Callable[[DomainMethods], _ActionsWorld],
+        effort: Callable[[Any], int],
     ) -> bool:
-        size = len(self.actions)
+        size, self.planner.world = len(self.actions), adapt(self.planner.blocks)
         entrants = self.planner.entrants(root, adapt, effort, lambda done: size - done)
         while derivation := race(entrants, self.planner.budget):
-            if _length(derivation) == size:
+            if len(list(actions_of(derivation))) == size:
                 return True
         return False
 
 
-def _length(root: Derivation) -> int:
-    pending, length = [root], 0
-    while pending:
-        derivation = pending.pop()
-        length += derivation.refinement is None
-        pending += [child for _, child in derivation.children]
-    return length
+@dataclass(slots=True, eq=False, kw_only=True)
+class _Scripted(MethodInstance):
+    """An instance that is extended in the script's states, which the engine knows by number."""
+
+    inner: MethodInstance
+    script: _Script
+
+    @classmethod
+    def of(cls, inner: MethodInstance, script: _Script) -> _Scripted:
+        network = inner.method, inner.shape, inner.subtasks, inner.literals
+        return cls(*network, inner=inner, script=script)
+
+    def extensions(self, state: int) -> Iterable[MethodInstance]:
+        fuller = self.inner.extensions(self.script.states[state])
+        return (self.of(one, self.script) for one in fuller)
 
 
-class _ActionsWorld(World):
+class _ActionsWorld(World, Refiner):
     """A state is the number of actions that are done, and only the next action applies."""
 
-    def __init__(self, script: _Script, world: LiftedWorld) -> None:
+    origin = "method"
+
+    def __init__(self, script: _Script, methods: DomainMethods) -> None:
         self._script = script
-        self._world = world
+        self._world, self._methods = script.world, methods
 
     def is_primitive(self, task: Any) -> bool:
         return self._world.is_primitive(task)
@@ -108,20 +124,16 @@ class _ActionsWorld(World):
     def holds(self, state: int, literal: Any) -> bool:
         return self._world.holds(self._script.states[state], literal)
 
-    def refinements(
-        self, state: int, task: Any, protected: Collection[Any]
-    ) -> Iterator[MethodInstance]:
-        return self._world.refinements(self._script.states[state], task, protected)
-
-    def extensions(self, state: int, refinement: MethodInstance) -> Iterable[MethodInstance]:
-        return refinement.extensions(self._script.states[state])
+    def refine(self, state: int, task: Any, protected: Collection[Any]) -> Instances:
+        for instance in self._methods.refine(self._script.states[state], task, protected):
+            yield _Scripted.of(instance, self._script)
 
 
 class _TreeWorld(_ActionsWorld):
     """A task is the id of a node, or the mark of a precondition."""
 
-    def __init__(self, script: _Script, matcher: Matcher, world: LiftedWorld) -> None:
-        super().__init__(script, world)
+    def __init__(self, script: _Script, matcher: Matcher, methods: DomainMethods) -> None:
+        super().__init__(script, methods)
         self._matcher = matcher
         self._tree = matcher.tree
         self._lifted = script.planner.lifted
@@ -141,12 +153,10 @@ class _TreeWorld(_ActionsWorld):
             self._lifted.read_task(node.task)
         except InputError as error:
             raise InvalidPlanError(f"node {node.id}: {error}") from None
-        own = self._world.schemas_by_task.get(name_of(parse_term(node.task)), ())
+        own = self._methods.schemas_by_task.get(name_of(parse_term(node.task)), ())
         return [schema for schema in own if schema.name == node.method]
 
-    def refinements(
-        self, state: int, task: Any, protected: Collection[Any]
-    ) -> Iterator[MethodInstance]:
+    def refine(self, state: int, task: Any, protected: Collection[Any]) -> Instances:
         if task == MARK:
             yield self._mark
             return

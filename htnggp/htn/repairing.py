@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -10,13 +10,22 @@ from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import InputError, LimitError
 from htnggp.htn.conformance import problem_of
 from htnggp.htn.decomposition import Decomposition
-from htnggp.htn.derivations import MethodInstance, World
+from htnggp.htn.derivations import Instances, Refiner, ask
 from htnggp.htn.growing import grow_tree
 from htnggp.htn.lifted import ROOT_TASK, START
 from htnggp.htn.planning import HEAD_START, Planner, collector_paused
 from htnggp.htn.progression import ProgressionSearch
 from htnggp.htn.racing import Entrant, race
-from htnggp.htn.replaying import OldTask, Replayed, ReplayWorld, change_of, remainder, unwrapped
+from htnggp.htn.replaying import (
+    InOldOrder,
+    OldPlan,
+    OldTask,
+    Replayed,
+    ReplayWorld,
+    change_of,
+    remainder,
+    unwrapped,
+)
 from htnggp.htn.verification import check_shape, demands
 from htnggp.model.domain import Domain
 from htnggp.model.plan import Plan
@@ -60,30 +69,25 @@ def repair(
     return _Repair(Planner(domain, now, budget), tree, executed).run()
 
 
-class _Afresh:
-    """A world whose root task has each of its remaining subtasks planned anew.
+class _Afresh(Refiner):
+    """Has each remaining subtask of the root planned anew.
 
-    A begun task may also go on with its own remaining subtasks, so this world has every repair.
+    A begun task may also go on with its own remaining subtasks, so it offers every repair.
     If the problem has a goal, and so a test of success, finished tasks may be done again too.
     """
 
-    def __init__(self, world: World, root: OldTask, may_start_over: bool) -> None:
-        self.apply, self.holds = world.apply, world.holds
-        self.extensions = world.extensions
-        self._world = world
+    origin = None
+
+    def __init__(self, methods: Refiner, root: OldTask, may_start_over: bool) -> None:
+        self._methods = methods
         self._root = root
         self._may_start_over = may_start_over
 
-    def is_primitive(self, task: Any) -> bool:
-        return self._world.is_primitive(unwrapped(task))
-
-    def refinements(
-        self, state: Any, task: Any, protected: Collection[Any]
-    ) -> Iterator[MethodInstance]:
+    def refine(self, state: Any, task: Any, protected: Collection[Any]) -> Instances:
         if isinstance(task, OldTask) and task.is_begun:
             yield Replayed.of(task, [old if old.is_begun else old.task for old in task.children])
         if task is not self._root or self._may_start_over or not task.is_begun:
-            yield from self._world.refinements(state, unwrapped(task), protected)
+            yield from ask([self._methods], state, unwrapped(task), protected)
 
 
 class _Repair:
@@ -111,16 +115,18 @@ class _Repair:
         planner, root = self._planner, self._root
         may_start_over = planner.lifted.situation.problem.goal is not None
         lead = HEAD_START + _STEPS_PER_OLD_TASK * len(self._old_tasks)
-        in_blocks = Decomposition(ReplayWorld(planner.blocks, self._old_tasks, interleave=False))
+        planner.world = world = ReplayWorld(planner.world)
+        in_blocks = Decomposition(world, [OldPlan(world, self._old_tasks, [planner.blocks])])
         entrants = [
-            Entrant(in_blocks.run(root, (START, 0)), False, handicap=lead * self._was_interleaved)
+            Entrant(in_blocks.run(root, START), False, handicap=lead * self._was_interleaved)
         ]
         if not planner.lifted.is_totally_ordered:
-            world = ReplayWorld(planner.interleaved, self._old_tasks, interleave=True)
-            steps = ProgressionSearch(world, self._effort).run(root, (START, 0))
+            world = InOldOrder(world)
+            chain = [OldPlan(world, self._old_tasks, [planner.interleaved])]
+            steps = ProgressionSearch(world, chain, self._effort).run(root, (START, 0))
             entrants.append(Entrant(steps, False, handicap=lead * (not self._was_interleaved)))
         afresh = planner.entrants(
-            root, lambda world: _Afresh(world, root, may_start_over), self._effort
+            root, lambda methods: _Afresh(methods, root, may_start_over), self._effort
         )
         for entrant in afresh:
             entrant.handicap += 2 * lead

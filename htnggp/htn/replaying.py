@@ -1,23 +1,24 @@
-"""An old plan tree as a world, so that the engine keeps whatever still holds.
+"""An old plan tree as a refiner, so that the engine keeps whatever still holds.
 
 Each task is first offered the network that it had. Only if that fails, within the task itself,
-is it offered the refinements of the underlying world. So the smallest subtree around a fault is
+is it offered to the refiners that follow. So the smallest subtree around a fault is
 replanned first, and the repair climbs only when that fails too.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from htnggp.htn.derivations import Derivation, MethodInstance, World
+from htnggp.htn.derivations import Derivation, Instances, MethodInstance, Refiner, ask
 from htnggp.model.schemas import spans_of
 from htnggp.model.shapes import Shape
 from htnggp.model.tasks import After, Before, Between, Constraint, Precedence
 from htnggp.model.tree import Change, Node, Tree
+from htnggp.worlds.protocol import World
 
 _MEMORIES_PER_TASK = 2
 _PENALTY = 8  # in steps, for giving up an old network where searches weigh their options
@@ -115,15 +116,49 @@ def _still_to_hold(
 
 
 class ReplayWorld(World):
-    """Its states are the underlying world's, paired with the step of the latest old move.
+    """A world in which the actions of an old plan can be played too."""
 
-    Where tasks `interleave`, that keeps old moves in their old order, and both the old network and
-    new ones are always offered, at different prices.
+    def __init__(self, world: World) -> None:
+        self._world = world
+
+    def is_primitive(self, task: Any) -> bool:
+        return task.shape is None if isinstance(task, OldTask) else self._world.is_primitive(task)
+
+    def apply(self, state: Any, action: Any) -> Any | None:
+        return self._world.apply(state, unwrapped(action))
+
+    def holds(self, state: Any, literal: Any) -> bool:
+        return self._world.holds(state, literal)
+
+
+class InOldOrder(ReplayWorld):
+    """Keeps old actions in their old order. Its states also hold the step of the latest one."""
+
+    def apply(self, state: tuple[Any, int], action: Any) -> tuple[Any, int] | None:
+        inner, latest = state
+        step = action.node.step or 0 if isinstance(action, OldTask) else latest
+        after = super().apply(inner, action) if step >= latest else None
+        return None if after is None else (after, step)
+
+    def holds(self, state: tuple[Any, int], literal: Any) -> bool:
+        return super().holds(state[0], literal)
+
+
+class OldPlan(Refiner):
+    """Offers each task its old network, and asks the `chain` only where that fails.
+
+    In a world that is `InOldOrder`, tasks interleave, and both are always offered, at different
+    prices.
     """
 
-    def __init__(self, world: World, old_tasks: list[OldTask], interleave: bool) -> None:
+    origin = None
+
+    def __init__(
+        self, world: ReplayWorld, old_tasks: list[OldTask], chain: Sequence[Refiner]
+    ) -> None:
         self._world = world
-        self._interleave = interleave
+        self._chain = chain
+        self._interleave = isinstance(world, InOldOrder)
         self._root = old_tasks[-1]
         # A new network may call for a task that the old tree knows how to do.
         self._memories: defaultdict[Any, list[OldTask]] = defaultdict(list)
@@ -135,52 +170,25 @@ class ReplayWorld(World):
             ):
                 self._memories[old.task].append(old)
 
-    def is_primitive(self, task: Any) -> bool:
-        return task.shape is None if isinstance(task, OldTask) else self._world.is_primitive(task)
-
-    def apply(self, state: tuple[Any, int], action: Any) -> tuple[Any, int] | None:
-        inner, latest = state
-        if isinstance(action, OldTask) and self._interleave:
-            step = action.node.step or 0
-            if step < latest:
-                return None
-            latest = step
-        inner = self._world.apply(inner, unwrapped(action))
-        return None if inner is None else (inner, latest)
-
-    def holds(self, state: tuple[Any, int], literal: Any) -> bool:
-        return self._world.holds(state[0], literal)
-
-    def refinements(
-        self, state: tuple[Any, int], task: Any, protected: Collection[Any]
-    ) -> Iterator[MethodInstance]:
-        if not isinstance(task, OldTask):
+    def refine(self, state: Any, task: Any, protected: Collection[Any]) -> Instances:
+        inner = state[0] if self._interleave else state
+        others: Iterable[MethodInstance] = ask(self._chain, inner, unwrapped(task), protected)
+        penalty = 0
+        if isinstance(task, OldTask):
+            replayed = Replayed.of(task, task.children)
+            is_sound = (yield replayed).done == replayed.shape.size and not self._interleave
+            holding = (self._world.holds(state, literal) for literal in replayed.literals)
+            if is_sound and (task.children or all(holding)):
+                return
+            if task is self._root:  # its finished tasks stay finished, but any other may change
+                others = [Replayed.of(task, [old.task for old in task.children])]
+            penalty = _PENALTY * self._interleave * task.work
+        else:
             for old in self._memories.get(task, ()):
                 yield Replayed.of(old, old.children)
-            yield from self._world.refinements(state[0], task, protected)
-            return
-        replayed = Replayed.of(task, task.children)
-        yield replayed
-        is_sound = replayed.furthest == replayed.shape.size and not self._interleave
-        if is_sound and (task.children or self._holds_on_entry(state, replayed)):
-            return
-        if task is self._root:  # its finished tasks stay finished, but any other may now change
-            others: Iterable[MethodInstance] = [
-                Replayed.of(task, [old.task for old in task.children])
-            ]
-        else:
-            others = self._world.refinements(state[0], task.task, protected)
         for refinement in others:
-            refinement.penalty = _PENALTY * self._interleave * task.work
+            refinement.penalty = penalty
             yield refinement
-
-    def extensions(
-        self, state: tuple[Any, int], refinement: MethodInstance
-    ) -> Iterable[MethodInstance]:
-        return self._world.extensions(state[0], refinement)
-
-    def _holds_on_entry(self, state: tuple[Any, int], network: MethodInstance) -> bool:
-        return all(self.holds(state, literal) for literal in network.literals)
 
 
 def unwrapped(task: Any) -> Any:

@@ -25,7 +25,8 @@ from htnggp.model.operators import LearnedOperator
 from htnggp.model.tasks import Method, Precedence
 from htnggp.model.validation import check_network
 from htnggp.refiners.routes import is_nearer
-from htnggp.refiners.stored_methods import ACHIEVE, WIN, as_subtask
+from htnggp.refiners.stored_methods import as_subtask
+from htnggp.refiners.tasks import ACHIEVE, WIN
 
 _Fault = tuple[str, str]  # a cause and its cure
 _ARITIES = {"not": 1, "imply": 2, "forall": 2, "exists": 2, "=": 2, "distinct": 2, "true": 1}

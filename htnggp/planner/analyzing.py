@@ -13,7 +13,6 @@ from htnggp.analysis.winnability import winnability
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.circuit.ground_game import GroundGame
 from htnggp.errors import LimitError
-from htnggp.learning.laboratory import Laboratory
 from htnggp.learning.operators.entities import (
     Visits,
     find_avatar,
@@ -28,6 +27,7 @@ from htnggp.model.plan import Stats
 from htnggp.planner.shares import Share
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import Game, engine_of
+from htnggp.worlds.game_world import GameWorld
 
 Fields = dict[str, Any]
 
@@ -87,9 +87,9 @@ def _findings(engine: Engine, budget: Budget, seed: int, notes: list[str]) -> It
         notes.append("experiments need a one-role game, so there are no operators")
         yield {"weights": _weights(engine, game, budget, seed, notes)}
     else:
-        laboratory = Laboratory(engine, budget)
+        world = GameWorld(engine, budget)
         operators, learner = learn_operators(
-            engine, budget, seed, laboratory, min(MAX_EXPERIMENTS, budget.states_left * 2 // 3)
+            engine, budget, seed, world, min(MAX_EXPERIMENTS, budget.states_left * 2 // 3)
         )
         notes += learner.notes
         yield {
@@ -98,10 +98,10 @@ def _findings(engine: Engine, budget: Budget, seed: int, notes: list[str]) -> It
         }
         for report, quantity in zip(static["quantities"], structure.quantities, strict=True):
             report["raised_by"], report["lowered_by"] = influences(
-                structure, quantity, laboratory.transitions
+                structure, quantity, world.experiments
             )
         if structure.boards:
-            yield from _on_the_board(structure, laboratory, notes)
+            yield from _on_the_board(structure, world, notes)
     verdict = winnability(game, game.encode(start), budget) if game else None
     if verdict is None:
         notes.append("the game was not exhausted, so its winnability is unknown")
@@ -206,14 +206,10 @@ def _subgoals(engine: Engine, game: GroundGame, start: int, budget: Budget) -> l
     return []
 
 
-def _on_the_board(
-    structure: Structure, laboratory: Laboratory, notes: list[str]
-) -> Iterator[Fields]:
-    mobile = mobile_pieces(structure, laboratory.transitions)
-    yield {
-        "style": "piece-moving" if is_piece_moving(structure, laboratory.transitions) else "marking"
-    }
-    avatar = find_avatar(structure, laboratory.transitions)
+def _on_the_board(structure: Structure, world: GameWorld, notes: list[str]) -> Iterator[Fields]:
+    mobile = mobile_pieces(structure, world.experiments)
+    yield {"style": "piece-moving" if is_piece_moving(structure, world.experiments) else "marking"}
+    avatar = find_avatar(structure, world.experiments)
     if avatar is None:
         notes.append("no one piece is the player's, so no entities were classified")
         return
@@ -222,7 +218,7 @@ def _on_the_board(
         "directions": {format_term(move): way for move, way in avatar.directions.items()},
     }
     best = max(structure.game.scores[0], default=100) if structure.game else 100
-    entities = Visits(structure, laboratory, avatar, mobile, best).entities()
+    entities = Visits(structure, world, avatar, mobile, best).entities()
     yield {
         **{
             f"{role}s": _written(one.name for one in entities if one.role == role)

@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 from pathlib import PurePath
 from random import Random
 
-from htnggp.analysis.action_model import Level
+from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.goal_literals import goal_literals
 from htnggp.analysis.recognition import fingerprint, predicates_of, views_of
 from htnggp.budget import Budget
@@ -22,7 +22,6 @@ from htnggp.learning.entries import Experience
 from htnggp.learning.methods.goal_order import GoalExperiments, goal_methods
 from htnggp.learning.methods.traces import Taught, Trace, regress
 from htnggp.learning.operators.learner import MAX_EXPERIMENTS, learn_operators
-from htnggp.learning.operators.writing import Predictor
 from htnggp.logic.terms import Term, parse_term
 from htnggp.model.library import Entry
 from htnggp.model.operators import LearnedOperator
@@ -30,14 +29,14 @@ from htnggp.model.plan import Plan, Status
 from htnggp.model.tasks import Method
 from htnggp.planner.outcome import setting_of
 from htnggp.planner.puzzle import Puzzle
-from htnggp.planner.recalling import target_of, world_of
 from htnggp.planner.replay import puzzle_engine
 from htnggp.planner.shares import Share
 from htnggp.planner.solving import solve_puzzle
 from htnggp.planner.transferring import learn_strategy
 from htnggp.planner.trials import Trial
-from htnggp.refiners.stored_methods import MethodWorld
+from htnggp.refiners.stored_methods import StoredMethods
 from htnggp.worlds.game import Game
+from htnggp.worlds.game_world import GameWorld
 
 _SHARE_FOR_OPERATORS = 0.3
 _SHARE_FOR_SEARCH = 0.8
@@ -69,7 +68,7 @@ class Study:
 
 def _trace(puzzle: Puzzle, plan: Plan) -> Trace:
     moves = list(map(parse_term, plan.moves))
-    return Trace(list(accumulate(moves, puzzle.replay.step, initial=puzzle.start)), moves)
+    return Trace(list(accumulate(moves, puzzle.world.step, initial=puzzle.start)), moves)
 
 
 class MethodLearner:
@@ -99,8 +98,8 @@ class MethodLearner:
     def work(self) -> None:
         if not self.experience.game.operators:
             self._adopt(self._experiment(), revises=False)
-        target = target_of(self._puzzle(self._budget))
-        first = self._trial(self._known.methods, target) if self._known and target else None
+        target = GameWorld(self._engine, self._budget).target
+        first = self._trial(self._known.methods) if self._known and target else None
         with Share(self._budget, _SHARE_FOR_SEARCH) as part:
             puzzle = self._puzzle(part)
             plan = solve_puzzle(
@@ -122,34 +121,34 @@ class MethodLearner:
         if not self.report.recalled:
             if not self._known or self._known.levels < _FEW_LEVELS:
                 self._practise(target, len(plan.moves))
-            self._try_again(target, plan.stats.states)
+            self._try_again(plan.stats.states)
 
     def _practise(self, target: Term, steps: int) -> None:
         """A few levels show too few cases, so win from other starts until the methods suffice."""
         chance, prover = Random(self._seed), self._engine.prover
         for _ in range(_PRACTICE_ROUNDS):
             methods = self.experience.applied_to(self._known).methods
-            if self._trial(methods, target).moves is not None:
+            if self._trial(methods).moves is not None:
                 return
             with Share(self._budget, _SHARE_FOR_PRACTICE) as part, suppress(LimitError):
                 own = self._puzzle(part)
                 start = own.start
                 for _ in range(chance.randint(1, 3 * steps + 1)):
                     if moves := prover.legal(start, prover.roles[0], part.check_clock):
-                        after = own.replay.step(start, chance.choice(sorted(moves, key=str)))
-                        start = after if own.replay.score(after) is None else start
+                        after = own.world.step(start, chance.choice(sorted(moves, key=str)))
+                        start = after if own.world.score(after) is None else start
                 puzzle = Puzzle(self._engine, part, start, seed=self._seed)
                 plan = solve_puzzle(self._game, setting_of(self._game, start, None), puzzle)
                 if plan.status == "solved":
                     self._learn(_trace(puzzle, plan), target)
 
-    def _try_again(self, target: Term, searched: int) -> None:
+    def _try_again(self, searched: int) -> None:
         """Methods are blamed only if they fail even now, and then the dropped ones get a chance."""
         entry = self.experience.applied_to(self._known)
-        trial = self._trial(entry.methods, target)
+        trial = self._trial(entry.methods)
         if trial.moves is None and entry.dropped:
             everything = sorted([*entry.methods, *entry.dropped], key=lambda one: one.rank or 0)
-            wider = self._trial(everything, target)
+            wider = self._trial(everything)
             if wider.moves is not None:
                 self.experience = replace(self.experience, tallies=wider.tallies(searched))
                 return
@@ -167,45 +166,41 @@ class MethodLearner:
         self.experience = replace(self.experience, game=entry, revises=revises)
 
     def _predicts(self, operators: Iterable[LearnedOperator], trace: Trace) -> bool:
-        predictor = Predictor(self._engine, operators, self._budget.check_clock)
+        world = GameWorld(self._engine, self._budget)
+        predictor = ActionModel(world, operators)
         steps = zip(pairwise(trace.states), trace.moves, strict=True)
         if not all(predictor.next(before, move) == after for (before, after), move in steps):
             return False
         # A play avoids obstacles, so only the moves beside it show a kind that was never met.
         prover, check = self._engine.prover, self._budget.check_clock
-        replay = self._puzzle(self._budget).replay
         for state in trace.states[: min(len(trace.moves), _STATES_CHECKED)]:
             legal = prover.legal(state, prover.roles[0], check)
             if predictor.legal(state) != set(legal):
                 return False
             for move in sorted(legal, key=str)[:_MOVES_CHECKED]:
-                if predictor.next(state, move) != replay.step(state, move):
+                if predictor.next(state, move) != world.step(state, move):
                     return False
         return True
 
-    def _level(self) -> Level:
-        return Level(self._engine, self.experience.game.operators, self._budget.check_clock)
-
-    def _world(self, level: Level, methods: Iterable[Method], target: Term) -> MethodWorld:
-        return world_of(self._puzzle(self._budget), level, list(methods), target)
+    def _model(self) -> ActionModel:
+        return ActionModel(GameWorld(self._engine, self._budget), self.experience.game.operators)
 
     def _learn(self, trace: Trace, target: Term) -> None:
         if self._known and not self._predicts(self.experience.game.operators, trace):
             operators = self._experiment()
             if self._predicts(operators, trace):
                 self._adopt(operators, revises=True)
-        level = self._level()
-        wanted = (one for state in trace.states for one in goal_literals(level, state, target))
+        model = self._model()
+        wanted = (one for state in trace.states for one in goal_literals(model, state, target))
         end = trace.states[-1]
-        goals = [goal for goal in dict.fromkeys(wanted) if level.holds(end, level.read(goal))]
-        self._add([*goal_methods(goals), *regress(level, trace, goals)])
-        world = self._world(level, self.experience.applied_to(self._known).methods, target)
-        self._add(GoalExperiments(world, trace, goals).findings())
+        goals = [goal for goal in dict.fromkeys(wanted) if model.world.holds(end, goal)]
+        self._add([*goal_methods(goals), *regress(model, trace, goals)])
+        methods = StoredMethods(model, self.experience.applied_to(self._known).methods)
+        self._add(GoalExperiments(methods, trace, goals).findings())
 
     def _add(self, taught: Iterable[Taught]) -> None:
         distinct = {repr(one): one for one in (*self.experience.taught, *taught)}
         self.experience = replace(self.experience, taught=tuple(distinct.values()))
 
-    def _trial(self, methods: Iterable[Method], target: Term) -> Trial:
-        puzzle, listed = self._puzzle(self._budget), list(methods)
-        return Trial(puzzle, world_of(puzzle, self._level(), listed, target), listed)
+    def _trial(self, methods: Iterable[Method]) -> Trial:
+        return Trial(self._model(), list(methods))

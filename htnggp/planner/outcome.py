@@ -9,6 +9,7 @@ from htnggp.logic.terms import Facts, Term, format_term
 from htnggp.model.plan import Plan, Setting, Stats, Status
 from htnggp.model.tree import Tree
 from htnggp.planner.puzzle import Puzzle
+from htnggp.planner.replay import replay
 from htnggp.worlds.game import Game, engine_of, is_level
 
 
@@ -30,7 +31,7 @@ def verified_plan(
     status: Status = "solved",
     reason: str | None = None,
 ) -> Plan:
-    verdict = puzzle.replay.verify(puzzle.start, moves, tree, puzzle.goal)
+    verdict = replay(puzzle.world, moves, tree)
     return Plan(
         status=status,
         reason=reason,

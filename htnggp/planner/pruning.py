@@ -18,13 +18,12 @@ from htnggp.analysis.repositioning import find_layout
 from htnggp.circuit.gates import FALSE, TRUE, Circuit, Wire
 from htnggp.circuit.ground_game import fact_of
 from htnggp.errors import LimitError
-from htnggp.learning.laboratory import Laboratory
 from htnggp.learning.operators.learner import Learner, until
 from htnggp.logic.terms import Facts, Term, signature, substitute, unify
-from htnggp.planner.replay import Replay
 from htnggp.search.macro_space import MacroSpace
 from htnggp.search.space import CircuitSpace, Pruning, SearchProblem
 from htnggp.worlds.engine import Engine
+from htnggp.worlds.game_world import GameWorld
 
 _MIN_LANDMARKS = 4
 _SHORT_WALK = 4  # moves
@@ -65,7 +64,7 @@ class PruningRules:
             if timed.isdisjoint(fact + 1 for fact in counter.facts)
         ]
 
-    def macros(self, replay: Replay) -> MacroSpace | None:
+    def macros(self, world: GameWorld) -> MacroSpace | None:
         """None unless some moves only reposition the player."""
         space, ticks = self._space, (node for clock in self._clocks for node in clock)
         # A piece on a spot that cannot matter is still a piece, so kinds are ignored only whole.
@@ -75,7 +74,7 @@ class PruningRules:
         ignored |= sum(1 << node - 1 for node in ticks)
         layout = find_layout(space.game, self._start, ignored, space.budget)
         goal = layout.aim(space.circuit, self._whole.heuristic_goal) if layout else None
-        return MacroSpace(space, self._whole, replay, layout, goal) if layout and goal else None
+        return MacroSpace(space, self._whole, world, layout, goal) if layout and goal else None
 
     def pruning(self, target: Wire | None) -> Pruning | None:
         """For a search for `target`, or for a win. A clock that must be waited for is kept."""
@@ -112,9 +111,9 @@ class PruningRules:
             return None
         with suppress(LimitError):
             budget.report("experimenting")
-            laboratory = Laboratory(engine, budget, game.decode(self._start))
-            if _uses_up_moves(laboratory):
-                learner = Learner(engine, laboratory, until(budget, _SHARE_OF_TIME), seed)
+            world = GameWorld(engine, budget, game.decode(self._start))
+            if _uses_up_moves(world):
+                learner = Learner(engine, world, until(budget, _SHARE_OF_TIME), seed)
                 learner.experiment(_EXPERIMENTS)
                 achievers = {wire: list(self._achievers(learner, wire)) for wire in landmarks}
                 if all(achievers.values()):
@@ -148,15 +147,15 @@ def _fits(pattern: Term, move: Term) -> bool:
     return is_possible and unify(pattern, move) is not None
 
 
-def _uses_up_moves(laboratory: Laboratory) -> bool:
+def _uses_up_moves(world: GameWorld) -> bool:
     """Whether, along a short walk, a move once made or illegal is never legal again."""
-    state: Facts = laboratory.start
+    state: Facts = world.start
     for _ in range(_SHORT_WALK):
-        legal = laboratory.legal(state)
+        legal = world.legal(state)
         if not legal:
             break
-        state = laboratory.play(state, legal[0])
-        if not set(legal[1:]).issuperset(laboratory.legal(state) or ()):
+        state = world.experiment(state, legal[0])
+        if not set(legal[1:]).issuperset(world.legal(state) or ()):
             return False
     return True
 

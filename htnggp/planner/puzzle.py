@@ -1,41 +1,33 @@
-"""A one-role game, opened for planning under one budget.
-
-It wins the whole game, by decomposition with a whole-game search beside it, or solves one task
-from any state. What it returns is in the game's own terms.
-"""
+"""Holds what planning needs for one game under one budget, and makes each part when first asked."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial, reduce
-from itertools import accumulate, pairwise, starmap
+from math import inf
 
+from htnggp.analysis.action_model import ActionModel
 from htnggp.budget import Budget
 from htnggp.circuit.readings import FINAL
 from htnggp.errors import LimitError
-from htnggp.htn.derivations import Derivation
-from htnggp.logic.clauses import parts_of
+from htnggp.htn.derivations import Derivation, actions_of, parents_first
+from htnggp.learning.operators.learner import first_model
 from htnggp.logic.terms import Facts, Term, format_term
 from htnggp.planner.impossibility import score_bound, why_no_score
 from htnggp.planner.portfolios import StandIn, whole_game
 from htnggp.planner.pruning import PruningRules
 from htnggp.planner.racing import race
-from htnggp.planner.replay import Replay
-from htnggp.refiners.circuit_search import GameWorld, Position
+from htnggp.refiners.chain import outcomes
+from htnggp.refiners.circuit_search import CircuitSearch
 from htnggp.refiners.explanation import explain
-from htnggp.refiners.tasks import (
-    FINISH,
-    WIN,
-    achieve,
-    fold_walks,
-    in_terms,
-    moves_of,
-    of_moves,
-    tidy,
-)
+from htnggp.refiners.finishing import finished
+from htnggp.refiners.goal_splitting import GoalSplitting
+from htnggp.refiners.ground_tasks import Effort, GroundTasks
+from htnggp.refiners.tasks import FINISH, WIN, achieve, of_moves
 from htnggp.search.macro_space import MacroSpace
 from htnggp.search.space import CircuitSpace, Path, ProverSpace, SearchProblem, Space
 from htnggp.worlds.engine import Engine
+from htnggp.worlds.game_world import GameWorld
 
 _SECONDS_OF_GRACE = 0.5
 
@@ -45,9 +37,10 @@ class UnsolvableError(Exception):
 
 
 class Puzzle:
-    """The game is ground when first needed, so any method may raise `UnsolvableError`.
+    """A one-role game's world, its action model, its circuit, and the searches on that.
 
-    `goal` stands in for a win. `replay` remembers each step that the prover has played.
+    The game is ground when first needed, so any method may raise `UnsolvableError`. `goal` stands
+    in for a win.
     """
 
     def __init__(
@@ -63,7 +56,7 @@ class Puzzle:
         self.budget = budget
         self.start = start
         self.goal = goal
-        self.replay = Replay(engine, budget)
+        self.world = GameWorld(engine, budget, start, goal)
         self._seed = seed
         self._is_guided = is_guided
         self._seconds_per_step: float | None = None
@@ -79,6 +72,11 @@ class Puzzle:
         """None if the game does not ground."""
         space = self._open()[0]
         return space if isinstance(space, CircuitSpace) else None
+
+    @cached_property
+    def model(self) -> ActionModel:
+        """What a few experiments show of the game's moves."""
+        return first_model(self.world, self._seed)
 
     def afresh(self, budget: Budget) -> Puzzle:
         return Puzzle(self.engine, budget, self.start, self.goal, self._seed, self._is_guided)
@@ -123,16 +121,16 @@ class Puzzle:
 
     def _leave_time_to_replay(self, moves: Path) -> None:
         """In a very large game, verification takes seconds, which the time limit must cover."""
-        space, budget, replay = self._open()[0], self.budget, self.replay
+        space, budget, world = self._open()[0], self.budget, self.world
         if budget.counts_states:
             return
         if isinstance(space, ProverSpace):  # replaying now costs no more than searching did
-            step = partial(replay.step, check=budget.check_clock)
-            replay.score(reduce(step, moves, self.start), budget.check_clock)
+            step = partial(world.step, check=budget.check_clock)
+            world.score(reduce(step, moves, self.start), budget.check_clock)
         elif self._seconds_per_step is None and len(moves) > 1:
-            facts = replay.step(self.start, space.move_term(moves[0]))  # this one compiles rules
+            facts = world.step(self.start, space.move_term(moves[0]))  # this one compiles rules
             before = budget.seconds
-            replay.step(facts, space.move_term(moves[1]))
+            world.step(facts, space.move_term(moves[1]))
             self._seconds_per_step = budget.seconds - before
         needed = 2 * len(moves) * (self._seconds_per_step or 0)
         budget.hold_back_time(max(0, needed - _SECONDS_OF_GRACE))
@@ -153,33 +151,35 @@ class Puzzle:
 
     @cached_property
     def _macros(self) -> MacroSpace | None:
-        return self._guidance.macros(self.replay) if self._guidance else None
+        return self._guidance.macros(self.world) if self._guidance else None
 
     @cached_property
-    def _world(self) -> GameWorld | None:
+    def ground(self) -> GroundTasks | None:
+        """None if the game does not ground."""
         space, problem = self._open()
         if not isinstance(space, CircuitSpace):
             return None
-        pruning = self._guidance.pruning if self._guidance else lambda target: None
-        return GameWorld(
-            space, problem, self._goal_atoms(space, space.bound), pruning, self._macros
-        )
+        pruning = self._guidance.pruning if self._guidance else None
+        goals = self._goal_atoms(space, space.bound)
+        return GroundTasks(self.world, space, problem, goals, self._macros, pruning)
 
     def win(self, flat: bool = False, jobs: int = 1) -> Derivation:
         """A tree that does as well as any can. After a `LimitError`, see `best_so_far`."""
         found = self._search(flat, jobs)
-        found = found if isinstance(found, Derivation) else self._explain(found, flat)
-        return self._spoken(found if flat else self._folded(found, self.start))
+        return found if isinstance(found, Derivation) else self._explain(found, flat)
 
     def best_so_far(self, flat: bool = False) -> tuple[int, Derivation] | None:
         """The best whole game that any search has met, with its score."""
         best = self._opened[0].best if self._opened and self.goal is None else None
-        return (best.score, self._spoken(self._explain(best.moves, flat))) if best else None
+        return (best.score, self._explain(best.moves, flat)) if best else None
 
     def subgoals(self, state: Facts) -> list[Term]:
         """The parts of the nearest way to win, in a promising order. Some may hold already."""
-        world, position = self._world, self._position(state)
-        return [goal.formula for goal in world.subgoals(position)] if world and position else []
+        return (
+            GoalSplitting(self.ground, Effort(self.budget, 0, 0)).subgoals(state)
+            if self.ground
+            else []
+        )
 
     def solutions(
         self, state: Facts, aim: Term | None, protected: Sequence[Term], allowance: int
@@ -189,32 +189,11 @@ class Puzzle:
         Each of `protected` holds throughout. All of them together cost about `allowance` states.
         There are none in a game that does not ground.
         """
-        world, position = self._world, self._position(state)
-        if world is None or position is None:
-            return
-        wanted = [world.subgoal(part) for part in (() if aim is None else parts_of("and", aim))]
-        kept = [world.subgoal(condition) for condition in protected]
-        if all(wanted):
-            task = FINISH if aim is None else achieve(*filter(None, wanted))
-            for found in world.solutions(position, task, list(filter(None, kept)), allowance):
-                yield self._spoken(self._folded(found, state))
-
-    def _position(self, state: Facts) -> Position | None:
-        space = self._open()[0]
-        if not isinstance(space, CircuitSpace) or not space.game.covers(state):
-            return None
-        return Position(space.game.encode(state), None)
-
-    def _folded(self, derivation: Derivation, state: Facts) -> Derivation:
-        space, macros = self._open()[0], vars(self).get("_macros")
-        if macros is None or not isinstance(space, CircuitSpace):
-            return derivation
-        moves = map(space.move_term, moves_of(derivation))
-        states = map(space.game.encode, accumulate(moves, self.replay.step, initial=state))
-        return fold_walks(derivation, starmap(macros.arrival, pairwise(states)))
-
-    def _spoken(self, derivation: Derivation) -> Derivation:
-        return in_terms(derivation, self._open()[0].move_term, self.engine.plain)
+        if self.ground is not None:
+            chain = [CircuitSearch(self.ground, Effort(self.budget, allowance, allowance))]
+            task = FINISH if aim is None else achieve(self.world.written(aim))
+            for found, _ in outcomes(self.world, chain, task, state, protected, inf):
+                yield finished(self.world, found)
 
     def _search(self, flat: bool, jobs: int) -> Derivation | Path:
         space, problem = self._open()
@@ -224,9 +203,9 @@ class Puzzle:
             return ()
         if not reading & FINAL:
             portfolio = partial(whole_game, self.engine, space, problem, self._guidance, self._seed)
-            rivals = (None, None) if flat else (self._world, self._macros)
+            rivals = (None, None) if flat else (self.ground, self._macros)
             if (found := race(space, problem, *rivals, portfolio, jobs)) is not None:
-                return _most_telling(tidy(found)) if isinstance(found, Derivation) else found
+                return self._most_telling(found) if isinstance(found, Derivation) else found
         if self.goal is not None:
             raise UnsolvableError(f"every play was searched: none reaches {format_term(self.goal)}")
         if space.best is None:
@@ -235,19 +214,22 @@ class Puzzle:
             raise UnsolvableError("every play was searched: none scores above 0")
         return space.best.moves
 
+    def _most_telling(self, found: Derivation) -> Derivation | Path:
+        """A root with one child says nothing. Moves with no subtasks are better explained."""
+        busy = [one for one in parents_first(found) if one.refinement and any(actions_of(one))]
+        root = finished(self.world, found)
+        while len(root.children) == 1 and root.children[0][1].refinement is not None:
+            root = root.children[0][1]._replace(task=WIN)
+        if sum(self.world.is_primitive(one.children[0][1].task) for one in busy) > 1:
+            return root
+        assert self.ground is not None
+        return tuple(map(self.ground.space.move_number, actions_of(root)))
+
     def _explain(self, path: Path, flat: bool) -> Derivation:
-        space, cost = self._open()[0], self.budget.states
+        space = self._open()[0]
         if flat or not path or not isinstance(space, CircuitSpace):
-            return of_moves(WIN, path, "searched", cost)
-        states = accumulate(map(space.move_term, path), self.replay.step, initial=self.start)
+            return of_moves(WIN, map(space.move_term, path), "searched", self.budget.states)
+        # After a limit, there is no time to look for macro actions.
         goals = self._goal_atoms(space, space.best.score if space.best else None)
-        return tidy(explain(space.game, goals, list(map(space.game.encode, states)), path, cost))
-
-
-def _most_telling(root: Derivation) -> Derivation | Path:
-    """A root with one child says nothing. Moves with no subtasks are better explained."""
-    while len(root.children) == 1 and root.children[0][1].refinement is not None:
-        root = root.children[0][1]._replace(task=WIN)
-    if all(child.refinement is None for _, child in root.children):
-        return tuple(child.task for _, child in root.children)
-    return root
+        problem, macros = self._open()[1], vars(self).get("_macros")
+        return explain(GroundTasks(self.world, space, problem, goals, macros=macros), path)

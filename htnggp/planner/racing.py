@@ -7,13 +7,19 @@ from math import inf
 
 from htnggp.budget import Budget
 from htnggp.htn.derivations import Derivation
-from htnggp.refiners.circuit_search import GameWorld
+from htnggp.refiners.chain import outcomes
+from htnggp.refiners.circuit_search import CircuitSearch
+from htnggp.refiners.goal_splitting import GoalSplitting
+from htnggp.refiners.ground_tasks import Effort, GroundTasks
+from htnggp.refiners.tasks import WIN
 from htnggp.search.macro_space import MacroSpace
 from htnggp.search.portfolio import Portfolio
 from htnggp.search.space import Path, SearchProblem, Space
 
 _HEAD_START = 200_000  # states
 _GROWTH = 8
+_SEARCHES_PER_ALLOWANCE = 8  # one task may take this fraction of a round's states
+_SHARE_OF_TIME = 0.2  # of what is left, for one round of decomposition
 _WHOLE_GAME_SHARE = 6  # its states for each one that decomposition gets
 _EXPANSIONS_PER_SUBGOAL = 400  # the head start, where there are compound moves
 _COMPOUND_LEAD = 1_000_000  # states, before single moves are searched too
@@ -23,7 +29,7 @@ _SINGLE_MOVE_SHARE = 0.25  # of the states that compound moves get
 def race(
     space: Space,
     problem: SearchProblem,
-    world: GameWorld | None,
+    ground: GroundTasks | None,
     macros: MacroSpace | None,
     make_portfolio: Callable[[], Portfolio],
     jobs: int,
@@ -34,11 +40,15 @@ def race(
     if macros and macros.pieces:
         allowance = _EXPANSIONS_PER_SUBGOAL * macros.abstraction.places * macros.pieces.count
     while not (portfolio and portfolio.is_done):
-        if world is not None:
+        if ground is not None:
             budget.report("solving the subgoals")
-            if derivation := world.decompose(allowance):
+            per_search = allowance // _SEARCHES_PER_ALLOWANCE
+            effort = Effort(budget, allowance, per_search, budget.deadline(_SHARE_OF_TIME))
+            chain = GoalSplitting(ground, effort), CircuitSearch(ground, effort)
+            world = ground.world
+            for derivation, _ in outcomes(world, chain, WIN, world.start, (), inf, inf):
                 return derivation
-            world = world if world.was_cut_short else None
+            ground = ground if effort.was_cut_short else None
         if problem.target is None and space.best and space.best.score == space.bound:
             return None
         turn: float = allowance * _WHOLE_GAME_SHARE
@@ -49,12 +59,12 @@ def race(
                 if path := _take_turn(paths, budget, turn):
                     return space.accept(problem, path)
             except StopIteration:
-                paths = world = None  # no subtask can do what the whole search could not
+                paths = ground = None  # no subtask can do what the whole search could not
             if paths and budget.states < min(_COMPOUND_LEAD, budget.states_left / _GROWTH):
                 continue
         portfolio = portfolio or make_portfolio()
         budget.report("searching the whole game")
-        portfolio.run(turn * _SINGLE_MOVE_SHARE if paths else turn if world else inf, jobs)
+        portfolio.run(turn * _SINGLE_MOVE_SHARE if paths else turn if ground else inf, jobs)
     return portfolio.path
 
 

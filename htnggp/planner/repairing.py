@@ -119,11 +119,11 @@ class _Repair:
             return self._grafted(outcome)
         used = self._trial.puzzle
         puzzle = Puzzle(used.engine, used.budget, used.start, used.goal, seed)
-        puzzle.replay = used.replay
+        puzzle.world = used.world
         fresh = solve_puzzle(self._game, self._setting, puzzle, jobs=jobs, library=self._library)
         if self._as_it_was is not None and used.goal is None:
             # The top score may be out of reach, and the old moves as good as any.
-            score = used.replay.score(self._as_it_was.state)
+            score = used.world.score(self._as_it_was.state)
             if score and score >= (fresh.score or 0):
                 status: Status = "solved" if fresh.status == "solved" else "partial"
                 return self._grafted(self._as_it_was, status, fresh.reason)
@@ -161,7 +161,7 @@ class _Repair:
     def _grafted(self, patch: Patch, status: Status = "solved", reason: str | None = None) -> Plan:
         puzzle, grafting = self._trial.puzzle, Grafting(self._old, patch)
         moves = puzzle.engine.terms(grafting.moves, "move")
-        states = list(accumulate(moves, puzzle.replay.step, initial=puzzle.start))
+        states = list(accumulate(moves, puzzle.world.step, initial=puzzle.start))
         tree = Restating(puzzle.engine, self._old, patch, grafting.tree, states, self._walks).tree()
         plan = verified_plan(
             self._game, self._setting, puzzle, tree, grafting.moves, status, reason

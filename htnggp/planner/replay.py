@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate
 
-from htnggp.budget import Budget, Check, never
+from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.files import Source
 from htnggp.formats.gdl.writer import kif_text
 from htnggp.formats.move_lists import bare_moves
 from htnggp.formats.sokoban.lurd import is_lurd, lurd_text
 from htnggp.htn.verification import verify_tree
-from htnggp.logic.terms import Facts, Term, format_term
+from htnggp.logic.terms import Facts, format_term
 from htnggp.model.plan import Plan
 from htnggp.model.tree import Tree
 from htnggp.planner.reading import level_moves
@@ -23,6 +23,7 @@ from htnggp.planner.task_names import Play, check_task_names
 from htnggp.refiners.tasks import promise
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import Game, engine_of, is_level
+from htnggp.worlds.game_world import GameWorld
 
 
 @dataclass(frozen=True)
@@ -35,49 +36,23 @@ class Verdict:
     own_goal: str | None = None
 
 
-class Replay:
-    """Plays moves with the prover, and remembers them, so that no step is proved twice."""
-
-    def __init__(self, engine: Engine, budget: Budget) -> None:
-        self._engine = engine
-        self._budget = budget
-        self._steps: dict[tuple[Facts, Term], Facts] = {}
-        self._scores: dict[Facts, int | None] = {}
-
-    def step(self, facts: Facts, move: Term, check: Check = never) -> Facts:
-        if (facts, move) not in self._steps:
-            self._budget.spend("replay")
-            self._steps[facts, move] = self._engine.play(facts, [move], check)
-        return self._steps[facts, move]
-
-    def score(self, facts: Facts, check: Check = never) -> int | None:
-        """None if the game is not over."""
-        if facts not in self._scores:
-            prover = self._engine.prover
-            is_over = prover.is_terminal(facts, check)
-            self._scores[facts] = prover.score(facts, prover.roles[0], check) if is_over else None
-        return self._scores[facts]
-
-    def verify(
-        self, start: Facts, moves: Sequence[str], tree: Tree | None, goal: Term | None
-    ) -> Verdict:
-        engine, prover = self._engine, self._engine.prover
-        condition, term = cache(engine.condition), cache(engine.term)
-        end = verify_tree(
-            tree,
-            moves,
-            start,
-            lambda facts, move: self.step(facts, term(move, "move")),
-            lambda facts, literal: prover.holds(facts, condition(literal)),
-            promise,
-        )
-        if goal is not None and not prover.holds(end, goal):
-            raise InvalidPlanError(
-                f"the goal {format_term(goal)} does not hold after the last move"
-            )
-        if goal is None and self.score(end) is None:
-            raise InvalidPlanError(f"the game is not over after all {len(moves)} moves")
-        return Verdict(len(moves), self.score(end))
+def replay(world: GameWorld, moves: Sequence[str], tree: Tree | None) -> Verdict:
+    """Check moves and their tree from the world's start. The prover judges every constraint."""
+    engine, prover, goal = world.engine, world.engine.prover, world.goal
+    condition, term = cache(engine.condition), cache(engine.term)
+    end = verify_tree(
+        tree,
+        moves,
+        world.start,
+        lambda facts, move: world.step(facts, term(move, "move")),
+        lambda facts, literal: prover.holds(facts, condition(literal)),
+        promise,
+    )
+    if goal is not None and not prover.holds(end, goal):
+        raise InvalidPlanError(f"the goal {format_term(goal)} does not hold after the last move")
+    if goal is None and world.score(end) is None:
+        raise InvalidPlanError(f"the game is not over after all {len(moves)} moves")
+    return Verdict(len(moves), world.score(end))
 
 
 def puzzle_engine(game: Game) -> Engine:
@@ -112,12 +87,11 @@ def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
         is_letters = is_level(game) and is_lurd(plan)
         plan = level_moves(game, source) if is_letters else bare_moves(source).text
     moves = [format_term(move) for move in engine.terms(plan, "move")]
-    return Replay(engine, Budget.unlimited()).verify(engine.prover.initial(), moves, None, None)
+    return replay(GameWorld(engine, Budget.unlimited()), moves, None)
 
 
 def _verify_plan(game: Game, plan: Plan) -> Verdict:
     engine = engine_of(game)
-    replay = Replay(engine, Budget.unlimited())
     if plan.problem is not None:
         raise InputError("this plan is for an HTN domain, not a game", "verify it with its domain")
     if plan.status in ("unsolvable", "unknown"):
@@ -130,7 +104,8 @@ def _verify_plan(game: Game, plan: Plan) -> Verdict:
         condition = None if goal is None else engine.condition(goal)
     except InputError as error:
         raise InvalidPlanError(f"the plan is for another game: {error}") from error
-    verdict = replay.verify(facts, plan.moves, plan.tree, condition)
+    world = GameWorld(engine, Budget.unlimited(), facts, condition)
+    verdict = replay(world, plan.moves, plan.tree)
     if plan.score is not None and plan.score != verdict.score:
         raise InvalidPlanError(
             f"the plan claims a score of {plan.score}, but scores {verdict.score}"
@@ -145,11 +120,11 @@ def _verify_plan(game: Game, plan: Plan) -> Verdict:
     def succeeds(end: Facts) -> bool:
         if condition is not None:
             return engine.prover.holds(end, condition)
-        score = replay.score(end)
+        score = world.score(end)
         return score is not None and score >= (verdict.score or 0)
 
     if plan.tree:
         moves = engine.terms(plan.moves, "move")
-        states = list(accumulate(moves, replay.step, initial=facts))
+        states = list(accumulate(moves, world.step, initial=facts))
         check_task_names(plan.tree, Play(engine, moves, states, succeeds), bool(plan.analogies))
     return replace(verdict, has_own_start=start is not None, own_goal=goal)

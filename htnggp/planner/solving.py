@@ -12,7 +12,7 @@ from htnggp.planner.outcome import empty_plan, setting_of, verified_plan
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
 from htnggp.planner.replay import puzzle_engine
 from htnggp.planner.shares import Share
-from htnggp.refiners.tasks import game_tree
+from htnggp.refiners.finishing import game_tree
 from htnggp.worlds.game import Game
 
 if TYPE_CHECKING:

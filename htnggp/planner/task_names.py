@@ -39,7 +39,7 @@ def check_task_names(tree: Tree, play: Play, is_transferred: bool) -> None:
         name, (first, last) = name_of(task).lower(), extents[node.id]
         # A library may have tasks of its own by these names, and an analogy may finish twice.
         is_built_in = node.origin != "method"
-        ends = name == WIN.name or (name == FINISH.name and is_built_in and not is_transferred)
+        ends = name == WIN or (name == FINISH and is_built_in and not is_transferred)
         if ends and isinstance(task, str) and not play.succeeds(play.states[last]):
             raise InvalidPlanError(
                 f"node {node.id}, {node.task}, does not end the play: it stops after "

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from htnggp.analysis.dynamics import latches
 from htnggp.analysis.structure import Structure
 from htnggp.budget import Budget, Progress, Signal
-from htnggp.htn.derivations import Derivation
+from htnggp.htn.derivations import Derivation, actions_of
 from htnggp.learning.library import Library, contents_of
 from htnggp.logic.clauses import join
 from htnggp.logic.terms import parse_term
@@ -15,7 +15,6 @@ from htnggp.model.analogies import Analogy
 from htnggp.model.strategies import Strategy
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
 from htnggp.planner.replay import puzzle_engine
-from htnggp.refiners.tasks import moves_of
 from htnggp.transfer.elaboration import Case
 from htnggp.transfer.extraction import strategy_of
 from htnggp.transfer.hypotheses import Done, try_out
@@ -133,7 +132,7 @@ def _attempt(
     def relearn(state: int, deeds: Sequence[Deed]) -> tuple[int, ...] | None:
         aim = join("or", dict.fromkeys(aims(survey, deeds, state))) if deeds else None
         for way in puzzle.solutions(game.decode(state), aim, (), states_left() * 3 // 4):
-            return tuple(numbers[move] for move in moves_of(way))
+            return tuple(numbers[move] for move in actions_of(way))
         return None
 
     return try_out(survey, hypotheses, relearn, lambda: states_left() > 0)

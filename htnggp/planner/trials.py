@@ -5,26 +5,29 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from htnggp.analysis.action_model import ActionModel
+from htnggp.htn.derivations import parents_first
 from htnggp.model.library import Utility
 from htnggp.model.tasks import Method
-from htnggp.planner.puzzle import Puzzle
-from htnggp.planner.recalling import wins
-from htnggp.refiners.method_search import parents_first
-from htnggp.refiners.stored_methods import MethodWorld
+from htnggp.refiners.chain import wins
+from htnggp.refiners.stored_methods import StoredMethods
 
 
 class Trial:
     """`moves` is None if the methods did not win."""
 
-    def __init__(self, puzzle: Puzzle, world: MethodWorld, methods: Sequence[Method]) -> None:
-        before = puzzle.budget.states
-        found = next(wins(puzzle, world, puzzle.start, share=0.3), None)
+    def __init__(self, model: ActionModel, methods: Sequence[Method]) -> None:
+        world, refiner = model.world, StoredMethods(model, methods)
+        before = world.budget.states
+        found = next(wins(world, [refiner], world.start, share=0.3), None)
         refinements = [one.refinement for one in parents_first(found)] if found else []
         self.moves = refinements.count(None) if found else None
         self._methods = methods
-        self._tried = world.tried
-        self._used = Counter(one.method for one in refinements if one and one.method in world.tried)
-        self._spent = puzzle.budget.states - before
+        self._tried = refiner.tried
+        self._used = Counter(
+            one.method for one in refinements if one and one.method in refiner.tried
+        )
+        self._spent = world.budget.states - before
         self._lost = max(0, self._spent - len(refinements))
 
     def tallies(self, searched: int) -> tuple[tuple[Method, Utility], ...]:

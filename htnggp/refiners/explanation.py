@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from htnggp.analysis.causal_links import CausalLink, History
-from htnggp.analysis.subgoals import Regression, Subgoal
-from htnggp.circuit.ground_game import GroundGame, fact_wire
 from htnggp.htn.derivations import Derivation, MethodInstance
+from htnggp.logic.terms import Term
 from htnggp.model.shapes import Shape, Span
-from htnggp.refiners.tasks import FINISH, WIN, GameTask, achieve, agenda, of_moves
+from htnggp.refiners.circuit_search import arrivals
+from htnggp.refiners.finishing import without_empty_tasks
+from htnggp.refiners.ground_tasks import GroundTasks
+from htnggp.refiners.tasks import FINISH, WIN, achieve, agenda, of_moves, with_walks_folded
 
 _LONGEST_UNCUT = 6  # moves
 _SHORTEST_PIECE = 2
@@ -17,19 +20,20 @@ _MAX_CUTS = 4
 _MAX_DEPTH = 3
 
 
-def explain(
-    game: GroundGame, goals: Sequence[int], states: Sequence[int], moves: Sequence[int], cost: int
-) -> Derivation:
-    """`goals` are the ground atoms that the play may have been after; one holds at its end."""
-    history, end = History(game, states, moves), len(moves)
-    regression = Regression(game, game.circuit)
-    achieved: dict[int, list[Subgoal]] = {}
-    for goal in [goal for goal in goals if history.holds(game.wire(goal), end)][:1]:
-        for subgoal in regression.reasons(goal, lambda wire: history.holds(wire, end)):
-            achieved.setdefault(history.true_since(subgoal.wire, end), []).append(subgoal)
+def explain(ground: GroundTasks, path: Sequence[int]) -> Derivation:
+    """A finished derivation of `win` by the path, at whose end one of the `ground.goals` holds."""
+    world, game, end = ground.world, ground.space.game, len(path)
+    cost, moves = world.budget.states, [game.moves[move] for move in path]
+    states = accumulate(moves, world.step, initial=world.start)
+    history = History(game, list(map(game.encode, states)), path)
+    achieved: dict[int, list[Term]] = {}
+    for goal in [goal for goal in ground.goals if history.holds(game.wire(goal), end)][:1]:
+        for subgoal in ground.regression.reasons(goal, lambda wire: history.holds(wire, end)):
+            since = history.true_since(subgoal.wire, end)
+            achieved.setdefault(since, []).append(ground.condition(subgoal))
     achieved.pop(0, None)
     tasks = {state: achieve(*achieved[state]) for state in sorted(achieved)}
-    cutter = _Cutter(game, history, moves)
+    cutter = _Cutter(ground, history, moves)
     if len(tasks) < 2 and (end in tasks or not tasks):
         root = cutter.cut(WIN, 0, end, last=tasks.get(end, FINISH))
     else:
@@ -38,7 +42,8 @@ def explain(
             cutter.cut(tasks[last], first, last)
             for first, last in zip([0, *tasks], tasks, strict=False)
         ]
-        root = Derivation(WIN, agenda(list(tasks.values()), "explained"), list(enumerate(pieces)))
+        root = Derivation(WIN, agenda(list(tasks.values())), list(enumerate(pieces)))
+        root = without_empty_tasks(world, root)
     # The search was the root's own; only what lies below was cut out of it.
     assert root.refinement is not None
     root.refinement.origin, root.refinement.states = "searched", cost
@@ -46,15 +51,16 @@ def explain(
 
 
 class _Cutter:
-    def __init__(self, game: GroundGame, history: History, moves: Sequence[int]) -> None:
-        self._game = game
+    def __init__(self, ground: GroundTasks, history: History, moves: Sequence[Term]) -> None:
+        self._world, self._facts = ground.world, ground.space.game.facts
         self._moves = moves
+        self._arrivals = arrivals(ground, ground.world.start, moves)
         # A fact that waits longest for its use says most about why a move was made.
         links = (link for link in history.links() if link.made and link.used > link.made)
         self._links = sorted(links, key=lambda link: (link.made - link.used, link))
 
     def cut(
-        self, task: GameTask, first: int, end: int, depth: int = 0, last: GameTask | None = None
+        self, task: Term, first: int, end: int, depth: int = 0, last: Term | None = None
     ) -> Derivation:
         """The moves from state `first` to state `end`. Their `last` piece completes the task."""
         cuts: dict[int, CausalLink] = {}
@@ -63,13 +69,11 @@ class _Cutter:
             if first < link.made and link.used < end and is_apart and len(cuts) < _MAX_CUTS:
                 cuts[link.made] = link
         if not cuts:
-            return of_moves(task, self._moves[first:end], "explained")
+            whole = of_moves(task, self._moves[first:end], "explained")
+            return whole if task == WIN else with_walks_folded(whole, self._arrivals[first:end])
         ends = [*sorted(cuts), end]
-        facts = [
-            Subgoal(fact_wire(cuts[cut].fact), ("true", self._game.facts[cuts[cut].fact]))
-            for cut in ends[:-1]
-        ]
-        tasks = [*map(achieve, facts), last or task]
+        facts: list[Term] = [("true", self._facts[cuts[cut].fact]) for cut in ends[:-1]]
+        tasks = [*(achieve(self._world.written(fact)) for fact in facts), last or task]
         spans, literals = [], []
         for index, fact in enumerate(facts):
             user = next(later for later, state in enumerate(ends) if cuts[ends[index]].used < state)

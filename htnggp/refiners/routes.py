@@ -13,7 +13,7 @@ from heapq import heappop, heappush
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from htnggp.analysis.action_model import Level
+from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.relations import static_relations
 from htnggp.budget import Budget
 from htnggp.logic.patterns import match
@@ -40,12 +40,12 @@ def is_nearer(condition: Term) -> bool:
 
 
 class Routes:
-    def __init__(self, level: Level, strides: Sequence[Stride], budget: Budget) -> None:
-        self._level = level
+    def __init__(self, model: ActionModel, strides: Sequence[Stride], budget: Budget) -> None:
+        self._model = model
         self._strides = strides
         self._budget = budget
         self._kinds = {
-            kind for one in strides for part in one.conditions for kind in level.facts_behind(part)
+            kind for one in strides for part in one.conditions for kind in model.facts_behind(part)
         }
         self._maps: dict[Facts, dict[Term, list[Term]]] = {}
         self._ways: dict[tuple[Facts, Term], dict[Term, Term | None]] = {}
@@ -79,12 +79,12 @@ class Routes:
             substitute(there, way)
             for here, there, conditions in self._strides
             if (values := match(here, place)) is not None
-            for way in self._level.solve(state, conditions, values)
+            for way in self._model.world.solve(state, conditions, values)
         ]
 
     @cached_property
     def _scales(self) -> list[dict[Term, int]]:
-        relations = static_relations(self._level.engine, self._level.check)
+        relations = static_relations(self._model.world.engine, self._model.world.check)
         chains = [chain for one in relations for chain in (one.chain, *one.slices) if chain]
         return [{value: number for number, value in enumerate(chain)} for chain in chains]
 

@@ -15,7 +15,6 @@ from htnggp.circuit.ground_game import fact_wire
 from htnggp.circuit.tape import assemble
 from htnggp.errors import IllegalMoveError
 from htnggp.heuristics.matching import FAR, MatchingHeuristic, moves_pieces
-from htnggp.planner.replay import Replay
 from htnggp.search.macro_search import (
     AbstractPlan,
     Estimate,
@@ -24,6 +23,7 @@ from htnggp.search.macro_search import (
     from_both_ends,
 )
 from htnggp.search.space import CircuitSpace, Path, SearchProblem
+from htnggp.worlds.game_world import GameWorld
 
 _WEIGHT = 12.0  # moves, for each deed that is still to do
 _SHORTENING_WEIGHT = 3.0
@@ -40,14 +40,14 @@ class MacroSpace:
         self,
         space: CircuitSpace,
         whole: SearchProblem,
-        replay: Replay,
+        world: GameWorld,
         layout: Layout,
         goal: CnfGoal,
     ) -> None:
         self.layout = layout
         self._space = space
         self._whole = whole
-        self._replay = replay
+        self._world = world
         self._mistakes = 0
         self._alike = _alike(layout, goal) if moves_pieces(layout.abstraction) else {}
         self._blur = cache(self._blurred) if self._alike else int
@@ -216,7 +216,7 @@ class MacroSpace:
             return None
         moves = map(self._space.move_term, path)
         try:
-            played = accumulate(moves, self._replay.step, initial=game.decode(problem.start))
+            played = accumulate(moves, self._world.step, initial=game.decode(problem.start))
             states = list(map(game.encode, played))
         except IllegalMoveError:
             return None

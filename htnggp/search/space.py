@@ -7,6 +7,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from htnggp.budget import Budget
@@ -50,8 +51,8 @@ class Pruning(NamedTuple):
 class SearchProblem:
     """From `start`, which `prefix` leads to, reach `target` while `maintain` holds.
 
-    The game may end only with the best score. With no target, that end is the aim. `heuristic_goal` is what
-    distances are measured to. With no `prefix`, the whole games that it meets are not recorded.
+    The game may end only with the best score. With no target, that end is the goal. Distances are
+    measured to `heuristic_goal`. With no `prefix`, the whole games that it meets are not recorded.
     """
 
     start: Hashable
@@ -207,6 +208,13 @@ class CircuitSpace(Space):
 
     def move_term(self, move: int) -> Term:
         return self.game.moves[move]
+
+    def move_number(self, move: Term) -> int:
+        return self._numbers[move]
+
+    @cached_property
+    def _numbers(self) -> dict[Term, int]:
+        return {move: number for number, move in enumerate(self.game.moves)}
 
     def aim(self, problem: SearchProblem) -> Wire:
         """The wire that says that a quest for the whole game is fulfilled."""

@@ -25,7 +25,7 @@ class View(NamedTuple):
 
 
 class Playground:
-    """`heuristic_goal` is the wire of the best score. `clock` holds the facts of that step counter."""
+    """`heuristic_goal` is the best score's wire. `clock` holds the facts of that step counter."""
 
     def __init__(self, game: GroundGame, start: int, heuristic_goal: Wire, budget: Budget) -> None:
         self.game, self.start, self.heuristic_goal, self.budget = (

@@ -22,7 +22,8 @@ from htnggp.logic.terms import (
     variables,
 )
 from htnggp.model.tasks import After, Before, Between, Constraint, Method, Precedence
-from htnggp.refiners.stored_methods import ACHIEVE, as_move
+from htnggp.refiners.stored_methods import as_move
+from htnggp.refiners.tasks import ACHIEVE
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from htnggp.analysis.action_model import Level
+from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema
 from htnggp.formats.gdl.keywords import TRUE
 from htnggp.logic.clauses import is_atom, negate, parts_of
@@ -39,14 +39,16 @@ class Cause(NamedTuple):
     values: Values
 
 
-def cause_of(level: Level, aim: Term, before: Facts, move: Term, after: Facts) -> Cause | None:
+def cause_of(
+    model: ActionModel, aim: Term, before: Facts, move: Term, after: Facts
+) -> Cause | None:
     """None if no learned operator accounts for the change."""
-    return _Explanation(level, before, move, after).of(aim)
+    return _Explanation(model, before, move, after).of(aim)
 
 
 class _Explanation:
-    def __init__(self, level: Level, before: Facts, move: Term, after: Facts) -> None:
-        self._level = level
+    def __init__(self, model: ActionModel, before: Facts, move: Term, after: Facts) -> None:
+        self._model = model
         self._before, self._move, self._after = before, move, after
         self._numbers = count()
         self._equal: Values = {}
@@ -63,7 +65,9 @@ class _Explanation:
             # A view that became true has a proof now, and one that became false had one before.
             state, other = (self._after, self._before) if adds else (self._before, self._after)
             proof = self._unfolded(self._meaning(atom, state) or [], state)
-            changed = [part for part in proof if not self._level.holds(other, self._ground(part))]
+            changed = [
+                part for part in proof if not self._model.world.holds(other, self._ground(part))
+            ]
             if not changed:
                 return None
             conditions += [part for part in proof if not (adds and part in changed)]
@@ -98,7 +102,7 @@ class _Explanation:
         if unifier is None or values is None:
             return False
         equal = {name: substitute(term, unifier) for name, term in self._equal.items()} | unifier
-        ways = self._level.solve(state, [substitute(part, equal) for part in body], values)
+        ways = self._model.world.solve(state, [substitute(part, equal) for part in body], values)
         if ways:
             self._equal, self._values = equal, ways[0]
         return bool(ways)
@@ -115,7 +119,7 @@ class _Explanation:
             inner = substitute(parts[1], dict(zip(variables(parts[0]), own, strict=True)))
             cases = [(formula, *parts_of("and", inner))]
         else:
-            clauses = self._level.clauses(formula)
+            clauses = self._model.clauses(formula)
             cases = [self._apart(one.head, *one.atoms, *one.tests) for one in clauses]
         return next(
             (body for head, *body in cases if self._assume(head, formula, body, state)), None
@@ -123,19 +127,19 @@ class _Explanation:
 
     def _unfolded(self, literals: Sequence[Term], state: Facts) -> list[Term]:
         """With each view and disjunction replaced by the case of it that holds."""
-        level, found = self._level, []
+        model, found = self._model, []
         for literal in literals:
             is_compound = name_of(literal) in ("and", "or", "exists")
-            is_view = level.is_view(literal) and not level.is_recursive(literal)
+            is_view = model.is_view(literal) and not model.is_recursive(literal)
             if name_of(literal) == "=" and self._assume(literal[1], literal[2], (), state):
                 continue
-            opens = is_view or (is_compound and not level.is_static(literal))
+            opens = is_view or (is_compound and not model.is_static(literal))
             meaning = self._meaning(literal, state) if opens else None
             found += [literal] if meaning is None else self._unfolded(meaning, state)
         return found
 
     def _achievers(self, fact: Term, adds: bool) -> Iterator[tuple[Term, list[Term]]]:
-        schemas = self._level.schemas
+        schemas = self._model.schemas
         events = [schema for schema in schemas if schema.move == ANY_MOVE]
         for schema in schemas:
             if schema.move == ANY_MOVE or match(schema.move, self._move) is None:

@@ -20,8 +20,9 @@ from htnggp.logic.formulas import read_formula
 from htnggp.logic.patterns import Values, lifted, match, numbered, words_of
 from htnggp.logic.terms import Facts, Term, format_term, name_of, signature, substitute, variables
 from htnggp.model.tasks import After, Between, Constraint, Method, Precedence
-from htnggp.refiners.method_search import leaves, outcomes
-from htnggp.refiners.stored_methods import ACHIEVE, WIN, MethodWorld
+from htnggp.refiners.chain import outcomes
+from htnggp.refiners.stored_methods import StoredMethods
+from htnggp.refiners.tasks import ACHIEVE, WIN
 
 _MAX_PAIRS = 60
 _MAX_IMAGINED = 20
@@ -83,22 +84,35 @@ def merged_conditions(known: Method, new: Method) -> Method | None:
     return known.model_copy(update={"precondition": precondition})
 
 
-class GoalExperiments:
-    """On one level, with the methods that its `world` has for single goals."""
+def _leaves(derivation: Derivation) -> Iterator[tuple[Term, tuple[Term, ...]]]:
+    """Each action, with the tasks above it."""
+    pending: list[tuple[Derivation, tuple[Term, ...]]] = [(derivation, ())]
+    while pending:
+        (task, refinement, children, _), above = pending.pop()
+        if refinement is None:
+            yield task, above
+        above = above if task in above[-1:] else (*above, task)
+        pending += [(child, above) for _, child in reversed(children)]
 
-    def __init__(self, world: MethodWorld, trace: Trace, goals: Sequence[Term]) -> None:
-        self._world = world
-        self._level = level = world.level
+
+class GoalExperiments:
+    """On one level, with the `methods` that it has for single goals."""
+
+    def __init__(self, methods: StoredMethods, trace: Trace, goals: Sequence[Term]) -> None:
+        self._methods = methods
+        self._model = model = methods.model
+        self._world = model.world
         self._start = trace.states[0]
         self._goals = goals
         self._since = {
-            goal: trace.since(level, level.read(goal), len(trace.moves)) for goal in goals
+            goal: trace.since(model, model.world.read(goal), len(trace.moves)) for goal in goals
         }
         self._trace = trace
         self._achieve = cache(self._outcome)
 
     def _outcome(self, aim: Term, state: Facts, *kept: Term) -> tuple[Derivation, Facts] | None:
-        return next(outcomes(self._world, (ACHIEVE[0], aim), state, kept, _PATIENCE), None)
+        task = ACHIEVE[0], aim
+        return next(outcomes(self._world, [self._methods], task, state, kept, _PATIENCE), None)
 
     def findings(self) -> Iterator[Taught]:
         for first, second in islice(permutations(self._goals, 2), _MAX_PAIRS):
@@ -132,13 +146,13 @@ class GoalExperiments:
                 drawn = {name: chance.choice(alike)[name] for name in values}
                 pair.append(substitute(kind, drawn))
                 objects += drawn.values()
-            if len(set(objects).difference(self._level.singled_out)) == len(objects):
+            if len(set(objects).difference(self._model.singled_out)) == len(objects):
                 yield pair[0], pair[1]
 
     def _undoing(self, first: Term, second: Term, state: Facts) -> list[Term]:
         """The aims, outermost first, for whose sake achieving `second` undoes `first`."""
         outcome = self._achieve(second, state)
-        for move, tasks in leaves(outcome[0]) if outcome else ():
+        for move, tasks in _leaves(outcome[0]) if outcome else ():
             state = self._world.apply(state, move) or state
             if not self._world.holds(state, first):
                 return [task[1] for task in tasks if signature(task) == ACHIEVE]
@@ -150,7 +164,7 @@ class GoalExperiments:
         shared: Values = {
             name: names[value]
             for name, value in theirs.items()
-            if value in names and value not in self._level.singled_out
+            if value in names and value not in self._model.singled_out
         }
         other = substitute(other, shared)
         # A rule that each of two goals must wait for the other would stop both.
@@ -163,7 +177,7 @@ class GoalExperiments:
         goal, own = _pattern(second)
         for culprit in reversed(culprits[1:]):
             aim, values = _pattern(culprit, "uvw")
-            names: dict[Term, Term] = {one: one for one in self._level.singled_out}
+            names: dict[Term, Term] = {one: one for one in self._model.singled_out}
             names |= {value: name for name, value in own.items()}
             if not all(value in names for value in values.values()):
                 continue
@@ -182,16 +196,18 @@ class GoalExperiments:
 
     def _is_lasting(self, aim: Term) -> bool:
         """Whether several such conditions can hold at once, as they must to serve many goals."""
-        read = self._level.read(aim)
+        read = self._model.world.read(aim)
         if name_of(read) == "not":
             return True
-        return any(len(self._level.solve(state, [read], {})) > 1 for state in self._trace.states)
+        return any(
+            len(self._model.world.solve(state, [read], {})) > 1 for state in self._trace.states
+        )
 
     def _exceptions(self, goal: Term, aim: Term, own: Values) -> Iterator[Term]:
         """Objects that are singled out, such as a table, need not be prepared like the others."""
         for fact in [*self._goals, *sorted(self._start, key=str)]:
             for name, value in (match(goal, fact) or {}).items():
-                test = self._level.singled_out.get(value)
+                test = self._model.singled_out.get(value)
                 if test and name in variables(aim) and value != own[name]:
                     yield "not", substitute(test, {"?it": name})
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from htnggp.analysis.action_model import Level
+from htnggp.analysis.action_model import ActionModel
 from htnggp.formats.gdl.keywords import TRUE
 from htnggp.learning.methods.candidates import MethodCandidate
 from htnggp.learning.methods.causes import Cause, cause_of
@@ -32,7 +32,8 @@ from htnggp.logic.terms import (
 )
 from htnggp.model.tasks import After, Method, Precedence
 from htnggp.refiners.routes import NEARER
-from htnggp.refiners.stored_methods import ACHIEVE, as_subtask
+from htnggp.refiners.stored_methods import as_subtask
+from htnggp.refiners.tasks import ACHIEVE
 
 
 class Trace(NamedTuple):
@@ -41,10 +42,10 @@ class Trace(NamedTuple):
     states: Sequence[Facts]
     moves: Sequence[Term]
 
-    def since(self, level: Level, formula: Term, step: int) -> int:
+    def since(self, model: ActionModel, formula: Term, step: int) -> int:
         """The first state from which the formula stays as it is after `step` moves."""
-        truth = level.holds(self.states[step], formula)
-        while step and level.holds(self.states[step - 1], formula) == truth:
+        truth = model.world.holds(self.states[step], formula)
+        while step and model.world.holds(self.states[step - 1], formula) == truth:
             step -= 1
         return step
 
@@ -57,26 +58,26 @@ class Taught(NamedTuple):
     candidate: MethodCandidate | None = None
 
 
-def regress(level: Level, trace: Trace, goals: Iterable[Term]) -> Iterator[Taught]:
-    pending = [(level.read(goal), len(trace.moves)) for goal in goals]
+def regress(model: ActionModel, trace: Trace, goals: Iterable[Term]) -> Iterator[Taught]:
+    pending = [(model.world.read(goal), len(trace.moves)) for goal in goals]
     done: set[tuple[Term, int]] = set()
     while pending:
-        level.check()
+        model.world.check()
         aim, step = pending.pop()
-        if level.is_static(aim) or not level.holds(trace.states[step], aim):
+        if model.is_static(aim) or not model.world.holds(trace.states[step], aim):
             continue
-        step = trace.since(level, aim, step) - 1
+        step = trace.since(model, aim, step) - 1
         if step < 0 or (aim, step) in done:
             continue
         done.add((aim, step))
         before, after = trace.states[step : step + 2]
-        if cause := cause_of(level, aim, before, trace.moves[step], after):
+        if cause := cause_of(model, aim, before, trace.moves[step], after):
             pending += [(substitute(part, cause.values), step) for part in cause.conditions]
-            if carrier := _carrier(level, cause, before, trace.moves[step], after):
-                yield from _ride(level, _readable(cause), carrier)
-            elif place := _place_left(level, cause, after):
-                yield _step_towards(level, trace, step, _readable(cause, place))
-            elif taught := _candidate(level, trace, step, _readable(_particular(level, cause))):
+            if carrier := _carrier(model, cause, before, trace.moves[step], after):
+                yield from _ride(model, _readable(cause), carrier)
+            elif place := _place_left(model, cause, after):
+                yield _step_towards(model, trace, step, _readable(cause, place))
+            elif taught := _candidate(model, trace, step, _readable(_particular(model, cause))):
                 yield taught
 
 
@@ -104,12 +105,12 @@ def _linked(names: Iterable[str], atoms: Sequence[Term]) -> set[str]:
     return found
 
 
-def _place_left(level: Level, cause: Cause, after: Facts) -> Term | None:
+def _place_left(model: ActionModel, cause: Cause, after: Facts) -> Term | None:
     """The fact that gave way to the aim, if a map ties the two and nothing else on it changed."""
     if signature(cause.aim) != TRUE:
         return None
     atoms = list(filter(is_atom, cause.conditions))
-    ended = [one for one in atoms if not level.holds(after, substitute(one, cause.values))]
+    ended = [one for one in atoms if not model.world.holds(after, substitute(one, cause.values))]
     alike = [one for one in ended if signature(one[-1]) == signature(cause.aim[1])]
     for old in alike:
         left, reached = set(variables(old)), set(variables(cause.aim))
@@ -120,16 +121,18 @@ def _place_left(level: Level, cause: Cause, after: Facts) -> Term | None:
     return None
 
 
-def _carrier(level: Level, cause: Cause, before: Facts, move: Term, after: Facts) -> Term | None:
+def _carrier(
+    model: ActionModel, cause: Cause, before: Facts, move: Term, after: Facts
+) -> Term | None:
     """The new place of another thing, which took a step of its own and brought this one along."""
-    if signature(cause.aim) != TRUE or not _grips(level, cause, after):
+    if signature(cause.aim) != TRUE or not _grips(model, cause, after):
         return None
     aim = substitute(cause.aim, cause.values)
     for fact in sorted(after - before - {aim[1]}, key=str):
         if set(arguments(fact)).isdisjoint(arguments(aim[1])):
             continue
-        own = cause_of(level, ("true", fact), before, move, after)
-        if own and _place_left(level, own, after) and not _grips(level, own, after):
+        own = cause_of(model, ("true", fact), before, move, after)
+        if own and _place_left(model, own, after) and not _grips(model, own, after):
             return fact if _facts_in(own) < _facts_in(cause) else None
     return None
 
@@ -138,18 +141,18 @@ def _facts_in(cause: Cause) -> set[Term]:
     return {substitute(one, cause.values) for one in cause.conditions if signature(one) == TRUE}
 
 
-def _grips(level: Level, cause: Cause, after: Facts) -> list[Term]:
+def _grips(model: ActionModel, cause: Cause, after: Facts) -> list[Term]:
     """The changing facts about the aim's objects alone that a move needs and leaves true."""
     own = set(variables(cause.aim))
     return [
         part
         for part in cause.conditions
-        if signature(part) == TRUE and not level.is_static(part) and own > set(variables(part))
-        if level.holds(after, substitute(part, cause.values))
+        if signature(part) == TRUE and not model.is_static(part) and own > set(variables(part))
+        if model.world.holds(after, substitute(part, cause.values))
     ]
 
 
-def _ride(level: Level, cause: Cause, carrier: Term) -> Iterator[Taught]:
+def _ride(model: ActionModel, cause: Cause, carrier: Term) -> Iterator[Taught]:
     """Take hold of the thing, and then bring its carrier to the place."""
     names = {cause.values[name]: name for name in variables(cause.aim)}
     if len(names) < len(variables(cause.aim)):  # equal values hide which argument is which
@@ -157,36 +160,41 @@ def _ride(level: Level, cause: Cause, carrier: Term) -> Iterator[Taught]:
     place = compound(name_of(carrier), *(names.get(one, one) for one in arguments(carrier)))
     own = set(variables(cause.aim)).difference(variables(place))
     needs = tuple(
-        level.written(part)
+        model.world.written(part)
         for part in cause.conditions
-        if not level.is_static(part) and own.issuperset(free_variables(part))
+        if not model.is_static(part) and own.issuperset(free_variables(part))
     )
-    travel = ACHIEVE[0], level.written(("true", place))
+    travel = ACHIEVE[0], model.world.written(("true", place))
     order = frozenset(combinations(needs, 2))
-    candidate = MethodCandidate(level.written(cause.aim), travel, (), needs, order, frozenset())
+    candidate = MethodCandidate(
+        model.world.written(cause.aim), travel, (), needs, order, frozenset()
+    )
     name = f"{words_of(cause.aim)}-with-{words_of(place)}"
     yield Taught(candidate.method().model_copy(update={"name": name}), 0, candidate)
 
 
-def _detours(level: Level, trace: Trace, step: int, cause: Cause) -> list[Term]:
+def _detours(model: ActionModel, trace: Trace, step: int, cause: Cause) -> list[Term]:
     """The conditions of a step that were achieved after its starting place was reached."""
-    changing = [part for part in cause.conditions if not level.is_static(part)]
-    since = {part: trace.since(level, substitute(part, cause.values), step) for part in changing}
+    changing = [part for part in cause.conditions if not model.is_static(part)]
+    since = {part: trace.since(model, substitute(part, cause.values), step) for part in changing}
     arrived = since.get(cause.conditions[0], step)
     detours = sorted((part for part in changing if since[part] > arrived), key=since.__getitem__)
     bound = variables(*(one for one in cause.conditions if is_atom(one) and one not in detours))
     return detours if set(bound).issuperset(free_variables(*cause.conditions)) else []
 
 
-def _step_towards(level: Level, trace: Trace, step: int, cause: Cause) -> Taught:
+def _step_towards(model: ActionModel, trace: Trace, step: int, cause: Cause) -> Taught:
     """One step that is nearer to the aim, and then the same task again."""
-    detours = _detours(level, trace, step, cause)
-    guards = [level.written(part) for part in cause.conditions if part not in detours]
-    subtasks = [*((ACHIEVE[0], level.written(part)) for part in detours), as_subtask(cause.move)]
-    here, there = level.written(cause.conditions[0]), level.written(cause.aim)
+    detours = _detours(model, trace, step, cause)
+    guards = [model.world.written(part) for part in cause.conditions if part not in detours]
+    subtasks = [
+        *((ACHIEVE[0], model.world.written(part)) for part in detours),
+        as_subtask(cause.move),
+    ]
+    here, there = model.world.written(cause.conditions[0]), model.world.written(cause.aim)
     places = ((part, f"?to-{number}") for number, part in enumerate(arguments(cause.aim[1]), 1))
     ends = (name if variables(part) else part for part, name in places)
-    target = level.written(("true", compound(name_of(cause.aim[1]), *ends)))
+    target = model.world.written(("true", compound(name_of(cause.aim[1]), *ends)))
     conditions = [*guards, (NEARER, here, there, target)]
     task = format_term((ACHIEVE[0], target))
     method = Method(
@@ -207,12 +215,12 @@ def _open_choices(cause: Cause) -> list[str]:
     return [name for name in variables(cause.move) if name not in tied]
 
 
-def _particular(level: Level, cause: Cause) -> Cause:
+def _particular(model: ActionModel, cause: Cause) -> Cause:
     """Where the move had a free choice and took an object that is singled out, it always does."""
     constants: Values = {}
     tests = []
     for name in _open_choices(cause):
-        test = level.singled_out.get(cause.values[name])
+        test = model.singled_out.get(cause.values[name])
         if test and name_of(test) == "=":
             constants[name] = cause.values[name]
         elif test:
@@ -222,11 +230,11 @@ def _particular(level: Level, cause: Cause) -> Cause:
     return cause._replace(move=substitute(cause.move, constants), conditions=conditions)
 
 
-def _candidate(level: Level, trace: Trace, step: int, cause: Cause) -> Taught | None:
+def _candidate(model: ActionModel, trace: Trace, step: int, cause: Cause) -> Taught | None:
     aim, move, conditions, values = cause
-    begun = trace.since(level, substitute(aim, values), step)
-    changing = [part for part in conditions if not level.is_static(part)]
-    since = {part: trace.since(level, substitute(part, values), step) for part in changing}
+    begun = trace.since(model, substitute(aim, values), step)
+    changing = [part for part in conditions if not model.is_static(part)]
+    since = {part: trace.since(model, substitute(part, values), step) for part in changing}
     guards = [part for part in conditions if since.get(part, 0) <= begun]
     given = {name: values[name] for name in free_variables(aim)}
     needs, late = list[Term](), set[str]()
@@ -235,7 +243,7 @@ def _candidate(level: Level, trace: Trace, step: int, cause: Cause) -> Taught | 
         anchored = _linked(given, [one for one in guards if is_atom(one) and one != part])
         own = set(free_variables(part)) - anchored
         atoms = [*filter(is_atom, guards), part]
-        if own and is_atom(part) and level.solve(trace.states[begun], atoms, given):
+        if own and is_atom(part) and model.world.solve(trace.states[begun], atoms, given):
             guards.append(part)
             late |= own
         else:
@@ -243,7 +251,7 @@ def _candidate(level: Level, trace: Trace, step: int, cause: Cause) -> Taught | 
     bound = variables(aim, *filter(is_atom, guards))
     if not set(bound).issuperset(free_variables(move, *conditions)):
         return None
-    write = level.written
+    write = model.world.written
     pairs = list(combinations(needs, 2))
     candidate = MethodCandidate(
         write(aim),
@@ -255,6 +263,6 @@ def _candidate(level: Level, trace: Trace, step: int, cause: Cause) -> Taught | 
         frozenset(late.difference(variables(*needs))),
         frozenset((write(one), write(two)) for one, two in pairs if since[one] == since[two]),
     )
-    choices = [name for name in _open_choices(cause) if values[name] not in level.singled_out]
+    choices = [name for name in _open_choices(cause) if values[name] not in model.singled_out]
     is_about_one = bool(lifted(aim, numbered("?"))[1])  # its task names a constant
     return Taught(candidate.method(), 2 * len(choices) - is_about_one, candidate)

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 from htnggp.analysis.structure import Board, Quantity, Square, Structure
-from htnggp.learning.laboratory import Laboratory
 from htnggp.logic.terms import Facts, Term, format_term, name_of, signature
+from htnggp.worlds.game_world import GameWorld
 
 Role = Literal["obstacle", "threat", "hazard", "resource", "exit"]
 Transitions = Mapping[tuple[Facts, Term], Facts]
@@ -134,13 +134,13 @@ class Visits:
     def __init__(
         self,
         structure: Structure,
-        laboratory: Laboratory,
+        world: GameWorld,
         avatar: Avatar,
         mobile: set[Term],
         best: int,
     ) -> None:
         self._structure = structure
-        self._laboratory = laboratory
+        self._world = world
         self._avatar = avatar
         self._mobile = mobile
         self._best = best
@@ -201,7 +201,7 @@ class Visits:
         return start.difference([self._own, other]).union(swapped)
 
     def _visit(self, name: Term, square: Square, fact: Term | None) -> Iterator[Entity]:
-        laboratory = self._laboratory
+        world = self._world
         for move, way in self._avatar.directions.items():
             ranks = [
                 axis.index(at) - step if at in axis else -1
@@ -213,24 +213,24 @@ class Visits:
             if beside not in self._squares:
                 continue
             state = self._stage(fact, beside)
-            legal, otherwise = laboratory.legal(state) or [], laboratory.legal(state - {fact}) or []
+            legal, otherwise = world.legal(state) or [], world.legal(state - {fact}) or []
             if move in otherwise and move not in legal:
                 yield Entity(name, "obstacle", _kinds(set(legal).difference(otherwise)))
             if move in legal:
                 yield from self._arrive(name, fact, state, move)
 
     def _arrive(self, name: Term, fact: Term | None, state: Facts, move: Term) -> Iterator[Entity]:
-        laboratory = self._laboratory
-        after = laboratory.play(state, move)
-        legal = laboratory.legal(after)
+        world = self._world
+        after = world.experiment(state, move)
+        legal = world.legal(after)
         if legal is None:
             # It is to blame only if the game goes on without it.
             if (
                 fact is None
                 or self._avatar.board.is_full
-                or laboratory.legal(laboratory.play(state - {fact}, move)) is not None
+                or world.legal(world.experiment(state - {fact}, move)) is not None
             ):
-                if (score := laboratory.score(after)) == self._best:
+                if (score := world.score(after)) == self._best:
                     yield Entity(name, "exit")
                 elif not score:
                     yield Entity(name, "threat" if self._is_mobile(name, fact) else "hazard")
@@ -238,7 +238,7 @@ class Visits:
         others = [other for other in legal if other not in self._avatar.directions]
         for end in [
             after,
-            *(laboratory.play(after, other) for other in others[:_MOVES_TRIED_ON_ARRIVAL]),
+            *(world.experiment(after, other) for other in others[:_MOVES_TRIED_ON_ARRIVAL]),
         ]:
             board = self._pieces.get(fact or "")
             if board and not any(
@@ -261,20 +261,18 @@ class Visits:
         for square in squares[:: len(squares) // _SQUARES_TO_TEMPT_FROM + 1] if fact else ():
             if name not in self._mobile:
                 state = self._stage(fact, square)
-                moves = (self._laboratory.legal(state) or [])[:1]
-                tried = {(state, move): self._laboratory.play(state, move) for move in moves}
+                moves = (self._world.legal(state) or [])[:1]
+                tried = {(state, move): self._world.experiment(state, move) for move in moves}
                 self._mobile |= mobile_pieces(self._structure, tried)
         return name in self._mobile
 
     def _affordances(self, gained: set[Term]) -> tuple[str, ...]:
         """The kinds of move that the gained facts make legal, in some state that play has met."""
-        laboratory, enabled = self._laboratory, set[Term]()
-        states = list(dict.fromkeys(state for state, _ in laboratory.transitions))
+        world, enabled = self._world, set[Term]()
+        states = list(dict.fromkeys(state for state, _ in world.experiments))
         for state in states[:: len(states) // 150 + 1]:
             enabled.update(
-                set(laboratory.legal(state | gained) or ()).difference(
-                    laboratory.legal(state - gained) or ()
-                )
+                set(world.legal(state | gained) or ()).difference(world.legal(state - gained) or ())
             )
         return _kinds(enabled)
 

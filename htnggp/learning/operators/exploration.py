@@ -13,9 +13,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from htnggp.analysis.action_schemas import ANY_MOVE
-from htnggp.learning.laboratory import Laboratory
 from htnggp.learning.operators.hypotheses import Beliefs, Hypothesis, without
 from htnggp.logic.terms import Facts, Term, signature
+from htnggp.worlds.game_world import GameWorld
 
 _MOVES_WEIGHED = 4
 _QUESTIONS_WEIGHED = 6
@@ -36,15 +36,15 @@ class Explorer:
     """With `at_random`, it has no agenda: that is the baseline to compare with."""
 
     def __init__(
-        self, laboratory: Laboratory, beliefs: Beliefs, seed: int, at_random: bool = False
+        self, world: GameWorld, beliefs: Beliefs, seed: int, at_random: bool = False
     ) -> None:
-        self._laboratory = laboratory
+        self._world = world
         self._beliefs = beliefs
         self._chance = random.Random(seed)
         self._at_random = at_random
         self._observed: set[Facts] = set()
-        self._facts = set(laboratory.start)
-        self._landmarks = [laboratory.start]
+        self._facts = set(world.start)
+        self._landmarks = [world.start]
         self._tried_kinds: set[object] = set()
         self._questions: dict[object, list[_Question]] = {}
         self._draws = Counter[_Question]()
@@ -52,11 +52,11 @@ class Explorer:
 
     def experiments(self) -> Iterator[None]:
         """Yields after each new experiment."""
-        laboratory, beliefs = self._laboratory, self._beliefs
-        state, length, idle = laboratory.start, 0, 0
+        world, beliefs = self._world, self._beliefs
+        state, length, idle = world.start, 0, 0
         while idle < _MAX_IDLE_STEPS:
             idle += 1
-            legal = laboratory.legal(state)
+            legal = world.legal(state)
             if legal is not None and state not in self._observed:
                 self._observed.add(state)
                 beliefs.observe_legal(state, legal)
@@ -64,13 +64,13 @@ class Explorer:
             if not legal or length == _LONGEST_WALK:
                 returns = not self._at_random and self._chance.random() < _CHANCE_OF_RETURNING
                 state, length = (
-                    self._chance.choice(self._landmarks) if returns else laboratory.start,
+                    self._chance.choice(self._landmarks) if returns else world.start,
                     0,
                 )
                 continue
             move, stakes = self._choose(state, legal)
-            is_new = (state, move) not in laboratory.transitions
-            after = laboratory.play(state, move)
+            is_new = (state, move) not in world.experiments
+            after = world.experiment(state, move)
             if is_new:
                 idle = 0
                 self._learn_from(state, move, after, stakes)
@@ -135,7 +135,7 @@ class Explorer:
     def _choose(
         self, state: Facts, legal: Sequence[Term]
     ) -> tuple[Term, dict[_Question, set[Term]]]:
-        untried = [move for move in legal if (state, move) not in self._laboratory.transitions]
+        untried = [move for move in legal if (state, move) not in self._world.experiments]
         if self._at_random or not untried:
             return self._chance.choice(legal), {}
         unknown = [move for move in untried if signature(move) not in self._tried_kinds]

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from htnggp.analysis.action_schemas import ANY_MOVE
+from htnggp.analysis.action_model import ActionModel
+from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema
 from htnggp.budget import Budget, Check
 from htnggp.errors import LimitError
-from htnggp.learning.laboratory import Laboratory
 from htnggp.learning.operators.candidates import CandidateRule, Proposer
 from htnggp.learning.operators.exploration import Explorer
 from htnggp.learning.operators.hypotheses import Beliefs, Hypothesis, common_effects
@@ -19,14 +19,17 @@ from htnggp.learning.operators.writing import operator_of
 from htnggp.logic.terms import name_of, signature
 from htnggp.model.operators import LearnedOperator
 from htnggp.worlds.engine import Engine
+from htnggp.worlds.game_world import GameWorld
 from htnggp.worlds.queries import Queries
 
 MAX_EXPERIMENTS = 5000
+_FIRST_EXPERIMENTS = 40
+_SHARE_FOR_FIRST = 0.1  # of the time and the states that are left
 _MIN_QUIET = 1500  # experiments that teach nothing, after which a game with no open effect is known
 
 
 class Learner:
-    """`engine`'s rules propose the candidates. The laboratory may hold a game that differs from it.
+    """`engine`'s rules propose the candidates. The world may hold a game that differs from it.
 
     `notes` says what kept it from learning more.
     """
@@ -34,12 +37,12 @@ class Learner:
     def __init__(
         self,
         engine: Engine,
-        laboratory: Laboratory,
+        world: GameWorld,
         check: Check,
         seed: int = 0,
         at_random: bool = False,
     ) -> None:
-        self.laboratory = laboratory
+        self.world = world
         self.check = check
         self._engine = engine
         self._queries = Queries(engine, lambda: self.check())
@@ -50,7 +53,7 @@ class Learner:
             proposer.obstacles.add("the rules propose more candidates than there was time to list")
         self._obstacles = sorted(proposer.obstacles)
         self.beliefs = Beliefs(self._queries, proposals)
-        self._experiments = Explorer(laboratory, self.beliefs, seed, at_random).experiments()
+        self._experiments = Explorer(world, self.beliefs, seed, at_random).experiments()
 
     @property
     def notes(self) -> list[str]:
@@ -62,7 +65,7 @@ class Learner:
 
     def experiment(self, limit: int = MAX_EXPERIMENTS) -> None:
         """Until there are `limit` experiments in all, little is left to learn, or time is up."""
-        done, news, quiet = self.laboratory.transitions, self.beliefs.news, 0
+        done, news, quiet = self.world.experiments, self.beliefs.news, 0
         with suppress(LimitError):
             while len(done) < limit and next(self._experiments, False) is None:
                 self.check()
@@ -83,9 +86,19 @@ class Learner:
             *self._events([*events, *common]),
         ]
 
+    def conjectures(self) -> list[ActionSchema]:
+        """Schemas for the effects that the rules propose, and that no experiment has shown."""
+        beliefs, found = self.beliefs, []
+        for legality in beliefs.legality:
+            effects = beliefs.effects[signature(legality.claim.move)]
+            unseen = [one.claim for one in effects if not (one.seen and legality.seen)]
+            found += [schema_of(legality.claim, unseen)] if unseen else []
+        events = beliefs.effects[signature(ANY_MOVE)]
+        return [*found, *(event_of(one.claim) for one in events if not one.seen)]
+
     def _operators(self, events: set[Hypothesis]) -> Iterator[LearnedOperator]:
-        beliefs, names, done = self.beliefs, Counter[str](), self.laboratory.transitions
-        tidier = Tidier(self._engine, {self.laboratory.start, *done.values()}, self.check)
+        beliefs, names, done = self.beliefs, Counter[str](), self.world.experiments
+        tidier = Tidier(self._engine, {self.world.start, *done.values()}, self.check)
         # Tidying is quick, so every draft gets it before time is spent on simplifying any.
         schemas = {}
         for legality in beliefs.believed(beliefs.legality):
@@ -151,12 +164,21 @@ def learn_operators(
     engine: Engine,
     budget: Budget,
     seed: int = 0,
-    laboratory: Laboratory | None = None,
+    world: GameWorld | None = None,
     limit: int = MAX_EXPERIMENTS,
 ) -> tuple[list[LearnedOperator], Learner]:
     budget.report("experimenting")
-    learner = Learner(engine, laboratory or Laboratory(engine, budget), until(budget, 0.3), seed)
+    learner = Learner(engine, world or GameWorld(engine, budget), until(budget, 0.3), seed)
     learner.check = until(budget, 0.7)
     learner.experiment(limit)
     learner.check = until(budget, 0.7)
     return learner.operators(), learner
+
+
+def first_model(world: GameWorld, seed: int = 0) -> ActionModel:
+    """An action model from a few experiments, which is enough to begin planning with."""
+    budget = world.budget
+    budget.report("experimenting")
+    learner = Learner(world.engine, world, until(budget, _SHARE_FOR_FIRST), seed)
+    learner.experiment(min(_FIRST_EXPERIMENTS, int(_SHARE_FOR_FIRST * budget.states_left)))
+    return ActionModel(world, learner.operators(), learner.conjectures())

@@ -1,4 +1,4 @@
-"""Learned operators as people read them, and prediction from those alone.
+"""Learned operators as people read them.
 
 They are written in the language of hand-written domains. A fact stands bare, unless a relation of
 the game has its name; then it keeps its `true`.
@@ -6,15 +6,13 @@ the game has its name; then it keeps its `true`.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema, read_operator
-from htnggp.budget import Check, never
+from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema
 from htnggp.logic.clauses import join
 from htnggp.logic.formulas import ANY_TYPE
 from htnggp.logic.patterns import free_variables
 from htnggp.logic.terms import (
-    Facts,
     Term,
     format_term,
     name_of,
@@ -24,7 +22,7 @@ from htnggp.logic.terms import (
 )
 from htnggp.model.operators import Evidence, LearnedOperator
 from htnggp.worlds.engine import Engine
-from htnggp.worlds.queries import Queries, as_written
+from htnggp.worlds.queries import as_written
 
 
 def _readable_names(names: Iterable[str], taken: Iterable[Term] = ()) -> dict[str, Term]:
@@ -76,32 +74,3 @@ def operator_of(
             needed=tuple(map(text, needed)),
         ),
     )
-
-
-class Predictor:
-    """Plays a game by operators and events.
-
-    Of the rules, it has only views and static relations.
-    """
-
-    def __init__(
-        self, engine: Engine, operators: Iterable[LearnedOperator], check: Check = never
-    ) -> None:
-        self._queries = Queries(engine, check)
-        self._schemas = [read_operator(engine, operator) for operator in operators]
-
-    def _applicable(self, state: Facts) -> Iterator[tuple[ActionSchema, list[Term]]]:
-        for schema in self._schemas:
-            query = self._queries.compile(ANY_MOVE, schema.move, schema.precondition)
-            yield schema, query(state, ANY_MOVE) if query else []
-
-    def legal(self, state: Facts) -> set[Term]:
-        return {move for _, moves in self._applicable(state) for move in moves} - {ANY_MOVE}
-
-    def next(self, state: Facts, move: Term) -> Facts:
-        changed: dict[bool, set[Term]] = {False: set(), True: set()}
-        for schema, moves in self._applicable(state):
-            own = ANY_MOVE if schema.move == ANY_MOVE else move
-            for effect in schema.effects if own in moves else ():
-                changed[effect.adds] |= schema.changes(self._queries, effect, state, own) or set()
-        return state - changed[False] | changed[True]

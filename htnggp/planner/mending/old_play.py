@@ -13,9 +13,10 @@ from htnggp.logic.terms import Facts, Term, name_of, parse_term
 from htnggp.model.plan import Plan
 from htnggp.model.tree import Node, Tree
 from htnggp.planner.puzzle import Puzzle
-from htnggp.planner.replay import Replay
-from htnggp.refiners.tasks import GO_TO, WIN, game_tree, of_moves
+from htnggp.refiners.finishing import game_tree
+from htnggp.refiners.tasks import GO_TO, WIN, of_moves
 from htnggp.worlds.engine import Engine
+from htnggp.worlds.game_world import GameWorld
 
 
 class OldTree:
@@ -23,7 +24,7 @@ class OldTree:
 
     def __init__(self, plan: Plan, engine: Engine) -> None:
         self.moves = [engine.term(move, "move") for move in plan.moves]
-        flat = of_moves(WIN, self.moves, "searched")._replace(task=WIN.name)
+        flat = of_moves(WIN, self.moves, "searched")
         try:
             self.tree: Tree = plan.tree or game_tree(flat)[0]
             if plan.tree:
@@ -72,7 +73,7 @@ class OldPlay:
 
     def __init__(self, plan: Plan, moves: Sequence[Term], puzzle: Puzzle, rules: str) -> None:
         self._budget = budget = puzzle.budget
-        self._engine, replay = puzzle.engine, puzzle.replay
+        self._engine, replay = puzzle.engine, puzzle.world
         self._goal: Term | None = None
         self.is_guessed = True
         start = None
@@ -80,7 +81,7 @@ class OldPlay:
             with suppress(InputError):
                 start = self._recall(plan, rules)
             if self._engine is not puzzle.engine:
-                replay = Replay(self._engine, budget)
+                replay = GameWorld(self._engine, budget)
         self.has_other_rules = self._engine is not puzzle.engine
         self.states = [self._engine.prover.initial(budget.check_clock) if start is None else start]
         with suppress(IllegalMoveError):

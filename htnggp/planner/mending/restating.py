@@ -17,7 +17,8 @@ from htnggp.planner.mending.old_play import OldTree, is_go_to
 from htnggp.planner.mending.patches import Patch
 from htnggp.planner.mending.trial import holds
 from htnggp.planner.mending.walks import Walks
-from htnggp.refiners.tasks import name_methods, promise
+from htnggp.refiners.finishing import name_methods
+from htnggp.refiners.tasks import promise
 from htnggp.worlds.engine import Engine
 
 

@@ -10,12 +10,12 @@ from htnggp.logic.terms import Facts, Term, format_term
 from htnggp.planner.mending.chores import Survey
 from htnggp.planner.mending.patches import Graft, Piece
 from htnggp.planner.mending.trial import Trial
-from htnggp.refiners.tasks import GO_TO, sequence
+from htnggp.refiners.tasks import GO_TO, of_moves
 
 
 def go_to(trial: Trial, place: Term | None, moves: Sequence[Term]) -> Derivation:
     task = GO_TO, trial.puzzle.engine.plain(("true", place or ""))
-    return Derivation(task, sequence(moves, "searched"), list(enumerate(map(Derivation, moves))))
+    return of_moves(task, moves, "searched")
 
 
 class Retracing:

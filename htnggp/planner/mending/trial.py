@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from htnggp.budget import Check, never
 from htnggp.formats.gdl.scores import TOP_SCORE
-from htnggp.htn.derivations import Derivation
+from htnggp.htn.derivations import Derivation, actions_of
 from htnggp.logic.clauses import join
 from htnggp.logic.terms import Facts, Term, name_of, variables
 from htnggp.planner.puzzle import Puzzle
-from htnggp.refiners.tasks import moves_of
 from htnggp.worlds.engine import Engine
 
 if TYPE_CHECKING:
@@ -63,7 +62,7 @@ class Trial:
         return self.is_won(state) if aim is None else all(self.holds(state, part) for part in aim)
 
     def score(self, state: Facts) -> int | None:
-        return self.puzzle.replay.score(state, self.budget.check_clock)
+        return self.puzzle.world.score(state, self.budget.check_clock)
 
     def is_won(self, state: Facts) -> bool:
         if self.puzzle.goal is not None:
@@ -82,7 +81,7 @@ class Trial:
         prover, check = self.puzzle.engine.prover, self.budget.check_clock
         self.budget.check()
         if self.score(state) is None and prover.is_legal(state, prover.roles[0], move, check):
-            return self.puzzle.replay.step(state, move, check)
+            return self.puzzle.world.step(state, move, check)
         return None
 
     def play(self, state: Facts, moves: Iterable[Term]) -> list[Facts]:
@@ -107,7 +106,7 @@ class Trial:
             self._recall(state, formula, protected),
             self.puzzle.solutions(state, formula, protected, allowance),
         ):
-            moves = list(moves_of(derivation))
+            moves = list(actions_of(derivation))
             states = self.play(state, moves)
             if len(states) > len(moves) and self.meets(states[-1], aim):
                 return derivation, states[-1]

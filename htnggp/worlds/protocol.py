@@ -1,0 +1,17 @@
+"""What the planning engine needs of any world."""
+
+from __future__ import annotations
+
+from typing import Any, Protocol
+
+
+class World(Protocol):
+    """States and the actions between them. States, actions and literals are any hashable values."""
+
+    def is_primitive(self, task: Any) -> bool:
+        """Whether the task is an action."""
+
+    def apply(self, state: Any, action: Any) -> Any | None:
+        """The state after the action, or None if it does not apply."""
+
+    def holds(self, state: Any, literal: Any) -> bool: ...
