@@ -200,7 +200,7 @@ def test_a_state_on_the_way_leaves_the_rest_of_the_plan(plan):
 @pytest.mark.parametrize("is_renamed", [False, True])
 @pytest.mark.parametrize("name", ["blocks-world", "maze", "hanoi", "8-puzzle"])
 def test_a_wrong_move_in_any_game_costs_one_move_and_no_search(name, is_renamed):
-    rules = (Path(__file__).parent.parent / "games" / f"{name}.kif").read_text()
+    rules = (Path(__file__).parents[2] / "games" / f"{name}.kif").read_text()
     game = htnggp.Game(disguise(rules) if is_renamed else rules)
     old, state = htnggp.solve(game, states=1_000_000), game.initial_state
     for done, move in enumerate(old.moves[:10]):

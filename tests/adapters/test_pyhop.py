@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import gtpyhop
 import pytest
 from blocks import random_blocks
-from test_repair import ERRANDS, TOWN
+from test_domain_repair import ERRANDS, TOWN
 
 import htnggp
 from htnggp import htn

@@ -14,7 +14,7 @@ from htnggp.cli.main import app
 from htnggp.formats.gdl.writer import infix_text
 from htnggp.worlds.game import engine_of
 
-RELEASED = Path(__file__).parent / "released"
+RELEASED = Path(__file__).parents[1] / "released"
 SHEET = engine_of(htnggp.load("sokoban")).rulebook.sheet
 MOVES = "\n".join(htnggp.Plan.open(RELEASED / "plan-1.json").moves) + "\n"
 KEYWORDS = r"(?<=\()(role|init|true|does|next|legal|goal|not|and|or|define|push)\b|:[a-z-]+"
