@@ -3,64 +3,15 @@
 import argparse
 import gc
 import os
-import random
 import time
 from collections.abc import Callable
-from itertools import pairwise
 from statistics import median
 from typing import Any
 
+from helpers.domains import Towers, counting, random_blocks
+
 import htnggp
 from htnggp import htn
-
-Towers = list[list[str]]  # each from the bottom up
-
-
-def random_blocks(count: int, seed: int) -> tuple[htn.Problem, Towers, Towers]:
-    """A problem for the bundled blocks domain, with its towers at the start and at the end."""
-    chance = random.Random(seed)
-
-    def towers() -> Towers:
-        stacks: Towers = []
-        for block in chance.sample([f"b{number}" for number in range(count)], count):
-            if stacks and chance.random() < 0.9:
-                chance.choice(stacks).append(block)
-            else:
-                stacks.append([block])
-        return stacks
-
-    def pairs(name: str, stacks: Towers) -> list[str]:
-        return [f"({name} {top} {below})" for own in stacks for below, top in pairwise(own)]
-
-    start, goal = towers(), towers()
-    ends = [fact for own in start for fact in (f"(on-table {own[0]})", f"(clear {own[-1]})")]
-    problem = htn.Problem(
-        state=["hand-empty", *ends, *pairs("on", start), *pairs("wanted", goal)],
-        tasks=[f"(build {own[0]})" for own in goal],
-        goal=pairs("on", goal),
-    )
-    return problem, start, goal
-
-
-def counting(steps: int) -> tuple[htn.Domain, htn.Problem]:
-    """A recursion as deep as the plan is long, over a state that grows with every step."""
-    tick = htn.Operator(
-        name="tick",
-        parameters="?n ?m",
-        precondition="(at ?n)",
-        effect="(not (at ?n)) (at ?m) (seen ?n)",
-    )
-    methods = [
-        htn.Method(
-            name="more",
-            task="count",
-            precondition="(at ?n) (succ ?n ?m)",
-            subtasks="(tick ?n ?m) count",
-        ),
-        htn.Method(name="done", task="count", precondition="(at ?n) (last ?n)"),
-    ]
-    facts = ["(at 0)", f"(last {steps})", *(f"(succ {n} {n + 1})" for n in range(steps))]
-    return htn.Domain(operators=[tick], methods=methods), htn.Problem(state=facts, tasks="count")
 
 
 def timed(work: Callable[..., Any], *given: Any, **options: Any) -> tuple[float, Any]:

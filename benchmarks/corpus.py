@@ -1,6 +1,5 @@
 """The public test data, which lives outside the project, where HTNGGP_CORPUS points."""
 
-import csv
 import os
 import sys
 from pathlib import Path
@@ -13,8 +12,3 @@ def corpus() -> Path:
     if not folder:
         sys.exit("Set HTNGGP_CORPUS to the folder of public games; see docs/benchmarks.md.")
     return Path(folder)
-
-
-def table(path: Path) -> list[dict[str, str]]:
-    with path.open(encoding="utf-8") as lines:
-        return list(csv.DictReader(lines, delimiter="\t"))

@@ -2,7 +2,8 @@
 
 import argparse
 
-from corpus import corpus, table
+from corpus import corpus
+from helpers.tables import table
 
 import htnggp
 

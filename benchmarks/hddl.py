@@ -17,7 +17,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from corpus import corpus, table
+from corpus import corpus
+from helpers.tables import table
 
 
 def in_aries_terms(problem: Any, plan: dict[str, Any]) -> Any:

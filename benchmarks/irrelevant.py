@@ -1,6 +1,7 @@
 """What a library of the transfer experiment's games costs on the corpus's proved puzzles."""
 
-from corpus import corpus, table
+from corpus import corpus
+from helpers.tables import table
 
 import htnggp
 

@@ -12,7 +12,7 @@ from itertools import permutations
 from pathlib import Path
 from time import perf_counter
 
-from method_games import BLOCKS, FETCH, GOALS, blocks_world, fetch_and_deliver, hanoi
+from helpers.method_games import BLOCKS, FETCH, GOALS, blocks_world, fetch_and_deliver, hanoi
 
 import htnggp
 from htnggp.experiments.disguise import disguise

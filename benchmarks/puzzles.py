@@ -14,7 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus import corpus, table
+from corpus import corpus
+from helpers.tables import table
 
 from htnggp.experiments.disguise import disguise
 from htnggp.files import read_source

@@ -10,41 +10,17 @@ import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import median
 
 from corpus import corpus
-from sokoban import drawings
-from sokoban_styles import board_of
+from helpers.sokoban_levels import EDITS, drawings, edited
+from helpers.sokoban_styles import board_of
 
 import htnggp
-from htnggp.formats.sokoban.boards import Board, board_rules
+from htnggp.formats.sokoban.boards import board_rules
 
-EDITS = ("box", "goal", "wall", "player")
 TRIES_PER_EDIT = 4  # most edits to a small level leave it unsolvable
-
-
-def neighbours(square: tuple[int, int]) -> set[tuple[int, int]]:
-    x, y = square
-    return {(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)}
-
-
-def edited(board: Board, edit: str, chance: random.Random) -> Board | None:
-    """The player moves anywhere. A box, a goal or a wall moves by one square."""
-    free = board.floor - board.boxes - {board.player}
-    if edit == "player":
-        return replace(board, player=chance.choice(sorted(free))) if free else None
-    walls = set().union(*map(neighbours, board.floor)) - board.floor
-    pieces, room = {
-        "box": (board.boxes, free),
-        "goal": (board.targets, board.floor - board.targets),
-        "wall": ({wall for wall in walls if min(wall) > 0}, free - board.targets),
-    }[edit]
-    shifts = sorted((here, there) for here in pieces for there in neighbours(here) & room)
-    if not shifts:
-        return None
-    field = {"box": "boxes", "goal": "targets", "wall": "floor"}[edit]
-    return replace(board, **{field: getattr(board, field) ^ set(chance.choice(shifts))})
 
 
 def box_subtrees(plan: htnggp.Plan) -> Counter[tuple[str, ...]]:

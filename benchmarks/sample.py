@@ -20,7 +20,8 @@ import methods
 import puzzles
 import repair
 import sokoban
-from corpus import corpus, table
+from corpus import corpus
+from helpers.tables import table
 
 import htnggp
 from htnggp import htn

@@ -22,10 +22,10 @@ from pathlib import Path
 from statistics import median
 
 from corpus import corpus
-from sokoban_styles import STYLES, WAYS, board_of, links, name, steps
+from helpers.sokoban_levels import drawings, wins
+from helpers.sokoban_styles import STYLES, WAYS, board_of, links, name, steps
 
 from htnggp.experiments.disguise import disguise
-from htnggp.files import read_source
 from htnggp.formats.sokoban.boards import Board
 
 COLLECTIONS = {"microban": ("Microban.txt", 155), "boxoban": ("boxoban_hard_000.txt", 200)}
@@ -63,29 +63,6 @@ class Result:
         outcome = self.fault or ("-" if self.length is None else f"{self.length} moves")
         work = "" if self.expanded is None else f", {self.expanded:,} expanded"
         return f"{outcome}, {self.seconds:.1f} s{work}"
-
-
-def drawings(path: Path) -> list[str]:
-    """The boards of a plain collection, found without htnggp's reader."""
-    return re.findall(r"(?:^ *#.*\n)+", read_source(path).text + "\n", re.MULTILINE)
-
-
-def wins(drawing: str, letters: str) -> bool:
-    """Plain Sokoban, which shares no code with htnggp. The letters' case is ignored."""
-    rows = enumerate(drawing.splitlines())
-    grid = {complex(x, y): mark for y, row in rows for x, mark in enumerate(row)}
-    (player,) = (square for square, mark in grid.items() if mark in "@+")
-    boxes = {square for square, mark in grid.items() if mark in "$*"}
-    for letter in letters.lower():
-        way = {"l": -1, "r": 1, "u": -1j, "d": 1j}[letter]
-        player += way
-        if grid[player] == "#":
-            return False
-        if player in boxes:
-            if grid[player + way] == "#" or player + way in boxes:
-                return False
-            boxes ^= {player, player + way}
-    return all(grid[box] in ".*+" for box in boxes)
 
 
 def problem(board: Board) -> str:

@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from hddl_texts import DOMAIN, PROBLEM
 from hypothesis import given
 from hypothesis import strategies as st
-from test_gamemaster import TAKING
-from test_hddl import DOMAIN, PROBLEM
+from sheets import TAKING
 
 import htnggp
 from htnggp.files import Source

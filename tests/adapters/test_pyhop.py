@@ -6,10 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import gtpyhop
 import pytest
-from blocks import random_blocks
-from test_domain_repair import ERRANDS, TOWN
 
 import htnggp
+from domains import ERRANDS, TOWN, random_blocks
 from htnggp import htn
 from htnggp.adapters import gtpyhop as adapter
 from htnggp.adapters import pyhop as classic

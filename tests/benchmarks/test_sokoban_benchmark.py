@@ -1,9 +1,11 @@
 """The benchmark's sheets are Sokoban, and its own replay and sums are right."""
 
 import random
+import runpy
+from pathlib import Path
 
 import pytest
-from sokoban import Result, summary, wins
+from sokoban_levels import wins
 from sokoban_styles import STYLES, board_of, deadline, steps
 
 import htnggp
@@ -17,6 +19,7 @@ LEVEL = """\
 ######
 """
 SOLUTION = "rrlldrr"
+BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 
 def moves_by_letter(game, state, names):
@@ -59,7 +62,11 @@ def test_the_independent_replay_takes_only_legal_wins(letters, expected):
     assert wins(LEVEL, letters) is expected
 
 
-def test_the_summary_compares_like_with_like():
+def test_the_summary_compares_like_with_like(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    script = runpy.run_path(str(BENCHMARKS / "sokoban.py"))
+    Result, summary = script["Result"], script["summary"]
+
     def row(ours, flat, downward):
         return {
             "ours": Result(ours[0], 1, ours[1]),

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 import pytest
-from test_gamemaster import TAKING
-from test_hddl import DOMAIN, PROBLEM
+from hddl_texts import DOMAIN, PROBLEM
+from sheets import TAKING
 from typer.testing import CliRunner
 
 import htnggp

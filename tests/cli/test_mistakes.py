@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from commands import htnggp as command
-from test_hddl import DOMAIN
+from hddl_texts import DOMAIN
 
 import htnggp
 from htnggp import htn

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from commands import htnggp as command
+from sheets import TAKING
 from traces import check_circuit, check_prover, read_trace, with_idle_roles
 
 import htnggp
@@ -21,16 +22,6 @@ GROUNDED_BY_DEFAULT = {"lines", "reversum", "threepuzzle", "capturetheflag", "ha
 PROVER_ONLY = {"queens", "badqueens"}  # a view of the state with eight variables
 
 SOLO = "role(me) control(me) goal(me, 0) terminal :- false\n"
-TAKING = """
-    role(ann) role(bob) init(control(ann)) init(heap(4))
-    legal(take(N)) :- heap(H) & size(N) & leq(N, H)
-    size(1) size(2)
-    take(N) :: heap(H) & minus(H, N, Left) ==> ~heap(H) & heap(Left)
-    take(N) :: pass
-    pass :: control(R) & role(S) & distinct(R, S) ==> ~control(R) & control(S)
-    terminal :- heap(0)
-    goal(R, 100) :- ~control(R)
-"""
 STAIRS = """
     role(me) init(control(me)) init(height(0)) init(time(0))
     legal(climb(N)) :- stride(N)

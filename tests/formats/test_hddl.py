@@ -4,41 +4,18 @@ from pathlib import Path
 
 import pytest
 from commands import htnggp as command
-from corpus import table
+from hddl_texts import DOMAIN, PROBLEM, read
 from hypothesis import assume, given
 from random_networks import problems
+from tables import table
 
 import htnggp
 from htnggp import htn
-from htnggp.files import Source
-from htnggp.formats.hddl_reader import read_domain, read_problem
 from htnggp.formats.hddl_writer import hddl_texts
 from htnggp.htn import After, Before, Between, Domain, Method, Operator, Problem
 
 FOLDER = Path(os.environ.get("HTNGGP_CORPUS", "no corpus")) / "hddl"
 PROBLEMS = table(FOLDER / "problems.tsv") if FOLDER.is_dir() else []
-
-DOMAIN = """(define (domain Post)
-  (:types Letter Box - Thing)
-  (:predicates (In ?l - letter ?b - box) (stamped ?l - LETTER))
-  (:task Send :parameters (?l - letter))
-  (:method by-mail :parameters (?l - letter ?b - box)
-    :task (send ?L)
-    :subtasks (and (second (drop ?l ?b)) (first (stamp ?l)))
-    :ordering (< first second))
-  (:action Stamp :parameters (?l - letter) :precondition () :effect (stamped ?l))
-  (:action drop :parameters (?l - letter ?b - box)
-    :precondition (stamped ?l) :effect (in ?l ?b)))"""
-PROBLEM = """(define (problem one) (:domain post)
-  (:objects Card - letter red - box)
-  (:htn :parameters (?which - letter) :subtasks (SEND ?which))
-  (:init)
-  (:goal (IN card RED)))"""
-
-
-def read(domain_text, problem_text):
-    domain = read_domain(Source.of("domain.hddl", domain_text))
-    return domain, read_problem(Source.of("problem.hddl", problem_text), domain)
 
 
 def test_the_competitions_format_is_printed_in_the_declared_spelling(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from commands import htnggp as run
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sokoban import drawings, wins
+from sokoban_levels import drawings, wins
 
 import htnggp
 from htnggp.files import Source, read_source

@@ -108,3 +108,15 @@ def pancakes(order, steps=None, has_sides=False):
     (<= terminal (not untidy))
     (<= (goal me 100) (not untidy))
     """
+
+
+TAKING = """
+    role(ann) role(bob) init(control(ann)) init(heap(4))
+    legal(take(N)) :- heap(H) & size(N) & leq(N, H)
+    size(1) size(2)
+    take(N) :: heap(H) & minus(H, N, Left) ==> ~heap(H) & heap(Left)
+    take(N) :: pass
+    pass :: control(R) & role(S) & distinct(R, S) ==> ~control(R) & control(S)
+    terminal :- heap(0)
+    goal(R, 100) :- ~control(R)
+"""

@@ -1,40 +1,13 @@
 import pytest
-from blocks import random_blocks
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from random_networks import FACTS, problems
 
 import htnggp
+from domains import ERRANDS, TOWN, random_blocks
 from htnggp import htn
 from htnggp.htn import Between, Domain, Method, Operator, Problem
 
-ERRANDS = Domain(
-    operators=[
-        Operator(name="walk", parameters="?to", precondition="(open ?to)", effect="(been ?to)"),
-        Operator(name="ride", parameters="?to", precondition="(bus ?to)", effect="(been ?to)"),
-        Operator(
-            name="buy",
-            parameters="?item ?shop",
-            precondition="(been ?shop) (sells ?shop ?item)",
-            effect="(have ?item)",
-        ),
-    ],
-    methods=[
-        Method(
-            name="shop",
-            task="(get ?item)",
-            precondition="(sells ?shop ?item)",
-            subtasks="(visit ?shop) (buy ?item ?shop)",
-        ),
-        Method(name="on-foot", task="(visit ?shop)", subtasks="(walk ?shop)"),
-        Method(name="by-bus", task="(visit ?shop)", subtasks="(ride ?shop)"),
-        Method(name="cook", task="dinner", subtasks="(get bread) (get milk) (get eggs)"),
-    ],
-)
-TOWN = {
-    *("(sells bakery bread)", "(sells dairy milk)", "(sells farm eggs)", "(sells market milk)"),
-    *("(open bakery)", "(open dairy)", "(open farm)", "(open market)", "(bus dairy)"),
-}
 DINNER = Problem(state=TOWN, tasks="dinner")
 AFTER_BREAD = TOWN | {"(been bakery)", "(have bread)"}
 

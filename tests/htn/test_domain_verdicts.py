@@ -4,38 +4,23 @@ import random
 from itertools import product
 
 import pytest
-from random_networks import brute_force, random_problem
-from test_hddl import read
+from hddl_texts import (
+    GAP,
+    GAP_PROBLEM,
+    GARDEN,
+    MORNING,
+    garden,
+    random_hddl_cases,
+    read,
+)
 
 import htnggp
 from htnggp import htn
 from htnggp.formats.ipc import ipc_text
-from htnggp.htn import Domain, Method, Operator, Precedence, Predicate, Problem
+from htnggp.htn import Domain, Method, Operator, Predicate, Problem
 from htnggp.logic.formulas import instantiate
 from htnggp.logic.terms import parse_term
 from htnggp.model.situation import Situation
-
-GAP = """(define (domain d) (:predicates (p) (q)) (:task t :parameters ())
-  (:method m :parameters () :task (t) :precondition (p) :ordered-subtasks (and (a)))
-  (:action a :parameters () :precondition (q) :effect ())
-  (:action b :parameters () :precondition () :effect (and (not (p)) (q))))"""
-GAP_PROBLEM = "(define (problem p) (:htn :subtasks (and (t1 (t)) (t2 (b)))) (:init (p)))"
-GARDEN = """(define (domain garden) (:types bot gnome bed)
-  (:predicates (by ?r - bot ?b - bed) (wet ?b - bed))
-  (:task tend :parameters (?b - bed))
-  (:method soak :parameters (?r - bot ?b - bed) :task (tend ?b)
-    :ordered-subtasks (water ?r ?b))
-  (:action water :parameters (?r - bot ?b - bed)
-    :precondition (by ?r ?b) :effect (wet ?b)))"""
-MORNING = """(define (problem morning) (:domain garden)
-  (:objects tin - bot roses - bed)
-  (:htn :ordered-subtasks (tend roses))
-  (:init (by tin roses)))"""
-
-
-def garden(old="", new=""):
-    assert old in GARDEN + MORNING
-    return read(GARDEN.replace(old, new), MORNING.replace(old, new))
 
 
 def test_another_task_may_act_after_the_precondition_of_an_hddl_method(tmp_path):
@@ -51,34 +36,6 @@ def test_another_task_may_act_after_the_precondition_of_an_hddl_method(tmp_path)
         assert repaired.moves == ["b", "a"][executed:]
         htn.verify(domain, repaired)
     assert htn.repair(domain, plan, state=[]).status == "unsolvable"
-
-
-def with_checks_as_tasks(domain):
-    """HDDL's own definition: a precondition is a step that precedes the method's subtasks."""
-    methods = []
-    for method in domain.methods:
-        if method.precondition and (size := len(method.subtasks)):
-            name = f"check-{method.name}"
-            methods.append(Method(name=name, task=name, precondition=method.precondition))
-            first = [Precedence(before=size, after=index) for index in range(size)]
-            changes = {
-                "precondition": None,
-                "subtasks": (*method.subtasks, name),
-                "constraints": (*method.constraints, *first),
-            }
-            methods.append(method.model_copy(update=changes))
-        else:
-            methods.append(method)
-    return Domain(operators=domain.operators, methods=methods)
-
-
-def random_hddl_cases(count):
-    """Each with all its solutions."""
-    for seed in range(count):
-        domain, problem = random_problem(random.Random(seed))
-        domain = Domain(**{**dict(domain), "semantics": "hddl"})
-        if (solutions := brute_force(with_checks_as_tasks(domain), problem)) is not None:
-            yield domain, problem, solutions
 
 
 def test_with_gaps_the_engine_finds_exactly_the_plans_that_brute_force_does():

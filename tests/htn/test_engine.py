@@ -4,12 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, product
 
 import pytest
-from blocks import counting, random_blocks
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from random_networks import LITERALS, brute_force, is_kept, problems, states_along
 
 import htnggp
+from domains import counting, random_blocks
 from htnggp import htn
 from htnggp.htn import After, Before, Between, Domain, Method, Operator, Precedence, Problem
 from htnggp.htn.lifted import START, DomainMethods, LiftedProblem, LiftedWorld

@@ -6,9 +6,8 @@ from itertools import islice, permutations
 
 import pytest
 from commands import htnggp as command
+from hddl_texts import GAP, GAP_PROBLEM, GARDEN, MORNING, garden, random_hddl_cases, read
 from random_networks import ACTIONS, brute_force, random_problem
-from test_domain_verdicts import GAP, GAP_PROBLEM, GARDEN, MORNING, garden, random_hddl_cases
-from test_hddl import read
 
 import htnggp
 from htnggp import htn

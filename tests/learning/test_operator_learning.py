@@ -1,7 +1,7 @@
 from itertools import permutations
 
 import pytest
-from operators import accuracy, held_out
+from predictions import accuracy, held_out
 from sheets import successors
 
 import htnggp

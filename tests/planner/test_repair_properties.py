@@ -5,8 +5,8 @@ from functools import cache
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from method_games import blocks_world, fetch_and_deliver
-from repair import EDITS, edited
 from repairs import assert_sound
+from sokoban_levels import EDITS, edited
 from sokoban_styles import board_of
 
 import htnggp

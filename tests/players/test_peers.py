@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from commands import COMMAND
 from commands import htnggp as run
-from test_server import post, serving
+from servers import post, serving
 
 import htnggp
 

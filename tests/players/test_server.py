@@ -4,15 +4,14 @@ import json
 import random
 import re
 import socket
-import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing
 from urllib.parse import quote_plus
 
 import psutil
 import pytest
-from commands import COMMAND
 from commands import htnggp as run
 from contests import ROSHAMBO, UNGROUNDABLE, harvest, nim
+from servers import exchange, post, serving
 
 import htnggp
 from htnggp.experiments.disguise import disguise
@@ -23,40 +22,11 @@ AVAILABLE = "((name htnggp) (status available))"
 TIC_TAC_TOE = engine_of(htnggp.load("tic-tac-toe")).rulebook.sheet.source.text
 
 
-@contextmanager
-def serving(*options):
-    command = [*COMMAND, "serve", "--port", "0", *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            process.port = int(process.stdout.readline().rpartition(":")[2])
-            yield process
-            children = psutil.Process(process.pid).children(recursive=True)
-        finally:
-            process.terminate()
-    assert not [child for child in children if child.is_running()]
-
-
 @pytest.fixture(scope="module")
 def server():
     htnggp.match(htnggp.load("3-puzzle"), ["uct"], states=1)  # compiles the kernels, if need be
     with serving() as process:
         yield process
-
-
-def exchange(port, request, seconds=10):
-    """The head and body of the reply, which must be whole, and closed, within the time."""
-    with closing(socket.create_connection(("127.0.0.1", port), seconds)) as connection:
-        connection.sendall(request)
-        return b"".join(iter(lambda: connection.recv(4096), b"")).decode().split("\r\n\r\n", 1)
-
-
-def post(port, message, seconds=10, head="Host: 127.0.0.1\r\nContent-Length", status=200):
-    body = message.encode()
-    lines = f"POST / HTTP/1.0\r\nContent-Type: text/acl\r\n{head}: {len(body)}\r\n\r\n"
-    headers, reply = exchange(port, lines.encode() + body, seconds)
-    assert f" {status} " in headers.splitlines()[0], reply
-    assert status != 200 or "text/acl" in headers
-    return reply
 
 
 def ggp_base(port, message, seconds):

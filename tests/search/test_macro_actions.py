@@ -1,7 +1,7 @@
 """Walks fold into `go-to`, and dead positions are learned, in any style and under any names."""
 
 import pytest
-from sokoban import wins
+from sokoban_levels import wins
 from sokoban_styles import STYLES, board_of, steps
 
 import htnggp

@@ -1,34 +1,15 @@
 from itertools import product
 
 import pytest
+from searches import finish, space_of
 from sheets import switches
 
 import htnggp
-from htnggp.budget import Budget
 from htnggp.circuit.gates import Circuit
 from htnggp.heuristics.goal_distance import flip_distance
 from htnggp.search.beam import beam
 from htnggp.search.best_first import best_first
-from htnggp.search.space import CircuitSpace, SearchProblem
-from htnggp.worlds.game import engine_of
-
-
-def space_of(game, bound=100):
-    engine = engine_of(game)
-    ground = engine.ground(engine.prover.initial(), Budget())
-    return CircuitSpace(ground, Budget.unlimited(), bound, 0), ground.encode(
-        engine.prover.initial()
-    )
-
-
-def finish(search):
-    """The first path, or else whether the search saw every state."""
-    try:
-        while (path := next(search)) is None:
-            pass
-    except StopIteration as end:
-        return end.value
-    return path
+from htnggp.search.space import SearchProblem
 
 
 def test_flip_distance_sums_over_and_and_takes_the_least_over_or():

@@ -6,8 +6,8 @@ from math import factorial
 
 import numpy as np
 import pytest
+from searches import finish, space_of
 from sheets import UNGROUNDABLE, knights_tour, pancakes, queens, switches
-from test_search import finish, space_of
 
 import htnggp
 from htnggp.analysis.dynamics import step_counters

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from corpus import table
+from tables import table
 from traces import check_circuit, check_prover, read_trace
 
 import htnggp
