@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema, read_operator
+from htnggp.analysis.dynamics import ticking_kinds
+from htnggp.analysis.invariants import Invariants
 from htnggp.analysis.recognition import behind_moves
 from htnggp.formats.gdl.keywords import DOES, GAME_RELATIONS, TRUE
 from htnggp.logic.clauses import Clause
@@ -77,6 +79,24 @@ class ActionModel:
         is_about_all = any(map(is_variable, facts))
         return frozenset(
             self._changing & (self._changing if is_about_all else {*map(signature, facts)})
+        )
+
+    @cached_property
+    def invariants(self) -> Invariants:
+        """Found once, from the start and the experiments that have been made by then."""
+        states = {self.world.start, *self.world.experiments.values()}
+        clocks = ticking_kinds(self.world.engine.rulebook)
+        return Invariants(states, clocks, self.world.experiments)
+
+    def is_place(self, condition: Term) -> bool:
+        """Whether some operator needs such a fact and leaves it true, as with where one stands."""
+        kind = signature(condition[-1])
+        return any(
+            kind in set().union(*map(self.facts_behind, needs))
+            and all(signature(effect.fact) != kind for effect in schema.effects)
+            for schema in (*self.schemas, *self.conjectures)
+            for effect in schema.effects
+            if (needs := (*schema.precondition, *effect.conditions))
         )
 
     def is_static(self, formula: Term) -> bool:

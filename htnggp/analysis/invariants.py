@@ -1,0 +1,204 @@
+"""Invariants that observed play shows: state variables, mutexes, and which variable is the agent.
+
+A state variable is a group of facts of which at most one holds. They guide the planner, and prove
+nothing.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache, cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+from htnggp.formats.gdl.keywords import TRUE
+from htnggp.logic.terms import Facts, Signature, Term, arguments, signature
+
+Transitions = Mapping[tuple[Facts, Term], Facts]  # a state and a move, to the next state
+
+_MOST_ARGUMENTS = 6
+
+
+class StateVariable(NamedTuple):
+    """The facts of one `kind` that have the arguments `key` at these `positions`, from 1."""
+
+    kind: Signature
+    positions: tuple[int, ...]
+    key: tuple[Term, ...]
+
+    @classmethod
+    def of(cls, fact: Term, positions: tuple[int, ...]) -> StateVariable:
+        return cls(signature(fact), positions, tuple(fact[n] for n in positions))
+
+    def has(self, fact: Term) -> bool:
+        return signature(fact) == self.kind and tuple(fact[n] for n in self.positions) == self.key
+
+
+class AgentVariable(NamedTuple):
+    """Where the player stands. Its values are *places*.
+
+    A `vacancy` is a mark for an empty place, which swaps with the player. A *walk* changes only
+    the place, the vacancies and the `clocks`.
+    """
+
+    variable: StateVariable
+    vacancy: StateVariable | None
+    clocks: Collection[Signature]
+
+    def place(self, state: Facts) -> Term | None:
+        return next(filter(self.variable.has, state), None)
+
+    def site(self, place: Term) -> tuple[Term, ...]:
+        """The arguments that tell this place from the others."""
+        fixed = self.variable.positions
+        return tuple(part for n, part in enumerate(arguments(place), 1) if n not in fixed)
+
+    def scenery(self, facts: Facts) -> Facts:
+        """The facts that walking leaves alone."""
+        return frozenset(
+            fact
+            for fact in facts
+            if signature(fact) not in self.clocks
+            and not self.variable.has(fact)
+            and not (self.vacancy and self.vacancy.has(fact))
+        )
+
+    def is_walk(self, before: Facts, after: Facts) -> bool:
+        changed = before ^ after
+        return self.place(changed) is not None and not self.scenery(changed)
+
+
+class Invariants:
+    """What stayed true in all the `states` that were seen. `clocks` change whatever is played.
+
+    The agent is found from `transitions` between those states.
+    """
+
+    def __init__(
+        self,
+        states: Collection[Facts],
+        clocks: Collection[Signature],
+        transitions: Transitions | None = None,
+    ) -> None:
+        self.clocks = clocks
+        self._transitions = dict(transitions or {})
+        self.variables_of = cache(self._variables_of)
+        self._crowded = cache(self._crowded_keys)
+        self._groups: defaultdict[Signature, set[Facts]] = defaultdict(set)
+        for state in states:
+            by_kind: defaultdict[Signature, list[Term]] = defaultdict(list)
+            for fact in state:
+                by_kind[signature(fact)].append(fact)
+            for kind, facts in by_kind.items():
+                self._groups[kind].add(frozenset(facts))
+
+    def _variables_of(self, fact: Term) -> frozenset[StateVariable]:
+        """The widest state variables of which the fact is a value."""
+        kind, found = signature(fact), list[StateVariable]()
+        for positions in _proper_subsets(kind[1] if self._groups[kind] else 0):
+            is_narrower = any(set(one.positions) <= set(positions) for one in found)
+            variable = StateVariable.of(fact, positions)
+            if not is_narrower and variable.key not in self._crowded(kind, positions):
+                found.append(variable)
+        return frozenset(found)
+
+    def _crowded_keys(self, kind: Signature, positions: tuple[int, ...]) -> set[tuple[Term, ...]]:
+        """The keys that two facts have shared in some state."""
+        crowded = set[tuple[Term, ...]]()
+        for facts in self._groups[kind]:
+            seen = set[tuple[Term, ...]]()
+            for fact in facts:
+                key = tuple([fact[n] for n in positions])
+                (crowded if key in seen else seen).add(key)
+        return crowded
+
+    def are_mutex(self, one: Term, other: Term) -> bool:
+        """Whether two facts are different values of one state variable."""
+        return one != other and not self.variables_of(one).isdisjoint(self.variables_of(other))
+
+    def clash(self, one: Term, other: Term) -> bool:
+        """Whether two conditions, as the rules write them, are facts that are mutex."""
+        return signature(one) == signature(other) == TRUE and self.are_mutex(one[1], other[1])
+
+    def is_walk(self, before: Facts, after: Facts, place: Term) -> bool:
+        """Whether a step did nothing but give a state variable the value `place`.
+
+        A mark for an empty square may swap with it.
+        """
+        gone, come = (
+            [fact for fact in facts if signature(fact) not in self.clocks]
+            for facts in (before - after, after - before)
+        )
+        left = [fact for fact in gone if self.are_mutex(fact, place)]
+        if place not in come or not left or len(gone) != len(come) or len(come) > 2:
+            return False
+        marks = {*gone, *come} - {place, left[-1]}
+        names = {*arguments(place), *arguments(left[-1])}
+        others = {(signature(mark), frozenset(arguments(mark)) - names) for mark in marks}
+        return len(others) <= 1 and all(names.intersection(arguments(mark)) for mark in marks)
+
+    def timeless(self, facts: Facts) -> Facts:
+        """The facts that are not clocks."""
+        return frozenset(fact for fact in facts if signature(fact) not in self.clocks)
+
+    @cached_property
+    def agent(self) -> AgentVariable | None:
+        """The state variable that always has a value, and that the choice of move steers most.
+
+        It must outdo all others of its kind together, which no one block of a tower does.
+        """
+        steering = self._steering()
+        states = {state for state, _ in self._transitions}
+        for variable in sorted(steering, key=lambda one: (-steering[one], repr(one))):
+            if all(any(map(variable.has, state)) for state in states):
+                peers = sum(n for one, n in steering.items() if one[:2] == variable[:2])
+                agent = AgentVariable(variable, None, self.clocks)
+                is_alone = 2 * steering[variable] >= peers
+                return agent._replace(vacancy=self._vacancy(agent)) if is_alone else None
+        return None
+
+    def _steering(self) -> dict[StateVariable, int]:
+        """How many different changes each variable made that another move would not have made."""
+        outcomes: defaultdict[Facts, set[Facts]] = defaultdict(set)
+        for (state, _), after in self._transitions.items():
+            outcomes[state].add(after)
+        forks = {state: ends for state, ends in outcomes.items() if len(ends) > 1}
+        changes: defaultdict[StateVariable, set[tuple[Term, Term]]] = defaultdict(set)
+        for state, ends in (forks or outcomes).items():
+            inevitable = frozenset.intersection(*ends) if forks else frozenset()
+            for after in ends:
+                gone = self.timeless(state - after)
+                olds = {one: fact for fact in gone for one in self.variables_of(fact)}
+                for new in after - state - inevitable:
+                    for variable in olds.keys() & self.variables_of(new):
+                        changes[variable].add((olds[variable], new))
+        return {variable: len(own) for variable, own in changes.items()}
+
+    def _vacancy(self, agent: AgentVariable) -> StateVariable | None:
+        """The kind of fact that always appears where the agent was, and at times vanishes."""
+        appearing: list[set[StateVariable]] = []
+        vanished = set[Term]()
+        for (state, _), after in self._transitions.items():
+            left, entered = agent.place(state - after), agent.place(after - state)
+            if left is not None and entered is not None:
+                come = self.timeless(after - state) - {entered}
+                appearing.append({*_marks(come, agent.site(left), agent.variable)})
+                vanished |= state - after
+        always = set.intersection(*appearing) if appearing else set()
+        return min((one for one in always if any(map(one.has, vanished))), key=repr, default=None)
+
+
+def _marks(facts: Facts, site: tuple[Term, ...], agent: StateVariable) -> Iterator[StateVariable]:
+    """For each fact at the site, the facts that say the same of any site."""
+    for fact in facts:
+        if set(site) <= set(arguments(fact)):
+            others = tuple(n for n, part in enumerate(arguments(fact), 1) if part not in site)
+            yield StateVariable.of(
+                fact, agent.positions if signature(fact) == agent.kind else others
+            )
+
+
+def _proper_subsets(arity: int) -> Iterator[tuple[int, ...]]:
+    for size in range(arity if arity <= _MOST_ARGUMENTS else 0):
+        yield from combinations(range(1, arity + 1), size)
