@@ -34,7 +34,7 @@ def test_a_block_is_on_one_thing_but_many_blocks_are_clear():
 def test_the_agent_is_what_the_moves_steer_and_not_what_moves_most():
     world, invariants = world_and_invariants(htnggp.Game(GUARDED))
     assert invariants.agent.place(world.start) == ("cell", "1", "walker")
-    assert invariants.agent.scenery(world.start) == {("guard", "1"), ("awake", "yes")}
+    assert invariants.agent.scenery(world.start) == {("guard", "1")}
 
 
 def test_a_step_of_the_agent_is_a_walk_unless_it_pushes_a_box():
