@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.dynamics import latches, subgames
 from htnggp.analysis.interference import Interference
 from htnggp.analysis.structure import Structure
@@ -101,7 +102,7 @@ def _findings(engine: Engine, budget: Budget, seed: int, notes: list[str]) -> It
                 structure, quantity, world.experiments
             )
         if structure.boards:
-            yield from _on_the_board(structure, world, notes)
+            yield from _on_the_board(structure, ActionModel(world, operators), notes)
     verdict = winnability(game, game.encode(start), budget) if game else None
     if verdict is None:
         notes.append("the game was not exhausted, so its winnability is unknown")
@@ -206,10 +207,11 @@ def _subgoals(engine: Engine, game: GroundGame, start: int, budget: Budget) -> l
     return []
 
 
-def _on_the_board(structure: Structure, world: GameWorld, notes: list[str]) -> Iterator[Fields]:
+def _on_the_board(structure: Structure, model: ActionModel, notes: list[str]) -> Iterator[Fields]:
+    world = model.world
     mobile = mobile_pieces(structure, world.experiments)
     yield {"style": "piece-moving" if is_piece_moving(structure, world.experiments) else "marking"}
-    avatar = find_avatar(structure, world.experiments)
+    avatar = find_avatar(structure, model.invariants.agent, world.experiments)
     if avatar is None:
         notes.append("no one piece is the player's, so no entities were classified")
         return

@@ -7,15 +7,15 @@ where it can be. What then happens is explained by their standing together or si
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from htnggp.analysis.invariants import AgentVariable, Transitions
 from htnggp.analysis.structure import Board, Quantity, Square, Structure
 from htnggp.logic.terms import Facts, Term, format_term, name_of, signature
 from htnggp.worlds.game_world import GameWorld
 
 Role = Literal["obstacle", "threat", "hazard", "resource", "exit"]
-Transitions = Mapping[tuple[Facts, Term], Facts]
 
 _VISITS_PER_ENTITY = 3
 _MOVES_TRIED_ON_ARRIVAL = 5
@@ -74,38 +74,26 @@ def is_piece_moving(structure: Structure, transitions: Transitions) -> bool:
     return bool(mobile_pieces(structure, transitions) - multiplying)
 
 
-def find_avatar(structure: Structure, transitions: Transitions) -> Avatar | None:
-    scales = {
-        board: (
-            structure.scale(board.kind, board.axis),
-            structure.scale(board.kind, board.axis + 1),
-        )
-        for board in structure.boards.values()
-    }
-    steps: defaultdict[tuple[Board, Term], defaultdict[Term, Counter[tuple[int, int]]]]
-    steps = defaultdict(lambda: defaultdict(Counter))
+def find_avatar(
+    structure: Structure, agent: AgentVariable | None, transitions: Transitions
+) -> Avatar | None:
+    """The agent as a piece on a board, if each move takes it one way."""
+    place = agent.place(structure.start) if agent else None
+    if place is None or (board := structure.boards.get(signature(place))) is None:
+        return None
+    across, down = (structure.scale(board.kind, board.axis + offset) or {} for offset in (0, 1))
+    steps: defaultdict[Term, Counter[tuple[int, int]]] = defaultdict(Counter)
     for (state, move), after in transitions.items():
-        for board, piece, left, entered in _changes(structure, state, after):
-            across, down = scales[board]
-            if len(left) == len(entered) == 1 and across and down:
+        for own, piece, left, entered in _changes(structure, state, after):
+            if (own, piece) == (board, board.piece(place)) and len(left) == len(entered) == 1:
                 (x, y), (new_x, new_y) = left[0], entered[0]
                 if {x, new_x} <= across.keys() and {y, new_y} <= down.keys():
-                    steps[board, piece][move][across[new_x] - across[x], down[new_y] - down[y]] += 1
-    options = []
-    for (board, piece), by_move in steps.items():
-        usual = {move: ways.most_common(1)[0] for move, ways in by_move.items()}
-        agreeing = sum(times for _, times in usual.values())
-        is_alone = (
-            sum(
-                signature(fact) == board.kind and board.piece(fact) == piece
-                for fact in structure.start
-            )
-            == 1
-        )
-        if is_alone and agreeing >= _MIN_AGREEMENT * sum(ways.total() for ways in by_move.values()):
-            directions = {move: usual[move][0] for move in sorted(usual, key=format_term)}
-            options.append((agreeing, format_term(piece), Avatar(board, piece, directions)))
-    return max(options, key=lambda option: option[:2])[2] if options else None
+                    steps[move][across[new_x] - across[x], down[new_y] - down[y]] += 1
+    usual = {move: steps[move].most_common(1)[0] for move in sorted(steps, key=format_term)}
+    agreeing = sum(times for _, times in usual.values())
+    if not steps or agreeing < _MIN_AGREEMENT * sum(ways.total() for ways in steps.values()):
+        return None
+    return Avatar(board, board.piece(place), {move: way for move, (way, _) in usual.items()})
 
 
 def influences(
