@@ -8,9 +8,16 @@ Within a family and an encoding, levels differ only in their static facts, `init
 from families.family import ENCODINGS, Family, Level
 from families.ferry import FERRY
 from families.gripper import GRIPPER
+from families.hanoi import HANOI
 from families.keys import KEYS
 from families.lift import LIFT
+from families.lights_out import LIGHTS_OUT
 from families.logistics import LOGISTICS
+from families.river import RIVER
+from families.rush_hour import RUSH_HOUR
+from families.sliding_tiles import SLIDING_TILES
+from families.spanner import SPANNER
+from families.visit_all import VISIT_ALL
 
 FAMILIES = {
     "ferry": FERRY,
@@ -18,6 +25,13 @@ FAMILIES = {
     "lift": LIFT,
     "logistics": LOGISTICS,
     "keys": KEYS,
+    "spanner": SPANNER,
+    "visit-all": VISIT_ALL,
+    "hanoi": HANOI,
+    "sliding-tiles": SLIDING_TILES,
+    "rush-hour": RUSH_HOUR,
+    "lights-out": LIGHTS_OUT,
+    "river": RIVER,
 }
 
 __all__ = ["ENCODINGS", "FAMILIES", "Family", "Level"]

@@ -46,6 +46,12 @@ def chain(relation: str, items: Iterable[object]) -> list[str]:
     return [f"({relation} {first} {second})" for first, second in pairwise(items)]
 
 
+def axis(side: int) -> list[str]:
+    """The facts that count a grid's rows and columns."""
+    numbers = range(1, side + 1)
+    return [*(f"(index {number})" for number in numbers), *chain("succ", numbers)]
+
+
 def conjunction(head: str, facts: Iterable[str]) -> str:
     """A rule that spells out a goal: `head` holds when each of the facts is true."""
     return f"(<= {head}" + "".join(f"\n    (true {fact})" for fact in facts) + ")"

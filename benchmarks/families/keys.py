@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator
 from itertools import pairwise
 from random import Random
 
-from families.family import Family, Level, chain, sheet
+from families.family import Family, Level, axis, sheet
 from families.paths import (
     Cell,
     cells,
@@ -192,8 +192,7 @@ def coordinate_facts(maze: Maze, side: int) -> Iterator[str]:
     for relation, placed in (("gate", maze.doors), ("key", maze.keys)):
         for cell, number in placed.items():
             yield f"(init ({relation} {coordinates(cell)} colour{number}))"
-    yield from (f"(index {number})" for number in range(1, side + 1))
-    yield from chain("succ", range(1, side + 1))
+    yield from axis(side)
     for row, column in cells(side):
         for wall, to in (("wall-below", (row + 1, column)), ("wall-right", (row, column + 1))):
             if to in maze.links and to not in maze.links[row, column]:

@@ -1,7 +1,8 @@
-"""Breadth-first search and square grids. The references share no code with the planner."""
+"""Shortest paths and square grids. The references share no code with the planner."""
 
-from collections import deque
 from collections.abc import Callable, Hashable, Iterable
+from heapq import heappop, heappush
+from itertools import count
 from typing import TypeVar
 
 State = TypeVar("State", bound=Hashable)
@@ -15,21 +16,29 @@ def shortest_path(
     successors: Callable[[State], Iterable[State]],
     is_goal: Callable[[State], bool],
     limit: int | None = None,
+    heuristic: Callable[[State], int] = lambda state: 0,
 ) -> list[State]:
-    """The states from `start` to a nearest goal; empty if none is among the first `limit`."""
-    parents = {start: start}
-    queue = deque([start])
-    while queue and (limit is None or len(parents) <= limit):
-        state = queue.popleft()
+    """A*: the states from `start` to a goal; empty if none is among the first `limit`.
+
+    No path is shorter, unless the heuristic overestimates.
+    """
+    parents, costs = {start: start}, {start: 0}
+    arrival = count()  # breaks ties, so that states need no order
+    queue = [(0, next(arrival), 0, start)]
+    while queue and (limit is None or len(costs) <= limit):
+        _, _, cost, state = heappop(queue)
+        if cost > costs[state]:
+            continue
         if is_goal(state):
             path = [state]
             while path[-1] != start:
                 path.append(parents[path[-1]])
             return path[::-1]
+        cost += 1
         for successor in successors(state):
-            if successor not in parents:
-                parents[successor] = state
-                queue.append(successor)
+            if successor not in costs or cost < costs[successor]:
+                parents[successor], costs[successor] = state, cost
+                heappush(queue, (cost + heuristic(successor), next(arrival), cost, successor))
     return []
 
 
@@ -40,6 +49,10 @@ def cells(side: int) -> list[Cell]:
 def neighbours(cell: Cell, side: int) -> list[Cell]:
     around = [(cell[0] + down, cell[1] + right) for down, right in COMPASS]
     return [(row, column) for row, column in around if 1 <= row <= side and 1 <= column <= side]
+
+
+def distance(first: Cell, second: Cell) -> int:
+    return abs(first[0] - second[0]) + abs(first[1] - second[1])
 
 
 def direction(origin: Cell, neighbour: Cell) -> str:
