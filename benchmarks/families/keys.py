@@ -195,7 +195,7 @@ def coordinate_facts(maze: Maze, side: int) -> Iterator[str]:
     yield from axis(side)
     for row, column in cells(side):
         for wall, to in (("wall-below", (row + 1, column)), ("wall-right", (row, column + 1))):
-            if to in maze.links and to not in maze.links[row, column]:
+            if to not in maze.links[row, column]:
                 yield f"({wall} {row} {column})"
 
 

@@ -18,8 +18,9 @@ WITH_TAILS = """
 
     (<= (follows ?car ?a ?b) (runs ?car across) (left-of ?a ?b))
     (<= (follows ?car ?a ?b) (runs ?car down) (above ?a ?b))
-    (<= (nose ?car ?b) (short ?car) (true (tail ?car ?a)) (follows ?car ?a ?b))
-    (<= (nose ?car ?c) (long ?car) (true (tail ?car ?a)) (follows ?car ?a ?b) (follows ?car ?b ?c))
+    (<= (nose ?car ?b) (size ?car 2) (true (tail ?car ?a)) (follows ?car ?a ?b))
+    (<= (nose ?car ?c)
+        (size ?car 3) (true (tail ?car ?a)) (follows ?car ?a ?b) (follows ?car ?b ?c))
     (<= (taken ?a) (true (tail ?car ?a)))
     (<= (taken ?b) (true (tail ?car ?a)) (follows ?car ?a ?b))
     (<= (taken ?c) (nose ?car ?c))
@@ -165,9 +166,8 @@ def tail_facts(cars: dict[str, Car], side: int) -> Iterator[str]:
         yield " ".join(chain("above", (bay((row, lane)) for row in numbers)))
     for name, car in cars.items():
         way = "across" if car.is_horizontal else "down"
-        build = "short" if car.length == 2 else "long"
         tail = bay(car.covers(car.start)[0])
-        yield f"(runs {name} {way}) ({build} {name}) (init (tail {name} {tail}))"
+        yield f"(runs {name} {way}) (size {name} {car.length}) (init (tail {name} {tail}))"
     yield f"(want red {bay((cars['red'].lane, side - 1))})"
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import combinations, pairwise
 from random import Random
 
-from families.family import Family, Level, axis, conjunction, sheet, step_counter
+from families.family import Family, Level, chain, conjunction, sheet, step_counter
 from families.paths import (
     Cell,
     cells,
@@ -160,7 +160,7 @@ def generate(size: int, chance: Random, encoding: int) -> Level:
             facts.append(" ".join(links))
         return Level(sheet(WITH_SQUARES, facts), moves, is_optimal=size <= 3)
     moves = [direction(blank, source) for _, source, blank in solver.slides]
-    facts = axis(size)
+    facts = chain("succ", range(1, size + 1))
     facts += [f"(init (cell {coordinates(cell)} {board[cell] or 'blank'}))" for cell in board]
     goal = (f"(cell {coordinates(home)} {tile})" for tile, home in solver.homes.items())
     facts.append(conjunction("in-order", goal))

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from random import Random
 
-from families.family import Family, Level, axis, conjunction, sheet, step_counter
+from families.family import Family, Level, chain, conjunction, sheet, step_counter
 from families.paths import Cell, cells, coordinates, direction, neighbours, place_name
 
 # Named places with links, and `visited` facts that pile up.
@@ -69,7 +69,7 @@ def generate(size: int, chance: Random, encoding: int) -> Level:
             facts.append(" ".join([f"(want {spot(cell)})", *links]))
         return Level(sheet(WITH_LINKS, facts), moves, is_optimal=True)
     moves = [direction(cell, to) for cell, to in pairwise(path)]
-    facts = [*axis(size), f"(init (brush {coordinates(start)}))"]
+    facts = [*chain("succ", range(1, size + 1)), f"(init (brush {coordinates(start)}))"]
     for cell in cells(size):
         facts.append(f"(init (cell {coordinates(cell)} {'black' if cell == start else 'white'}))")
     facts.append(conjunction("painted", (f"(cell {coordinates(c)} black)" for c in cells(size))))
