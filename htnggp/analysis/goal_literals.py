@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from htnggp.analysis.action_model import ActionModel
 from htnggp.logic.clauses import is_atom, negate, push_negation
-from htnggp.logic.patterns import Values, match
+from htnggp.logic.patterns import Values, independent_groups, match
 from htnggp.logic.terms import Facts, Term, arguments, is_variable, name_of, substitute, variables
 
 GOAL_LITERAL = "goal"
@@ -73,7 +73,7 @@ class _Unfolding:
         model, options = self._model, []
         for body, values in self._bodies(atom):
             chosen: list[Term] | None = []
-            for group in _independent(body, values):
+            for group in independent_groups(body, values):
                 binders = [part for part in group if is_atom(part) and model.is_static(part)]
                 ways = self._bindings(group, binders, values)
                 if len(ways) != 1 and model.world.solve(self._state, group, values):
@@ -125,14 +125,3 @@ class _Unfolding:
         }
         fact = substitute(fact, proper)
         return (fact, fixed) if proper and bound.issuperset(variables(fact)) else None
-
-
-def _independent(body: Sequence[Term], values: Values) -> list[list[Term]]:
-    """The literals, in groups that share no unbound variable."""
-    groups: list[list[Term]] = []
-    for literal in body:
-        own = set(variables(literal)).difference(values)
-        linked = [group for group in groups if not own.isdisjoint(variables(*group))]
-        groups = [group for group in groups if group not in linked]
-        groups.append([*(part for group in linked for part in group), literal])
-    return groups

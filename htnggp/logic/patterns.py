@@ -113,3 +113,14 @@ def canonical(term: Term) -> Term:
 def existential(literals: Sequence[Term], outer: Sequence[str]) -> Term:
     own = tuple(name for name in free_variables(*literals) if name not in outer)
     return ("exists", own, join("and", literals)) if own else join("and", literals)
+
+
+def independent_groups(body: Sequence[Term], values: Values) -> list[list[Term]]:
+    """The literals, in groups that share no unbound variable."""
+    groups: list[list[Term]] = []
+    for literal in body:
+        own = set(free_variables(literal)).difference(values)
+        linked = [group for group in groups if not own.isdisjoint(variables(*group))]
+        groups = [group for group in groups if group not in linked]
+        groups.append([*(part for group in linked for part in group), literal])
+    return groups

@@ -58,7 +58,7 @@ class Puzzle:
         self.goal = goal
         self.world = GameWorld(engine, budget, start, goal)
         self._seed = seed
-        self._is_guided = is_guided
+        self.is_guided = is_guided
         self._seconds_per_step: float | None = None
         self._opened: tuple[Space, SearchProblem] | None = None
 
@@ -79,7 +79,7 @@ class Puzzle:
         return first_model(self.world, self._seed)
 
     def afresh(self, budget: Budget) -> Puzzle:
-        return Puzzle(self.engine, budget, self.start, self.goal, self._seed, self._is_guided)
+        return Puzzle(self.engine, budget, self.start, self.goal, self._seed, self.is_guided)
 
     def _open(self) -> tuple[Space, SearchProblem]:
         if self._opened is None:
@@ -145,7 +145,7 @@ class Puzzle:
         space, problem = self._open()
         return (
             PruningRules(space, problem)
-            if self._is_guided and isinstance(space, CircuitSpace)
+            if self.is_guided and isinstance(space, CircuitSpace)
             else None
         )
 

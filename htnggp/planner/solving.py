@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
 from htnggp.model.plan import Plan, Setting, Stats
+from htnggp.planner.chains import recall, regress, why_not_recalled
 from htnggp.planner.outcome import empty_plan, setting_of, verified_plan
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
 from htnggp.planner.replay import puzzle_engine
@@ -108,8 +109,6 @@ def solve_puzzle(
     try:
         derivation = None
         if library is not None and not flat:
-            from htnggp.planner.recalling import recall, why_not_recalled
-
             derivation = recall(puzzle, library, search)
             if derivation is None and not search:
                 reason = why_not_recalled(puzzle, library)
@@ -118,6 +117,8 @@ def solve_puzzle(
                 plan := _transferred(game, setting, puzzle, library, controls)
             ):
                 return plan
+        if derivation is None and not flat and puzzle.is_guided:
+            derivation = regress(puzzle)
         derivation = derivation or puzzle.win(flat, jobs)
     except UnsolvableError as proof:
         return empty_plan(setting, puzzle.budget, "unsolvable", str(proof))

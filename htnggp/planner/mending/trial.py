@@ -118,7 +118,7 @@ class Trial:
     ) -> Iterable[Derivation]:
         if self._library is None:
             return ()
-        from htnggp.planner.recalling import method_solutions
+        from htnggp.planner.chains import method_solutions
 
         return method_solutions(self.puzzle, self._library, state, aim, protected)
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
+from math import inf
 
+from htnggp.analysis.achievers import Achievers
 from htnggp.analysis.action_model import ActionModel
 from htnggp.htn.derivations import Derivation, Instances, Refiner
 from htnggp.learning.library import Library, entry_for
@@ -14,12 +16,14 @@ from htnggp.refiners.chain import outcomes, wins
 from htnggp.refiners.circuit_search import CircuitSearch
 from htnggp.refiners.finishing import finished
 from htnggp.refiners.ground_tasks import Effort
+from htnggp.refiners.regression import Regression
 from htnggp.refiners.stored_methods import StoredMethods
-from htnggp.refiners.tasks import achieve, conditions_of
+from htnggp.refiners.tasks import FINISH, WIN, achieve, conditions_of
 
 _PATIENCE_ALONE = 30_000  # steps
 _SHARE = 0.1  # of the budget, for methods alone where search can take over
 _SHARE_WITH_SEARCHES = 0.05
+_SHARE_FOR_REGRESSION = 0.6
 _STATES_PER_TASK = 20_000
 _SEARCHES = 12
 _FAILED_SEARCHES = 2
@@ -50,6 +54,25 @@ def recall(puzzle: Puzzle, library: Library, search: bool) -> Derivation | None:
     return finished(world, found) if found else None
 
 
+def regress(puzzle: Puzzle) -> Derivation | None:
+    """A win by regression through learned operators: alone, and then with a few searches."""
+    world = puzzle.world
+    if world.target is None or world.score(puzzle.start, world.check) is not None:
+        return None
+    achievers = Achievers(puzzle.model)
+    puzzle.budget.report("planning with learned operators")
+    for searches in ([], [BriefSearch(puzzle)]):
+        chain = [Regression(achievers), *searches]
+        for found in wins(world, chain, puzzle.start, patience=inf, share=_SHARE_FOR_REGRESSION):
+            root = finished(world, found)
+            while len(root.children) == 1 and any(
+                child.refinement for _, child in root.children[0][1].children
+            ):
+                root = root.children[0][1]._replace(task=WIN)
+            return root
+    return None
+
+
 def why_not_recalled(puzzle: Puzzle, library: Library) -> str:
     entry = entry_for(library, puzzle.engine.rulebook)
     if entry is None:
@@ -74,9 +97,10 @@ class BriefSearch(Refiner):
     def refine(self, state: Facts, task: Term, protected: Collection[Term]) -> Instances:
         puzzle = self._puzzle
         is_spent = self._searches >= _SEARCHES or self._failures >= _FAILED_SEARCHES
-        if is_spent or not conditions_of(task) or variables(task):
+        is_open = conditions_of(task) and not puzzle.world.holds(state, task[1])
+        if is_spent or not (is_open or task == FINISH) or variables(task):
             return
-        if puzzle.world.holds(state, task[1]) or puzzle.ground is None:
+        if puzzle.ground is None:
             return
         self._searches += 1
         self._failures += 1

@@ -1,0 +1,191 @@
+"""The ways to make one ground condition true, by an action model's operators and the rules of views.
+
+Only the conditions that are asked about are ground, so the cost does not grow with the whole game.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from htnggp.analysis.action_model import ActionModel
+from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema, Effect
+from htnggp.formats.gdl.keywords import TRUE
+from htnggp.logic.clauses import is_atom, join, negate, parts_of, push_negation
+from htnggp.logic.patterns import Values, existential, free_variables, independent_groups, match
+from htnggp.logic.terms import (
+    Facts,
+    Signature,
+    Term,
+    arguments,
+    name_of,
+    signature,
+    substitute,
+    unify,
+    variables,
+)
+
+_MOST_BINDINGS = 1000  # beyond so many, a variable takes only the values that it has in the state
+
+
+class Achiever(NamedTuple):
+    """Where all `conditions` hold, so does the condition in question: at once, or after `move`.
+
+    `deletes` are the facts that the move is sure to make false.
+    """
+
+    conditions: tuple[Term, ...]
+    move: Term | None = None
+    deletes: Facts = frozenset()
+
+
+class _Body(NamedTuple):
+    """Lifted conditions, sorted by how each is ground."""
+
+    tables: list[Term]  # static atoms, which bind variables
+    tests: list[Term]  # other static conditions
+    fluents: list[Term]
+
+
+class Achievers:
+    """Conditions are written as the rules write them. `size` counts the achievers made so far."""
+
+    def __init__(self, model: ActionModel) -> None:
+        self.model = model
+        self._world = world = model.world
+        self._domains = world.engine.rulebook.domains_from(world.start)
+        self._known: dict[Term, list[Achiever]] = {}
+        self._sorted = cache(self._sort)
+        self._used_state = False
+        self._effects: dict[tuple[Signature, bool], list[tuple[ActionSchema, Effect]]] = {}
+        for schema in (*model.schemas, *model.conjectures):
+            for effect in schema.effects if schema.move != ANY_MOVE else ():
+                key = signature(effect.fact), effect.adds
+                self._effects.setdefault(key, []).append((schema, effect))
+
+    def of(self, condition: Term, state: Facts) -> list[Achiever]:
+        """The achievers of a condition that is false in the state."""
+        if condition in self._known:
+            return self._known[condition]
+        self._used_state = False
+        self._world.check()
+        found = list(dict.fromkeys(self._achievers(condition, state)))
+        if found and found[0].move is not None:
+            self._world.budget.spend("reachability")
+        if not self._used_state:
+            self._known[condition] = found
+        return found
+
+    def _achievers(self, condition: Term, state: Facts) -> Iterator[Achiever]:
+        is_positive = name_of(condition) != "not"
+        atom = condition if is_positive else condition[1]
+        if signature(atom) == TRUE:
+            for schema, effect in self._effects.get((signature(atom[1]), is_positive), ()):
+                yield from self._moves(schema, effect, atom[1], state)
+        elif is_positive:
+            for body, values in self._bodies(atom):
+                for _, conditions in self._instances(body, values, (), state):
+                    yield Achiever(conditions)
+        else:  # each way in which it holds now must be undone
+            self._used_state = True
+            denials = [
+                join("or", [_denied(substitute(part, way)) for part in self._sorted(body).fluents])
+                for body, values in self._bodies(atom)
+                for way in self._world.solve(state, body, values)
+            ]
+            yield from [Achiever(tuple(dict.fromkeys(denials)))] if denials else ()
+
+    def _bodies(self, formula: Term) -> Iterator[tuple[tuple[Term, ...], Values]]:
+        name = name_of(formula)
+        if name in ("and", "or", "exists"):
+            for branch in parts_of("or", formula[2] if name == "exists" else formula):
+                yield parts_of("and", branch), {}
+        for clause in self.model.clauses(formula):
+            if (values := match(clause.head, formula)) is not None:
+                yield clause.atoms + clause.tests, values
+
+    def _moves(
+        self, schema: ActionSchema, effect: Effect, fact: Term, state: Facts
+    ) -> Iterator[Achiever]:
+        values = match(effect.fact, fact)
+        if values is None:
+            return
+        body = *schema.precondition, *effect.conditions
+        deleted = [one.fact for one in schema.effects if not one.adds and not one.conditions]
+        itself = ("true", fact) if effect.adds else ("not", ("true", fact))
+        for way, conditions in self._instances(body, values, variables(schema.move), state):
+            if itself not in conditions and not variables(move := substitute(schema.move, way)):
+                deletes = frozenset(substitute(one, way) for one in deleted)
+                needed = tuple(one for one in conditions if one != negate(itself))
+                yield Achiever(needed, move, deletes - {fact} if effect.adds else deletes)
+
+    def _sort(self, body: tuple[Term, ...]) -> _Body:
+        static = [part for part in body if self.model.is_static(part)]
+        tables = [part for part in static if _is_binder(part)]
+        tests = [part for part in static if part not in tables]
+        return _Body(tables, tests, [part for part in body if part not in static])
+
+    def _instances(
+        self, body: tuple[Term, ...], values: Values, wanted: Sequence[str], state: Facts
+    ) -> Iterator[tuple[Values, tuple[Term, ...]]]:
+        """Bindings that fit the static conditions, each with the conditions that can change.
+
+        A group of conditions that settles no `wanted` variable stays whole, under an `exists`.
+        """
+        equated = _equated(body, values)
+        if equated is None:
+            return
+        values, closed, own = equated, list[Term](), list[Term]()
+        for group in independent_groups(body, values):
+            free = set(free_variables(*group)).difference(values)
+            is_apart = bool(wanted or len(group) < len(body)) and free and free.isdisjoint(wanted)
+            if is_apart and self._sorted(tuple(group)).fluents:
+                closed.append(existential([substitute(part, values) for part in group], ()))
+            else:
+                own += group
+        tables, tests, fluents = self._sorted(tuple(own))
+        for way in self._bindings(tables, fluents, values, state):
+            if self._world.solve(frozenset(), tests, way):
+                conditions = [self._world.read(substitute(part, way)) for part in fluents]
+                yield way, tuple(dict.fromkeys([*conditions, *map(self._world.read, closed)]))
+
+    def _bindings(
+        self, tables: list[Term], fluents: list[Term], values: Values, state: Facts
+    ) -> list[Values]:
+        rows = self._world.solve(frozenset(), tables, values)
+        atoms = list(filter(_is_binder, fluents))
+        free = [name for name in variables(*atoms) if rows and name not in rows[0]]
+        domains = self._domains.of_variables(atoms) if free else {}
+        choices = [sorted(domains[name]) for name in free]
+        is_flat = not any(arity for own in choices for _, arity in own)
+        if not is_flat or len(rows) * prod(map(len, choices)) > _MOST_BINDINGS:
+            self._used_state = True
+            binders = [atom for atom in atoms if not values.keys() >= set(variables(atom))]
+            return self._world.solve(state, [*binders, *tables], values)[:_MOST_BINDINGS]
+        return [
+            row | {name: value for name, (value, _) in zip(free, chosen, strict=True)}
+            for row in rows
+            for chosen in product(*choices)
+        ]
+
+
+def _is_binder(condition: Term) -> bool:
+    return is_atom(condition) and name_of(condition) not in ("exists", "=")
+
+
+def _denied(condition: Term) -> Term:
+    return push_negation(condition, positive=False)
+
+
+def _equated(body: Sequence[Term], values: Values) -> Values | None:
+    """The values, and those that the body's equalities give. None if an equality fails."""
+    for part in body:
+        if name_of(part) == "=":
+            unifier = unify(*(substitute(side, values) for side in arguments(part)))
+            if unifier is None:
+                return None
+            values = values | {name: one for name, one in unifier.items() if not variables(one)}
+    return values

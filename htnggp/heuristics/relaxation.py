@@ -1,0 +1,140 @@
+"""The additive heuristic (Bonet and Geffner 2001), computed backward from the goals.
+
+Conditions are expanded in the order of the least that a plan through them could cost, so a goal that
+is near is estimated without looking at the rest of the game.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Sequence
+from heapq import heappop, heappush
+from itertools import count
+from math import inf
+
+from htnggp.analysis.achievers import Achiever, Achievers
+from htnggp.analysis.invariants import StateVariable
+from htnggp.formats.gdl.keywords import TRUE
+from htnggp.logic.clauses import CONNECTIVES, negate
+from htnggp.logic.terms import Facts, Term, name_of, signature, variables
+
+_FURTHER_WORK = 2  # once every goal is reached, it looks for cheaper ways until it has done so much
+_LEAST_FURTHER_WORK = 200
+
+
+class RelaxedPlan:
+    """The cheapest way to each goal from a state, if no move made anything false.
+
+    `best` has the achiever of each condition that is false. `allows` says whether an achiever of a
+    condition may be used. `work` counts the achievers that were weighed, of at most `most_work`.
+    """
+
+    def __init__(
+        self,
+        achievers: Achievers,
+        state: Facts,
+        goals: Sequence[Term],
+        allows: Callable[[Term, Achiever], bool],
+        most_work: float,
+    ) -> None:
+        self.best: dict[Term, Achiever] = {}
+        self.work = 0
+        self._holds = achievers.model.world.holds
+        self._achievers = achievers
+        self._state = state
+        self._costs: dict[Term, float] = {}
+        self._users: defaultdict[Term, list[tuple[Term, Achiever]]] = defaultdict(list)
+        self._order = count()
+        frontier = [(0, next(self._order), goal) for goal in goals if self.cost(goal)]
+        expanded: set[Term] = set()
+        dearest = inf
+        while frontier and self.work < most_work:
+            bound, _, condition = heappop(frontier)
+            if bound >= dearest:
+                break
+            if condition in expanded:
+                continue
+            expanded.add(condition)
+            ways = [way for way in achievers.of(condition, state) if allows(condition, way)]
+            for open_conditions, least in self._weigh(condition, ways):
+                for other in open_conditions:
+                    heappush(frontier, (bound + least, next(self._order), other))
+            was_open, dearest = dearest == inf, max(map(self.cost, goals))
+            if was_open and dearest < inf:
+                most_work = min(most_work, _FURTHER_WORK * self.work + _LEAST_FURTHER_WORK)
+
+    def cost(self, condition: Term) -> float:
+        """In moves. It is 0 for what holds, and infinite for what is out of reach."""
+        if condition not in self._costs:
+            self._costs[condition] = 0 if self._holds(self._state, condition) else inf
+        return self._costs[condition]
+
+    def _weigh(self, condition: Term, ways: Sequence[Achiever]) -> list[tuple[list[Term], int]]:
+        """For each way, its false conditions, and the least that all but one of them add."""
+        self.work += len(ways) + 1
+        weighed = [(way, list(filter(self.cost, way.conditions))) for way in ways]
+        ready = [pair for pair in weighed if not pair[1]]
+        for way, open_conditions in ready[:1] or weighed:
+            for other in open_conditions:
+                self._users[other].append((condition, way))
+            self._offer(condition, way)
+        return [(own, len(own) - (way.move is None)) for way, own in (() if ready else weighed)]
+
+    def _total(self, way: Achiever) -> float:
+        # A view costs a little, so that only what holds is free.
+        return (1 if way.move is not None else 1e-3) + sum(map(self.cost, way.conditions))
+
+    def _offer(self, condition: Term, way: Achiever) -> None:
+        """Take the way if it is cheaper, and pass the saving on to what needs the condition."""
+        offers = [(self._total(way), 0, condition, way)]
+        while offers:
+            cost, _, condition, way = heappop(offers)
+            if cost < self._costs[condition]:
+                self._costs[condition], self.best[condition] = cost, way
+                for user, other in self._users[condition]:
+                    if (total := self._total(other)) < self._costs[user]:
+                        heappush(offers, (total, next(self._order), user, other))
+
+    def support(self, condition: Term) -> Collection[Term]:
+        """Every condition that the cheapest way to this one rests on."""
+        found: dict[Term, None] = {}
+        pending = [condition]
+        while pending:
+            way = self.best.get(pending.pop())
+            for other in way.conditions if way else ():
+                if other not in found:
+                    found[other] = None
+                    pending.append(other)
+        return found
+
+    def opened(self, condition: Term) -> list[Term]:
+        """The condition as ground literals: a formula gives way to the parts of its best achiever."""
+        atom = condition[1] if name_of(condition) == "not" else condition
+        if name_of(atom) not in CONNECTIVES and not variables(atom):
+            return [condition]
+        way = self.best.get(condition)
+        return [one for part in (way.conditions if way else ()) for one in self.opened(part)]
+
+    def waits(self, conditions: Sequence[Term]) -> Counter[Term]:
+        """For each condition, how many of the others could not be achieved while it held."""
+        waits, variables_of = Counter[Term](), self._achievers.model.invariants.variables_of
+        for other in conditions if conditions[1:] else ():
+            support = self.support(other)
+            facts = {part[1] for part in support if signature(part) == TRUE}
+            values: defaultdict[StateVariable, set[Term]] = defaultdict(set)
+            for fact in facts:
+                for variable in variables_of(fact):
+                    values[variable].add(fact)
+            for one in (one for one in conditions if one != other):
+                own = variables_of(one[1]) if signature(one) == TRUE else ()
+                lost = facts & self.best[one].deletes if one in self.best else ()
+                waits[one] += (
+                    negate(one) in support
+                    or any(values[variable] - {one[1]} for variable in own)
+                    or any(self._is_undone(one, ("true", fact)) for fact in lost)
+                )
+        return waits
+
+    def _is_undone(self, goal: Term, condition: Term) -> bool:
+        """Whether every way to restore the condition makes the goal false."""
+        return all(goal[-1] in way.deletes for way in self._achievers.of(condition, self._state))

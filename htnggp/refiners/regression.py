@@ -1,0 +1,273 @@
+"""The refiner that plans by regression through learned operators, with nothing ground beforehand.
+
+`win` takes the nearest goal that spoils no other. A condition is achieved by the move that a relaxed
+plan chooses for it, and that move's preconditions become subtasks. Where a state variable must pass
+through several values, their moves are siblings; if it is a place, they are one `go-to`.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import starmap
+from math import inf
+from typing import NamedTuple
+
+from htnggp.analysis.achievers import Achiever, Achievers
+from htnggp.analysis.action_model import ActionModel
+from htnggp.analysis.goal_literals import goal_literals
+from htnggp.formats.gdl.keywords import TRUE
+from htnggp.heuristics.relaxation import RelaxedPlan
+from htnggp.htn.derivations import Derivation, Instances, MethodInstance, Refiner
+from htnggp.logic.clauses import negate
+from htnggp.logic.patterns import words_of
+from htnggp.logic.terms import Facts, Term, name_of, signature, variables
+from htnggp.model.shapes import Shape, Span
+from htnggp.refiners.finishing import Unfinished
+from htnggp.refiners.tasks import ACHIEVE, FINISH, GO_TO, WIN, achieve, agenda, playing
+from htnggp.worlds.game_world import as_action
+
+_GOALS_WEIGHED = 32  # at a time
+_GOALS_TRIED = 3
+_ACHIEVERS_TRIED = 3
+_SETBACKS = 12  # and one more for each goal
+_TASKS_PER_MOVE = 6  # of the relaxed plans, beyond which it is going round in circles
+_SPARE_TASKS = 20
+_WORK, _WORK_PER_FACT = 5000, 100  # achievers weighed for one task
+
+
+class _Step(NamedTuple):
+    """A `condition`, made true by the `move` of a `way`.
+
+    Of its preconditions, `source` is the value that the same state variable has before, if there is
+    one, and `is_far` says that it does not have it yet.
+    """
+
+    condition: Term
+    way: Achiever
+    move: Term
+    source: Term | None
+    others: tuple[Term, ...]
+    is_far: bool
+
+
+class _NextGoal(Unfinished):
+    """One goal, and then `win` again. In the tree, the goals are siblings."""
+
+    def finished(self, derivation: Derivation) -> Derivation:
+        (_, first), (_, rest) = derivation.children
+        is_spliced = rest.refinement is not None and rest.refinement.method == ""
+        children = [first, *([child for _, child in rest.children] if is_spliced else [rest])]
+        network = agenda([child.task for child in children])
+        network.origin = self.origin
+        return Derivation(WIN, network, list(enumerate(children)))
+
+
+class _Walk(Unfinished):
+    """Moves that change nothing but a place."""
+
+    def finished(self, derivation: Derivation) -> Derivation:
+        return derivation._replace(task=(GO_TO, derivation.task[1]))
+
+
+@dataclass
+class _Protections:
+    """Rules out the achievers that would break a protected condition, and those that failed."""
+
+    model: ActionModel
+    conditions: Collection[Term]
+    failed: set[tuple[Term, Achiever]]
+
+    def __post_init__(self) -> None:
+        self._facts = {one[1] for one in self.conditions if signature(one) == TRUE}
+        self._taken = set().union(*map(self.model.invariants.variables_of, self._facts))
+
+    def allow(self, condition: Term, way: Achiever) -> bool:
+        if way.move is None:
+            return True
+        if not self._facts.isdisjoint(way.deletes) or negate(condition) in self.conditions:
+            return False
+        is_fact = signature(condition) == TRUE
+        if is_fact and not self._taken.isdisjoint(self.model.invariants.variables_of(condition[1])):
+            return False
+        return not self.failed or (condition, way) not in self.failed
+
+
+class Regression(Refiner):
+    """Refines `win` and `achieve`. It falls silent after a few setbacks, and leaves the rest to
+    search."""
+
+    origin = "searched"
+
+    def __init__(self, achievers: Achievers) -> None:
+        self._achievers = achievers
+        self._model = model = achievers.model
+        self._world = world = model.world
+        self._most_work = _WORK + _WORK_PER_FACT * len(world.engine.rulebook.clauses)
+        self._setbacks_left = _SETBACKS
+        self._tasks_left = float(_SPARE_TASKS)
+        self._goals: set[Term] = set()
+        self._postponed = Counter[Term]()
+
+    def refine(self, state: Facts, task: Term, protected: Collection[Term]) -> Instances:
+        world = self._world
+        if (signature(task) == ACHIEVE and world.holds(state, task[1])) or (
+            task in (WIN, FINISH) and world.is_won(state)
+        ):
+            yield playing(())
+        elif self._has_patience() and world.score(state, world.check) is None:
+            self._tasks_left -= 1
+            protections = _Protections(self._model, set(map(world.read, protected)), set())
+            instances: Iterator[MethodInstance] = iter(())
+            if task == WIN:
+                instances = self._next_goals(state, protections)
+            elif signature(task) == ACHIEVE and not variables(task):
+                instances = self._ways(state, world.read(task[1]), protections)
+            for instance in instances:
+                world.budget.spend("expanded")
+                yield instance
+                self._setbacks_left -= 1
+                if not self._has_patience():
+                    return
+
+    def _has_patience(self) -> bool:
+        return self._setbacks_left > 0 and self._tasks_left > 0
+
+    def _relaxed(self, state: Facts, goals: Sequence[Term], kept: _Protections) -> RelaxedPlan:
+        return RelaxedPlan(self._achievers, state, goals, kept.allow, self._most_work)
+
+    def _next_goals(self, state: Facts, protections: _Protections) -> Iterator[MethodInstance]:
+        world = self._world
+        goals = map(world.read, goal_literals(self._model, state))
+        unmet = [goal for goal in goals if not world.holds(state, goal)]
+        unmet = sorted(unmet, key=self._postponed.__getitem__)[:_GOALS_WEIGHED]
+        plan = self._relaxed(state, unmet, protections)
+        if not any(plan.cost(goal) < inf for goal in unmet):
+            if self._goals:  # time may have to pass, which no operator makes it do
+                yield agenda([FINISH])
+            return
+        waits = plan.waits(unmet)
+        unmet.sort(key=lambda goal: (waits[goal], self._postponed[goal], plan.cost(goal)))
+        for goal in [goal for goal in unmet if plan.cost(goal) < inf][:_GOALS_TRIED]:
+            if goal not in self._goals:
+                self._goals.add(goal)
+                self._setbacks_left += 1
+                self._tasks_left += _TASKS_PER_MOVE * plan.cost(goal)
+            parts = plan.opened(goal) or [goal]
+            network = agenda([achieve(*map(world.written, parts)), WIN])
+            yield _NextGoal("", network.shape, network.subtasks, network.literals)
+            self._postponed[goal] += 1
+
+    def _ways(self, state: Facts, goal: Term, kept: _Protections) -> Iterator[MethodInstance]:
+        for _ in range(_ACHIEVERS_TRIED):
+            plan = self._relaxed(state, [goal], kept)
+            if goal not in plan.best:
+                return
+            if plan.best[goal].move is None:
+                yield agenda(self._subtasks(plan, plan.best[goal].conditions))
+                return
+            steps, culprit = self._transitions(plan, goal), -1
+            if obstacles := self._obstacles(plan, steps):
+                yield self._clearing(obstacles, goal)
+            elif any(plan.cost(one) for step in steps for one in step.others) or steps[0].is_far:
+                yield self._network(plan, steps)
+            else:
+                states = self._played(state, steps, kept)
+                culprit = min(len(states), len(steps)) - 1
+                if len(states) > len(steps):
+                    yield self._run(steps, states)
+                else:
+                    self._setbacks_left -= 1
+            kept.failed.add(steps[culprit][:2])
+
+    def _transitions(self, plan: RelaxedPlan, goal: Term) -> list[_Step]:
+        """The achiever of the goal, after the like ones that lead its state variable there."""
+        steps = [self._step(plan, goal)]
+        while steps[-1].is_far:
+            later, step = steps[-1], self._step(plan, steps[-1].source or "")
+            is_free = not any(map(plan.cost, (*later.others, *step.others)))
+            is_alike = name_of(step.move) == name_of(later.move)
+            if step.source is None or not (is_free or is_alike):
+                break
+            steps.append(step)
+        return steps[::-1]
+
+    def _step(self, plan: RelaxedPlan, condition: Term) -> _Step:
+        way = plan.best[condition]
+        sources = (one for one in way.conditions if self._model.invariants.clash(one, condition))
+        source = next((one for one in sources if signature(one) == TRUE), None)
+        others = tuple(one for one in way.conditions if one != source)
+        is_far = source is not None and plan.cost(source) > 0
+        return _Step(condition, way, way.move or "", source, others, is_far)
+
+    def _obstacles(self, plan: RelaxedPlan, steps: Sequence[_Step]) -> list[Term]:
+        """What to see to before setting out, since that would itself move the state variable."""
+        blocked = [step for step in steps if any(map(plan.cost, step.others))]
+        if not blocked:
+            return [steps[0].source or ""] if steps[0].is_far and steps[1:] else []
+        clash, goal = self._model.invariants.clash, steps[-1].condition
+        needs = (one for other in blocked[0].others for one in plan.support(other))
+        if steps[0].source is None or not any(clash(one, goal) for one in needs):
+            return []
+        if steps[0].is_far and not steps[1:]:
+            return []
+        found = (one for step in blocked for other in step.others for one in plan.opened(other))
+        return [one for one in dict.fromkeys(found) if plan.cost(one)]
+
+    def _clearing(self, obstacles: Sequence[Term], goal: Term) -> MethodInstance:
+        literals = [*obstacles, goal]
+        tasks = [achieve(self._world.written(one)) for one in literals]
+        shape = Shape.chain(len(tasks), [Span("after", (index,)) for index in range(len(tasks))])
+        return MethodInstance("clear-the-way", shape, tasks, literals)
+
+    def _subtasks(self, plan: RelaxedPlan, conditions: Sequence[Term]) -> list[Term]:
+        """A task for each condition. One that another would undo comes later."""
+        parts = list(dict.fromkeys(one for whole in conditions for one in plan.opened(whole)))
+        waits = plan.waits(parts)
+        parts.sort(key=lambda one: (waits[one], -plan.cost(one)))
+        return [achieve(self._world.written(one)) for one in parts]
+
+    def _network(self, plan: RelaxedPlan, steps: Sequence[_Step]) -> MethodInstance:
+        """Before each move, its preconditions, each protected until that move."""
+        tasks: list[Term] = []
+        constraints: list[tuple[Span, Term]] = []
+        for step in steps:
+            begun = len(tasks)
+            tasks += self._subtasks(plan, step.others if begun else step.way.conditions)
+            end = (len(tasks),)
+            constraints += [(Span("between", (n,), end), tasks[n][1]) for n in range(begun, *end)]
+            if begun and step.source:
+                constraints.append((Span("between", (begun - 1,), end), step.source))
+            tasks.append(as_action(step.move))
+        constraints.append((Span("after", (len(tasks) - 1,)), steps[-1].condition))
+        spans, literals = zip(*constraints, strict=True)
+        return MethodInstance(_name(steps), Shape.chain(len(tasks), spans), tasks, literals)
+
+    def _played(self, state: Facts, steps: Sequence[_Step], kept: _Protections) -> list[Facts]:
+        """The state and those after it, for as long as each step does what the model says."""
+        world, states = self._world, [state]
+        for step in steps:
+            after = world.apply(states[-1], as_action(step.move))
+            needed = step.condition, *kept.conditions
+            if after is None or not all(world.holds(after, one) for one in needed):
+                break
+            if world.score(after, world.check) is not None and not world.is_won(after):
+                break
+            states.append(after)
+        return states
+
+    def _run(self, steps: Sequence[_Step], states: Sequence[Facts]) -> MethodInstance:
+        """Moves that need nothing done between them."""
+        moves = playing([step.move for step in steps], method=_name(steps))
+        is_walk = self._model.invariants.is_walk
+        changes = zip(states, states[1:], (step.condition[-1] for step in steps), strict=False)
+        if all(starmap(is_walk, changes)) and (
+            steps[1:] or self._model.is_place(steps[0].condition)
+        ):
+            return _Walk("", moves.shape, moves.subtasks)
+        return moves
+
+
+def _name(steps: Sequence[_Step]) -> str:
+    return f"{words_of(steps[-1].condition)}-by-{name_of(steps[-1].move)}"
