@@ -112,8 +112,13 @@ class RelaxedPlan:
         atom = condition[1] if name_of(condition) == "not" else condition
         if name_of(atom) not in CONNECTIVES and not variables(atom):
             return [condition]
-        way = self.best.get(condition)
+        way = self.best.get(condition) or self._witness(condition)
         return [one for part in (way.conditions if way else ()) for one in self.opened(part)]
+
+    def _witness(self, formula: Term) -> Achiever | None:
+        """The way in which a formula holds already."""
+        ways = () if self.cost(formula) else self._achievers.of(formula, self._state)
+        return next((way for way in ways if not any(map(self.cost, way.conditions))), None)
 
     def waits(self, conditions: Sequence[Term]) -> Counter[Term]:
         """For each condition, how many of the others could not be achieved while it held."""
