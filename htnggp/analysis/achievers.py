@@ -1,4 +1,4 @@
-"""The ways to make one ground condition true, by an action model's operators and the rules of views.
+"""The ways to make one ground condition true, by learned operators and the rules of views.
 
 Only the conditions that are asked about are ground, so the cost does not grow with the whole game.
 """
@@ -12,7 +12,7 @@ from math import prod
 from typing import NamedTuple
 
 from htnggp.analysis.action_model import ActionModel
-from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema, Effect
+from htnggp.analysis.action_schemas import ActionSchema, Effect
 from htnggp.formats.gdl.keywords import TRUE
 from htnggp.logic.clauses import is_atom, join, negate, parts_of, push_negation
 from htnggp.logic.patterns import Values, existential, free_variables, independent_groups, match
@@ -34,7 +34,7 @@ _MOST_BINDINGS = 1000  # beyond so many, a variable takes only the values that i
 class Achiever(NamedTuple):
     """Where all `conditions` hold, so does the condition in question: at once, or after `move`.
 
-    `deletes` are the facts that the move is sure to make false.
+    An event's move is `ANY_MOVE`. `deletes` are the facts that the move is sure to make false.
     """
 
     conditions: tuple[Term, ...]
@@ -51,7 +51,7 @@ class _Body(NamedTuple):
 
 
 class Achievers:
-    """Conditions are written as the rules write them. `size` counts the achievers made so far."""
+    """Finds and remembers achievers. Conditions are written as the rules write them."""
 
     def __init__(self, model: ActionModel) -> None:
         self.model = model
@@ -62,7 +62,7 @@ class Achievers:
         self._used_state = False
         self._effects: dict[tuple[Signature, bool], list[tuple[ActionSchema, Effect]]] = {}
         for schema in (*model.schemas, *model.conjectures):
-            for effect in schema.effects if schema.move != ANY_MOVE else ():
+            for effect in schema.effects:
                 key = signature(effect.fact), effect.adds
                 self._effects.setdefault(key, []).append((schema, effect))
 

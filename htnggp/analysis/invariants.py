@@ -85,6 +85,8 @@ class Invariants:
         self._transitions = dict(transitions or {})
         self.variables_of = cache(self._variables_of)
         self._crowded = cache(self._crowded_keys)
+        self._traded = cache(self._traded_keys)
+        self._changes = cache(self._changes_of)
         self._groups: defaultdict[Signature, set[Facts]] = defaultdict(set)
         for state in states:
             by_kind: defaultdict[Signature, list[Term]] = defaultdict(list)
@@ -99,9 +101,35 @@ class Invariants:
         for positions in _proper_subsets(kind[1] if self._groups[kind] else 0):
             is_narrower = any(set(one.positions) <= set(positions) for one in found)
             variable = StateVariable.of(fact, positions)
-            if not is_narrower and variable.key not in self._crowded(kind, positions):
+            if not is_narrower and self._is_variable(variable):
                 found.append(variable)
         return frozenset(found)
+
+    def _is_variable(self, variable: StateVariable) -> bool:
+        """A group may have had one fact by chance, so it must also have been seen to lose one.
+
+        Where groups like it have had several, it must have traded one fact for another.
+        """
+        kind, positions, key = variable
+        if crowded := self._crowded(kind, positions):
+            return key not in crowded and key in self._traded(kind, positions)
+        return not self._transitions or any(gone for gone, _ in self._changes(kind))
+
+    def _changes_of(self, kind: Signature) -> list[tuple[list[Term], list[Term]]]:
+        """For each transition, the facts of this kind that went, and those that came."""
+        return [
+            (
+                [fact for fact in state - after if signature(fact) == kind],
+                [fact for fact in after - state if signature(fact) == kind],
+            )
+            for (state, _), after in self._transitions.items()
+        ]
+
+    def _traded_keys(self, kind: Signature, positions: tuple[int, ...]) -> set[tuple[Term, ...]]:
+        def keys(facts: list[Term]) -> set[tuple[Term, ...]]:
+            return {StateVariable.of(fact, positions).key for fact in facts}
+
+        return {key for gone, come in self._changes(kind) for key in keys(gone) & keys(come)}
 
     def _crowded_keys(self, kind: Signature, positions: tuple[int, ...]) -> set[tuple[Term, ...]]:
         """The keys that two facts have shared in some state."""

@@ -1,7 +1,7 @@
 """The additive heuristic (Bonet and Geffner 2001), computed backward from the goals.
 
-Conditions are expanded in the order of the least that a plan through them could cost, so a goal that
-is near is estimated without looking at the rest of the game.
+Conditions are expanded in the order of the least that a plan through them could cost, so a goal
+that is near is estimated without looking at the rest of the game.
 """
 
 from __future__ import annotations
@@ -26,7 +26,8 @@ class RelaxedPlan:
     """The cheapest way to each goal from a state, if no move made anything false.
 
     `best` has the achiever of each condition that is false. `allows` says whether an achiever of a
-    condition may be used. `work` counts the achievers that were weighed, of at most `most_work`.
+    condition may be used, and `choices` counts those that could be used at once.
+    `work` counts the achievers that were weighed, of at most `most_work`.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class RelaxedPlan:
         most_work: float,
     ) -> None:
         self.best: dict[Term, Achiever] = {}
+        self.choices = Counter[Term]()
         self.work = 0
         self._holds = achievers.model.world.holds
         self._achievers = achievers
@@ -74,6 +76,7 @@ class RelaxedPlan:
         self.work += len(ways) + 1
         weighed = [(way, list(filter(self.cost, way.conditions))) for way in ways]
         ready = [pair for pair in weighed if not pair[1]]
+        self.choices[condition] = len(ready)
         for way, open_conditions in ready[:1] or weighed:
             for other in open_conditions:
                 self._users[other].append((condition, way))
@@ -100,7 +103,7 @@ class RelaxedPlan:
         found: dict[Term, None] = {}
         pending = [condition]
         while pending:
-            way = self.best.get(pending.pop())
+            way = self._way(pending.pop())
             for other in way.conditions if way else ():
                 if other not in found:
                     found[other] = None
@@ -108,16 +111,17 @@ class RelaxedPlan:
         return found
 
     def opened(self, condition: Term) -> list[Term]:
-        """The condition as ground literals: a formula gives way to the parts of its best achiever."""
-        atom = condition[1] if name_of(condition) == "not" else condition
-        if name_of(atom) not in CONNECTIVES and not variables(atom):
+        """The condition as ground literals: a formula gives way to its best achiever's parts."""
+        if _is_literal(condition):
             return [condition]
-        way = self.best.get(condition) or self._witness(condition)
+        way = self._way(condition)
         return [one for part in (way.conditions if way else ()) for one in self.opened(part)]
 
-    def _witness(self, formula: Term) -> Achiever | None:
-        """The way in which a formula holds already."""
-        ways = () if self.cost(formula) else self._achievers.of(formula, self._state)
+    def _way(self, condition: Term) -> Achiever | None:
+        """Its best achiever, or for a formula that holds already, the parts that make it true."""
+        if self.cost(condition) or _is_literal(condition):
+            return self.best.get(condition)
+        ways = self._achievers.of(condition, self._state)
         return next((way for way in ways if not any(map(self.cost, way.conditions))), None)
 
     def waits(self, conditions: Sequence[Term]) -> Counter[Term]:
@@ -142,4 +146,13 @@ class RelaxedPlan:
 
     def _is_undone(self, goal: Term, condition: Term) -> bool:
         """Whether every way to restore the condition makes the goal false."""
-        return all(goal[-1] in way.deletes for way in self._achievers.of(condition, self._state))
+        clash = self._achievers.model.invariants.clash
+        return all(
+            goal[-1] in way.deletes or any(clash(goal, other) for other in way.conditions)
+            for way in self._achievers.of(condition, self._state)
+        )
+
+
+def _is_literal(condition: Term) -> bool:
+    atom = condition[1] if name_of(condition) == "not" else condition
+    return name_of(atom) not in CONNECTIVES and not variables(atom)

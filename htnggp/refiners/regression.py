@@ -1,8 +1,8 @@
 """The refiner that plans by regression through learned operators, with nothing ground beforehand.
 
-`win` takes the nearest goal that spoils no other. A condition is achieved by the move that a relaxed
-plan chooses for it, and that move's preconditions become subtasks. Where a state variable must pass
-through several values, their moves are siblings; if it is a place, they are one `go-to`.
+`win` takes the nearest goal that spoils no other. A condition is achieved by the move that a
+relaxed plan chooses for it, and that move's preconditions become subtasks. Where a state variable
+must pass through several values, their moves are siblings; if it is a place, they are a `go-to`.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from htnggp.analysis.achievers import Achiever, Achievers
 from htnggp.analysis.action_model import ActionModel
+from htnggp.analysis.action_schemas import ANY_MOVE
 from htnggp.analysis.goal_literals import goal_literals
 from htnggp.formats.gdl.keywords import TRUE
 from htnggp.heuristics.relaxation import RelaxedPlan
@@ -28,9 +29,10 @@ from htnggp.refiners.finishing import Unfinished
 from htnggp.refiners.tasks import ACHIEVE, FINISH, GO_TO, WIN, achieve, agenda, playing
 from htnggp.worlds.game_world import as_action
 
-_GOALS_WEIGHED = 32  # at a time
+_GOALS_WEIGHED = 81  # at a time
 _GOALS_TRIED = 3
 _ACHIEVERS_TRIED = 3
+_WAITING_MOVES_TRIED = 12
 _SETBACKS = 12  # and one more for each goal
 _TASKS_PER_MOVE = 6  # of the relaxed plans, beyond which it is going round in circles
 _SPARE_TASKS = 20
@@ -148,7 +150,8 @@ class Regression(Refiner):
                 yield agenda([FINISH])
             return
         waits = plan.waits(unmet)
-        unmet.sort(key=lambda goal: (waits[goal], self._postponed[goal], plan.cost(goal)))
+        unmet.sort(key=lambda goal: (plan.cost(goal), plan.choices[goal]))
+        unmet.sort(key=lambda goal: (waits[goal], self._postponed[goal]))
         for goal in [goal for goal in unmet if plan.cost(goal) < inf][:_GOALS_TRIED]:
             if goal not in self._goals:
                 self._goals.add(goal)
@@ -168,15 +171,20 @@ class Regression(Refiner):
                 yield agenda(self._subtasks(plan, plan.best[goal].conditions))
                 return
             steps, culprit = self._transitions(plan, goal), -1
-            if obstacles := self._obstacles(plan, steps):
-                yield self._clearing(obstacles, goal)
-            elif any(plan.cost(one) for step in steps for one in step.others) or steps[0].is_far:
+            is_ready = not steps[0].is_far and not any(
+                plan.cost(one) for step in steps for one in step.others
+            )
+            if steps[-1].move == ANY_MOVE and not is_ready:
+                yield self._events(plan, steps)
+            elif obstacles := self._obstacles(plan, steps):
+                yield self._in_turn("clear-the-way", [*obstacles, goal])
+            elif not is_ready:
                 yield self._network(plan, steps)
             else:
-                states = self._played(state, steps, kept)
-                culprit = min(len(states), len(steps)) - 1
-                if len(states) > len(steps):
-                    yield self._run(steps, states)
+                moves, states = self._played(state, steps, kept)
+                culprit = min(len(moves), len(steps) - 1)
+                if len(moves) == len(steps):
+                    yield self._run(steps, moves, states)
                 else:
                     self._setbacks_left -= 1
             kept.failed.add(steps[culprit][:2])
@@ -194,10 +202,10 @@ class Regression(Refiner):
         return steps[::-1]
 
     def _step(self, plan: RelaxedPlan, condition: Term) -> _Step:
-        way = plan.best[condition]
-        sources = (one for one in way.conditions if self._model.invariants.clash(one, condition))
-        source = next((one for one in sources if signature(one) == TRUE), None)
-        others = tuple(one for one in way.conditions if one != source)
+        way, clash = plan.best[condition], self._model.invariants.clash
+        needs = [one for whole in way.conditions for one in plan.opened(whole)]
+        source = next((one for one in needs if clash(one, condition)), None)
+        others = tuple(one for one in needs if one != source)
         is_far = source is not None and plan.cost(source) > 0
         return _Step(condition, way, way.move or "", source, others, is_far)
 
@@ -215,11 +223,18 @@ class Regression(Refiner):
         found = (one for step in blocked for other in step.others for one in plan.opened(other))
         return [one for one in dict.fromkeys(found) if plan.cost(one)]
 
-    def _clearing(self, obstacles: Sequence[Term], goal: Term) -> MethodInstance:
-        literals = [*obstacles, goal]
+    def _in_turn(self, method: str, literals: Sequence[Term]) -> MethodInstance:
+        """A task for each literal, which later ones may undo."""
         tasks = [achieve(self._world.written(one)) for one in literals]
         shape = Shape.chain(len(tasks), [Span("after", (index,)) for index in range(len(tasks))])
-        return MethodInstance("clear-the-way", shape, tasks, literals)
+        return MethodInstance(method, shape, tasks, literals)
+
+    def _events(self, plan: RelaxedPlan, steps: Sequence[_Step]) -> MethodInstance:
+        """The values that events count through; or what one event needs, and then the event."""
+        goal = steps[-1].condition
+        if steps[1:]:
+            return self._in_turn("in-stages", [step.condition for step in steps])
+        return self._in_turn(f"await-{words_of(goal)}", [*steps[0].others, goal])
 
     def _subtasks(self, plan: RelaxedPlan, conditions: Sequence[Term]) -> list[Term]:
         """A task for each condition. One that another would undo comes later."""
@@ -244,22 +259,34 @@ class Regression(Refiner):
         spans, literals = zip(*constraints, strict=True)
         return MethodInstance(_name(steps), Shape.chain(len(tasks), spans), tasks, literals)
 
-    def _played(self, state: Facts, steps: Sequence[_Step], kept: _Protections) -> list[Facts]:
-        """The state and those after it, for as long as each step does what the model says."""
-        world, states = self._world, [state]
+    def _played(
+        self, state: Facts, steps: Sequence[_Step], kept: _Protections
+    ) -> tuple[list[Term], list[Facts]]:
+        """The moves, and the states around them, for as long as each does what the model says."""
+        world, moves, states = self._world, list[Term](), [state]
         for step in steps:
-            after = world.apply(states[-1], as_action(step.move))
-            needed = step.condition, *kept.conditions
-            if after is None or not all(world.holds(after, one) for one in needed):
+            options = [step.move] if step.move != ANY_MOVE else world.legal(states[-1]) or []
+            for move in options[:_WAITING_MOVES_TRIED]:
+                after = world.apply(states[-1], as_action(move))
+                if after is not None and self._is_as_planned(after, step, kept):
+                    moves.append(move)
+                    states.append(after)
+                    break
+            else:
                 break
-            if world.score(after, world.check) is not None and not world.is_won(after):
-                break
-            states.append(after)
-        return states
+        return moves, states
 
-    def _run(self, steps: Sequence[_Step], states: Sequence[Facts]) -> MethodInstance:
+    def _is_as_planned(self, after: Facts, step: _Step, kept: _Protections) -> bool:
+        world = self._world
+        return all(world.holds(after, one) for one in (step.condition, *kept.conditions)) and (
+            world.score(after, world.check) is None or world.is_won(after)
+        )
+
+    def _run(
+        self, steps: Sequence[_Step], played: Sequence[Term], states: Sequence[Facts]
+    ) -> MethodInstance:
         """Moves that need nothing done between them."""
-        moves = playing([step.move for step in steps], method=_name(steps))
+        moves = playing(played, method=_name(steps))
         is_walk = self._model.invariants.is_walk
         changes = zip(states, states[1:], (step.condition[-1] for step in steps), strict=False)
         if all(starmap(is_walk, changes)) and (
@@ -270,4 +297,5 @@ class Regression(Refiner):
 
 
 def _name(steps: Sequence[_Step]) -> str:
-    return f"{words_of(steps[-1].condition)}-by-{name_of(steps[-1].move)}"
+    move = "waiting" if steps[-1].move == ANY_MOVE else name_of(steps[-1].move)
+    return f"{words_of(steps[-1].condition)}-by-{move}"
