@@ -64,6 +64,7 @@ class RelaxedPlan:
             was_open, dearest = dearest == inf, max(map(self.cost, goals))
             if was_open and dearest < inf:
                 most_work = min(most_work, _FURTHER_WORK * self.work + _LEAST_FURTHER_WORK)
+        self.is_dead_end = not frontier and inf in map(self.cost, goals)
 
     def cost(self, condition: Term) -> float:
         """In moves. It is 0 for what holds, and infinite for what is out of reach."""

@@ -18,7 +18,7 @@ from htnggp.analysis.achievers import Achiever, Achievers
 from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.action_schemas import ANY_MOVE
 from htnggp.analysis.goal_literals import goal_literals
-from htnggp.formats.gdl.keywords import TRUE
+from htnggp.formats.gdl.keywords import TERMINAL, TRUE
 from htnggp.heuristics.relaxation import RelaxedPlan
 from htnggp.htn.derivations import Derivation, Instances, MethodInstance, Refiner
 from htnggp.logic.clauses import negate
@@ -26,7 +26,16 @@ from htnggp.logic.patterns import words_of
 from htnggp.logic.terms import Facts, Term, name_of, signature, variables
 from htnggp.model.shapes import Shape, Span
 from htnggp.refiners.finishing import Unfinished
-from htnggp.refiners.tasks import ACHIEVE, FINISH, GO_TO, WIN, achieve, agenda, playing
+from htnggp.refiners.tasks import (
+    ACHIEVE,
+    FINISH,
+    GO_TO,
+    WIN,
+    achieve,
+    agenda,
+    conditions_of,
+    playing,
+)
 from htnggp.worlds.game_world import as_action
 
 _GOALS_WEIGHED = 81  # at a time
@@ -64,6 +73,23 @@ class _NextGoal(Unfinished):
         network = agenda([child.task for child in children])
         network.origin = self.origin
         return Derivation(WIN, network, list(enumerate(children)))
+
+
+class _Parts(Unfinished):
+    """Tasks that add up to their parent. The tree has no level that only repeats another."""
+
+    def finished(self, derivation: Derivation) -> Derivation:
+        task = derivation.task
+        children = [child for _, child in derivation.children if child.children]
+        if len(children) == 1:
+            is_same = conditions_of(children[0].task) == conditions_of(task)
+            return children[0] if is_same else children[0]._replace(task=task)
+        if not children or children[-1].task != task:
+            return derivation
+        children[-1:] = [child for _, child in children[-1].children]
+        network = _in_turn(self.method or "", [child.task for child in children])
+        network.origin = self.origin
+        return Derivation(task, network, list(enumerate(children)))
 
 
 class _Walk(Unfinished):
@@ -109,8 +135,11 @@ class Regression(Refiner):
         self._most_work = _WORK + _WORK_PER_FACT * len(world.engine.rulebook.clauses)
         self._setbacks_left = _SETBACKS
         self._tasks_left = float(_SPARE_TASKS)
+        self._work_left = 2 * self._most_work
         self._goals: set[Term] = set()
         self._postponed = Counter[Term]()
+        self._latest_goal: Term = WIN
+        self._final_goals: set[Term] = set()  # the game ended on the way to them
 
     def refine(self, state: Facts, task: Term, protected: Collection[Term]) -> Instances:
         world = self._world
@@ -118,7 +147,9 @@ class Regression(Refiner):
             task in (WIN, FINISH) and world.is_won(state)
         ):
             yield playing(())
-        elif self._has_patience() and world.score(state, world.check) is None:
+        elif world.score(state, world.check) is not None:
+            self._final_goals.add(self._latest_goal)
+        elif self._has_patience():
             self._tasks_left -= 1
             protections = _Protections(self._model, set(map(world.read, protected)), set())
             instances: Iterator[MethodInstance] = iter(())
@@ -126,18 +157,20 @@ class Regression(Refiner):
                 instances = self._next_goals(state, protections)
             elif signature(task) == ACHIEVE and not variables(task):
                 instances = self._ways(state, world.read(task[1]), protections)
-            for instance in instances:
+            for number, instance in enumerate(instances):
                 world.budget.spend("expanded")
+                self._setbacks_left -= bool(number)
                 yield instance
-                self._setbacks_left -= 1
                 if not self._has_patience():
                     return
 
     def _has_patience(self) -> bool:
-        return self._setbacks_left > 0 and self._tasks_left > 0
+        return min(self._setbacks_left, self._tasks_left, self._work_left) > 0
 
     def _relaxed(self, state: Facts, goals: Sequence[Term], kept: _Protections) -> RelaxedPlan:
-        return RelaxedPlan(self._achievers, state, goals, kept.allow, self._most_work)
+        plan = RelaxedPlan(self._achievers, state, goals, kept.allow, self._most_work)
+        self._work_left -= plan.work
+        return plan
 
     def _next_goals(self, state: Facts, protections: _Protections) -> Iterator[MethodInstance]:
         world = self._world
@@ -145,22 +178,26 @@ class Regression(Refiner):
         unmet = [goal for goal in goals if not world.holds(state, goal)]
         unmet = sorted(unmet, key=self._postponed.__getitem__)[:_GOALS_WEIGHED]
         plan = self._relaxed(state, unmet, protections)
-        if not any(plan.cost(goal) < inf for goal in unmet):
-            if self._goals:  # time may have to pass, which no operator makes it do
+        if plan.is_dead_end:
+            if unmet == [TERMINAL[0]]:
                 yield agenda([FINISH])
             return
         waits = plan.waits(unmet)
         unmet.sort(key=lambda goal: (plan.cost(goal), plan.choices[goal]))
-        unmet.sort(key=lambda goal: (waits[goal], self._postponed[goal]))
-        for goal in [goal for goal in unmet if plan.cost(goal) < inf][:_GOALS_TRIED]:
+        unmet.sort(key=lambda goal: (goal in self._final_goals, waits[goal], self._postponed[goal]))
+        is_order_free = not waits.total() and all(plan.cost(goal) == 1 for goal in unmet)
+        near = [goal for goal in unmet if plan.cost(goal) < inf]
+        for goal in near[: 1 if is_order_free else _GOALS_TRIED]:
+            self._latest_goal = goal
             if goal not in self._goals:
                 self._goals.add(goal)
                 self._setbacks_left += 1
                 self._tasks_left += _TASKS_PER_MOVE * plan.cost(goal)
+                self._work_left += (2 + len(plan.support(goal)) // 4) * plan.work
             parts = plan.opened(goal) or [goal]
             network = agenda([achieve(*map(world.written, parts)), WIN])
             yield _NextGoal("", network.shape, network.subtasks, network.literals)
-            self._postponed[goal] += 1
+            self._postponed[goal] += not is_order_free
 
     def _ways(self, state: Facts, goal: Term, kept: _Protections) -> Iterator[MethodInstance]:
         for _ in range(_ACHIEVERS_TRIED):
@@ -168,7 +205,8 @@ class Regression(Refiner):
             if goal not in plan.best:
                 return
             if plan.best[goal].move is None:
-                yield agenda(self._subtasks(plan, plan.best[goal].conditions))
+                network = agenda(self._subtasks(plan, plan.best[goal].conditions))
+                yield _Parts("", network.shape, network.subtasks, network.literals)
                 return
             steps, culprit = self._transitions(plan, goal), -1
             is_ready = not steps[0].is_far and not any(
@@ -177,7 +215,7 @@ class Regression(Refiner):
             if steps[-1].move == ANY_MOVE and not is_ready:
                 yield self._events(plan, steps)
             elif obstacles := self._obstacles(plan, steps):
-                yield self._in_turn("clear-the-way", [*obstacles, goal])
+                yield self._stages("clear-the-way", [*obstacles, goal])
             elif not is_ready:
                 yield self._network(plan, steps)
             else:
@@ -223,18 +261,16 @@ class Regression(Refiner):
         found = (one for step in blocked for other in step.others for one in plan.opened(other))
         return [one for one in dict.fromkeys(found) if plan.cost(one)]
 
-    def _in_turn(self, method: str, literals: Sequence[Term]) -> MethodInstance:
-        """A task for each literal, which later ones may undo."""
-        tasks = [achieve(self._world.written(one)) for one in literals]
-        shape = Shape.chain(len(tasks), [Span("after", (index,)) for index in range(len(tasks))])
-        return MethodInstance(method, shape, tasks, literals)
+    def _stages(self, method: str, literals: Sequence[Term]) -> MethodInstance:
+        network = _in_turn(method, [achieve(self._world.written(one)) for one in literals])
+        return _Parts(method, network.shape, network.subtasks, network.literals)
 
     def _events(self, plan: RelaxedPlan, steps: Sequence[_Step]) -> MethodInstance:
         """The values that events count through; or what one event needs, and then the event."""
         goal = steps[-1].condition
         if steps[1:]:
-            return self._in_turn("in-stages", [step.condition for step in steps])
-        return self._in_turn(f"await-{words_of(goal)}", [*steps[0].others, goal])
+            return self._stages("in-stages", [step.condition for step in steps])
+        return self._stages(f"await-{words_of(goal)}", [*steps[0].others, goal])
 
     def _subtasks(self, plan: RelaxedPlan, conditions: Sequence[Term]) -> list[Term]:
         """A task for each condition. One that another would undo comes later."""
@@ -294,6 +330,13 @@ class Regression(Refiner):
         ):
             return _Walk("", moves.shape, moves.subtasks)
         return moves
+
+
+def _in_turn(method: str, tasks: Sequence[Term]) -> MethodInstance:
+    """The tasks in order. A later one may undo an earlier one."""
+    promises = [(n, one) for n, task in enumerate(tasks) for one in conditions_of(task)]
+    shape = Shape.chain(len(tasks), [Span("after", (n,)) for n, _ in promises])
+    return MethodInstance(method, shape, tasks, [one for _, one in promises])
 
 
 def _name(steps: Sequence[_Step]) -> str:
