@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
+from random import Random
 
 from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema, read_operator
 from htnggp.analysis.dynamics import ticking_kinds
@@ -11,16 +13,11 @@ from htnggp.analysis.invariants import Invariants
 from htnggp.analysis.recognition import behind_moves
 from htnggp.formats.gdl.keywords import DOES, GAME_RELATIONS, TRUE
 from htnggp.logic.clauses import Clause
-from htnggp.logic.terms import (
-    Facts,
-    Signature,
-    Term,
-    is_variable,
-    signature,
-    subterms,
-)
+from htnggp.logic.terms import Facts, Signature, Term, is_variable, signature, subterms
 from htnggp.model.operators import LearnedOperator
 from htnggp.worlds.game_world import GameWorld
+
+_PREDICTED_STEPS = 40
 
 
 class ActionModel:
@@ -38,36 +35,49 @@ class ActionModel:
         conjectures: Sequence[ActionSchema] = (),
     ) -> None:
         self.world = world
-        self.operators = tuple(operators)
-        self.schemas = [read_operator(world.engine, operator) for operator in self.operators]
-        self.conjectures = conjectures
-        self.facts_behind = cache(self._facts_behind)
+        self.revisions = -1
         self._dependencies = world.engine.rulebook.dependencies
         self._views = self._dependencies.resting_on([TRUE]) - {TRUE}
+        self.revise(operators, conjectures)
+
+    def revise(
+        self, operators: Iterable[LearnedOperator], conjectures: Sequence[ActionSchema]
+    ) -> None:
+        """Take other operators. Whatever was worked out before `revisions` rose is out of date."""
+        self.revisions += 1
+        self.operators = tuple(operators)
+        self.schemas = [read_operator(self.world.engine, one) for one in self.operators]
+        self.conjectures = conjectures
+        self.facts_behind = cache(self._facts_behind)
         self._changing = {
             signature(effect.fact)
             for schema in (*self.schemas, *conjectures)
             for effect in schema.effects
         }
+        vars(self).pop("invariants", None)
 
-    def _applicable(self, state: Facts) -> Iterator[tuple[ActionSchema, list[Term]]]:
-        for schema in self.schemas:
-            query = self.world.queries.compile(ANY_MOVE, schema.move, schema.precondition)
-            yield schema, query(state, ANY_MOVE) if query else []
+    def _moves(self, schema: ActionSchema, state: Facts, move: Term = ANY_MOVE) -> list[Term]:
+        """The moves that the schema allows: all of them, or just the one that is given."""
+        given = ANY_MOVE if move == ANY_MOVE else schema.move
+        query = self.world.queries.compile(given, schema.move, schema.precondition)
+        return query(state, move) if query else []
 
     def legal(self, state: Facts) -> set[Term]:
         """The moves that the operators predict to be legal."""
-        return {move for _, moves in self._applicable(state) for move in moves} - {ANY_MOVE}
+        return {move for one in self.schemas for move in self._moves(one, state)} - {ANY_MOVE}
 
-    def next(self, state: Facts, move: Term) -> Facts:
-        """The state that the operators and events predict after the move."""
+    def next(self, state: Facts, move: Term) -> Facts | None:
+        """The state that the operators and events predict, or None if no operator applies."""
         changed: dict[bool, set[Term]] = {False: set(), True: set()}
-        for schema, moves in self._applicable(state):
+        is_legal = False
+        for schema in self.schemas:
             own = ANY_MOVE if schema.move == ANY_MOVE else move
-            for effect in schema.effects if own in moves else ():
-                facts = schema.changes(self.world.queries, effect, state, own)
-                changed[effect.adds] |= facts or set()
-        return state - changed[False] | changed[True]
+            if signature(own) == signature(schema.move) and self._moves(schema, state, own):
+                is_legal |= own == move
+                for effect in schema.effects:
+                    facts = schema.changes(self.world.queries, effect, state, own)
+                    changed[effect.adds] |= facts or set()
+        return state - changed[False] | changed[True] if is_legal else None
 
     def _facts_behind(self, formula: Term) -> frozenset[Signature]:
         """The kinds of changing fact that a formula rests on."""
@@ -83,10 +93,27 @@ class ActionModel:
 
     @cached_property
     def invariants(self) -> Invariants:
-        """Found once, from the start and the experiments that have been made by then."""
-        states = {self.world.start, *self.world.experiments.values()}
-        clocks = ticking_kinds(self.world.engine.rulebook)
-        return Invariants(states, clocks, self.world.experiments)
+        """Found from the experiments so far, or with none, from play that the operators predict."""
+        world = self.world
+        transitions = world.experiments or self._predicted_play()
+        states = {world.start, *transitions.values()}
+        return Invariants(states, ticking_kinds(world.engine.rulebook), transitions)
+
+    def _predicted_play(self) -> dict[tuple[Facts, Term], Facts]:
+        """A random walk that favours the kinds of move that it has made least."""
+        chance, made, state = Random(0), Counter[Signature](), self.world.start
+        transitions: dict[tuple[Facts, Term], Facts] = {}
+        for _ in range(_PREDICTED_STEPS):
+            moves = sorted(self.legal(state), key=str)
+            move = min(moves, key=lambda one: (made[signature(one)], chance.random()), default=None)
+            if move is None or (after := self.next(state, move)) is None:
+                state = self.world.start
+                continue
+            self.world.budget.spend("reachability")
+            made[signature(move)] += 1
+            transitions[state, move] = after
+            state = after
+        return transitions
 
     def is_place(self, condition: Term) -> bool:
         """Whether some operator needs such a fact and leaves it true, as with where one stands."""

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import read_formula
+from htnggp.logic.patterns import standard_form
+from htnggp.logic.terms import Signature, Term, parse_term, signature
 from htnggp.model.tasks import Frozen, Operator, Sentence
 
 
@@ -25,3 +29,18 @@ class LearnedOperator(Operator):
 
     move: Sentence | None = None
     evidence: Evidence
+
+    @property
+    def kind(self) -> Signature | None:
+        """The name and arity of its move. An event has none."""
+        return signature(parse_term(self.move)) if self.move else None
+
+    @property
+    def meaning(self) -> Term:
+        """The same for operators that differ only in the names and the order of their parts."""
+        parts = [
+            (role, part)
+            for role, text in (("if", self.precondition), ("then", self.effect))
+            for part in parts_of("and", read_formula(text))
+        ]
+        return standard_form([read_formula(self.move)], parts)[0]

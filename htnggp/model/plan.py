@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 from html import escape
 from importlib import import_module
@@ -73,6 +74,14 @@ class Repair(Frozen):
     afresh: str | None = None
 
 
+class Relearned(Frozen):
+    """An operator or a method that planning added or revised, and why."""
+
+    kind: Literal["operator", "method"]
+    name: str
+    reason: str
+
+
 class Plan(Stored):
     """The result of planning. With no plan to show, `moves` is empty and `tree` is None.
 
@@ -81,7 +90,7 @@ class Plan(Stored):
     """
 
     format: Literal["htnggp-plan"] = "htnggp-plan"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     status: Status
     reason: str | None = None
     failure: Failure | None = None
@@ -91,6 +100,7 @@ class Plan(Stored):
     root: NonNegativeInt | None = None
     nodes: tuple[Node, ...] = ()
     repair: Repair | None = None
+    relearned: tuple[Relearned, ...] | None = None
     analogies: tuple[Analogy, ...] | None = None
     stats: Stats = Stats.model_construct()
     game: Setting | None = None
@@ -99,6 +109,11 @@ class Plan(Stored):
     @cached_property
     def tree(self) -> Tree | None:
         return None if self.root is None else Tree(root=self.root, nodes=self.nodes)
+
+    def _having_relearned(self, relearned: Collection[Relearned]) -> Plan:
+        """Version 1 has no `relearned`, so only a plan that needs the field is of version 2."""
+        update = {"relearned": tuple(relearned), "version": 2}
+        return self.model_copy(update=update) if relearned else self
 
     def __repr__(self) -> str:
         score = "" if self.score is None else f", score {self.score}"

@@ -7,7 +7,6 @@ from itertools import islice
 from math import inf
 
 from htnggp.analysis.achievers import Achievers
-from htnggp.analysis.action_model import ActionModel
 from htnggp.htn.derivations import Derivation, Instances, Refiner
 from htnggp.learning.library import Library, entry_for
 from htnggp.logic.terms import Facts, Term, variables
@@ -33,9 +32,10 @@ _SOLUTIONS_PER_TASK = 2
 def stored_methods(puzzle: Puzzle, library: Library) -> StoredMethods | None:
     """None if the library has no methods for the game, or the game has no win."""
     entry = entry_for(library, puzzle.engine.rulebook)
+    puzzle.stored_operators = entry.operators if entry else ()
     if entry is None or not entry.methods or puzzle.world.target is None:
         return None
-    return StoredMethods(ActionModel(puzzle.world, entry.operators), entry.methods)
+    return StoredMethods(puzzle.model, entry.methods)
 
 
 def recall(puzzle: Puzzle, library: Library, search: bool) -> Derivation | None:
@@ -51,10 +51,12 @@ def recall(puzzle: Puzzle, library: Library, search: bool) -> Derivation | None:
             wins(world, [methods, BriefSearch(puzzle)], puzzle.start, share=_SHARE_WITH_SEARCHES),
         ]
     found = next((derivation for attempt in attempts for derivation in attempt), None)
+    if found is None and puzzle.monitor.revise(is_stuck=not search):
+        return recall(puzzle, library, search)
     return finished(world, found) if found else None
 
 
-def regress(puzzle: Puzzle) -> Derivation | None:
+def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation | None:
     """A win by regression through learned operators: alone, and then with a few searches."""
     world = puzzle.world
     if world.target is None or world.score(puzzle.start, world.check) is not None:
@@ -63,13 +65,15 @@ def regress(puzzle: Puzzle) -> Derivation | None:
     puzzle.budget.report("planning with learned operators")
     for searches in ([], [BriefSearch(puzzle)]):
         chain = [Regression(achievers), *searches]
-        for found in wins(world, chain, puzzle.start, patience=inf, share=_SHARE_FOR_REGRESSION):
+        for found in wins(world, chain, puzzle.start, patience=inf, share=share):
             root = finished(world, found)
             while len(root.children) == 1 and any(
                 child.refinement for _, child in root.children[0][1].children
             ):
                 root = root.children[0][1]._replace(task=WIN)
             return root
+        if puzzle.monitor.revise(is_stuck=True):
+            return regress(puzzle, share / 2)
     return None
 
 

@@ -32,6 +32,7 @@ def verified_plan(
     reason: str | None = None,
 ) -> Plan:
     verdict = replay(puzzle.world, moves, tree)
+    relearned = puzzle.relearned()
     return Plan(
         status=status,
         reason=reason,
@@ -42,7 +43,7 @@ def verified_plan(
         nodes=tree.nodes,
         stats=Stats.of(puzzle.budget),
         game=setting,
-    )
+    )._having_relearned(relearned)
 
 
 def empty_plan(setting: Setting, budget: Budget, status: Status, reason: str) -> Plan:

@@ -11,8 +11,10 @@ from htnggp.budget import Budget
 from htnggp.circuit.readings import FINAL
 from htnggp.errors import LimitError
 from htnggp.htn.derivations import Derivation, actions_of, parents_first
-from htnggp.learning.operators.learner import first_model
+from htnggp.learning.operators.monitoring import Monitor
 from htnggp.logic.terms import Facts, Term, format_term
+from htnggp.model.operators import LearnedOperator
+from htnggp.model.plan import Relearned
 from htnggp.planner.impossibility import score_bound, why_no_score
 from htnggp.planner.portfolios import StandIn, whole_game
 from htnggp.planner.pruning import PruningRules
@@ -57,6 +59,7 @@ class Puzzle:
         self.start = start
         self.goal = goal
         self.world = GameWorld(engine, budget, start, goal)
+        self.stored_operators: Sequence[LearnedOperator] = ()
         self._seed = seed
         self.is_guided = is_guided
         self._seconds_per_step: float | None = None
@@ -74,9 +77,20 @@ class Puzzle:
         return space if isinstance(space, CircuitSpace) else None
 
     @cached_property
+    def monitor(self) -> Monitor:
+        return Monitor(self.world, self.stored_operators, self._seed)
+
+    @property
     def model(self) -> ActionModel:
-        """What a few experiments show of the game's moves."""
-        return first_model(self.world, self._seed)
+        """The `stored_operators`, or what a few experiments show of the game's moves."""
+        return self.monitor.model
+
+    def relearned(self) -> list[Relearned]:
+        """The operators that play has shown to be wrong, each of them revised by now."""
+        if "monitor" not in vars(self):
+            return []
+        self.monitor.revise()
+        return list(self.monitor.relearned.values())
 
     def afresh(self, budget: Budget) -> Puzzle:
         return Puzzle(self.engine, budget, self.start, self.goal, self._seed, self.is_guided)

@@ -24,6 +24,7 @@ def plan_text(plan: Plan, depth: int | None = None, constraints: bool = False) -
         lines.append(plan.lurd)
     if plan.tree:
         lines += [*change_lines(plan), *map(headline, plan.analogies or ())]
+        lines += [f"relearned {one.kind} {one.name}: {one.reason}" for one in plan.relearned or ()]
         lines += ["", *_tree_lines(plan.tree, depth, constraints)]
     return printable("\n".join(lines))
 

@@ -38,7 +38,8 @@ class GameWorld(World):
     """Plays a game by its rules. It charges each transition to the budget once, and remembers it.
 
     Play begins at `start`, and `goal` stands in for a win. `experiments` holds the transitions that
-    were played to learn from. Each of `observers` is told of every other new transition.
+    were played to learn from. Each of `observers` is told of every other new transition, and
+    with None for its outcome, of each action that did not apply.
     """
 
     def __init__(
@@ -50,7 +51,7 @@ class GameWorld(World):
         self.start = engine.prover.initial(self.check) if start is None else start
         self.goal = goal
         self.experiments: dict[tuple[Facts, Term], Facts] = {}
-        self.observers: list[Callable[[Facts, Term, Facts], None]] = []
+        self.observers: list[Callable[[Facts, Term, Facts | None], None]] = []
         self.read = cache(self._read)
         self._prover = engine.prover
         self._steps: dict[tuple[Facts, Term], Facts] = {}
@@ -134,6 +135,8 @@ class GameWorld(World):
         try:
             return self.step(state, action[1], self.check)
         except IllegalMoveError:
+            for observer in self.observers:
+                observer(state, action[1], None)
             return None
 
     def _read(self, formula: Term) -> Term:

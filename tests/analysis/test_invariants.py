@@ -1,6 +1,6 @@
 import htnggp
 from htnggp.budget import Budget
-from htnggp.learning.operators.learner import first_model
+from htnggp.learning.operators.monitoring import Monitor
 from htnggp.worlds.game import engine_of
 from htnggp.worlds.game_world import GameWorld
 
@@ -21,7 +21,7 @@ GUARDED = """
 
 def world_and_invariants(game):
     world = GameWorld(engine_of(game), Budget(states=5000))
-    return world, first_model(world).invariants
+    return world, Monitor(world).model.invariants
 
 
 def test_a_block_is_on_one_thing_but_many_blocks_are_clear():

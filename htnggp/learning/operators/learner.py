@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema
 from htnggp.budget import Budget, Check
 from htnggp.errors import LimitError
@@ -16,15 +15,13 @@ from htnggp.learning.operators.hypotheses import Beliefs, Hypothesis, common_eff
 from htnggp.learning.operators.simplification import Simplifier, event_of, schema_of
 from htnggp.learning.operators.tidying import Tidier
 from htnggp.learning.operators.writing import operator_of
-from htnggp.logic.terms import name_of, signature
+from htnggp.logic.terms import Facts, Term, name_of, signature
 from htnggp.model.operators import LearnedOperator
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game_world import GameWorld
 from htnggp.worlds.queries import Queries
 
 MAX_EXPERIMENTS = 5000
-_FIRST_EXPERIMENTS = 40
-_SHARE_FOR_FIRST = 0.1  # of the time and the states that are left
 _MIN_QUIET = 1500  # experiments that teach nothing, after which a game with no open effect is known
 
 
@@ -72,6 +69,16 @@ class Learner:
                 news, quiet = self.beliefs.news, quiet + 1 if news == self.beliefs.news else 0
                 if quiet >= _MIN_QUIET and not self.unseen_effects():
                     break
+
+    def observe(self, state: Facts, move: Term) -> Facts | None:
+        """Learn from a move that someone else chose. Returns its outcome, if it is legal."""
+        legal = self.world.legal(state) or []
+        self.beliefs.observe_legal(state, legal)
+        if move not in legal:
+            return None
+        after = self.world.experiment(state, move)
+        self.beliefs.observe_transition(state, move, after)
+        return after
 
     def operators(self) -> list[LearnedOperator]:
         """What is believed now: operators, then events. They are simplified while time lasts."""
@@ -173,12 +180,3 @@ def learn_operators(
     learner.experiment(limit)
     learner.check = until(budget, 0.7)
     return learner.operators(), learner
-
-
-def first_model(world: GameWorld, seed: int = 0) -> ActionModel:
-    """An action model from a few experiments, which is enough to begin planning with."""
-    budget = world.budget
-    budget.report("experimenting")
-    learner = Learner(world.engine, world, until(budget, _SHARE_FOR_FIRST), seed)
-    learner.experiment(min(_FIRST_EXPERIMENTS, int(_SHARE_FOR_FIRST * budget.states_left)))
-    return ActionModel(world, learner.operators(), learner.conjectures())

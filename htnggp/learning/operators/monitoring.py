@@ -1,0 +1,131 @@
+"""Execution monitoring: play is held against the action model, and a surprise revises it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+from htnggp.analysis.action_model import ActionModel
+from htnggp.errors import LimitError
+from htnggp.learning.operators.learner import Learner, until
+from htnggp.logic.terms import Facts, Signature, Term, format_term, signature
+from htnggp.model.operators import LearnedOperator
+from htnggp.model.plan import Relearned
+from htnggp.worlds.game_world import GameWorld
+
+_FIRST_EXPERIMENTS = 40
+_SHARE = 0.1  # of the time and the states that are left, for the first model or for a revision
+_MOST_REVISIONS = 8  # each makes the planner begin again
+_MOST_COUNTEREXAMPLES = 12  # for one kind of move, between revisions
+# Listing every legal move can cost far more than playing one, so it is done for a few small states.
+_STATES_LISTED, _MOST_FACTS_LISTED = 64, 300
+
+
+class Monitor:
+    """Keeps `model` true to its world. It begins with `operators`, or else with a few experiments.
+
+    A wrong prediction is only noted, so the model never changes under a search. `revise` learns
+    from the notes, and `relearned` says what that changed.
+    """
+
+    def __init__(
+        self, world: GameWorld, operators: Sequence[LearnedOperator] = (), seed: int = 0
+    ) -> None:
+        self.model = ActionModel(world, operators)
+        self.relearned: dict[str, Relearned] = {}
+        self._world, self._seed = world, seed
+        self._learner: Learner | None = None
+        self._listed: set[Facts] = set()
+        self._counterexamples: dict[Signature, dict[tuple[Facts, Term], str]] = {}
+        if not operators:
+            learner = self._experiment()
+            self.model = ActionModel(world, learner.operators(), learner.conjectures())
+        world.observers.append(self.compare)
+
+    def _experiment(self) -> Learner:
+        world, budget = self._world, self._world.budget
+        budget.report("experimenting")
+        self._learner = Learner(world.engine, world, until(budget, _SHARE), self._seed)
+        self._learner.experiment(min(_FIRST_EXPERIMENTS, int(_SHARE * budget.states_left)))
+        return self._learner
+
+    def compare(self, state: Facts, move: Term, after: Facts | None) -> None:
+        """Note whatever the model gets wrong here. `after` is None if the move is not legal."""
+        with suppress(LimitError):
+            moves = {move: after}
+            is_small = len(self._listed) < _STATES_LISTED and len(state) <= _MOST_FACTS_LISTED
+            if is_small and state not in self._listed and (legal := self._world.legal(state)):
+                self._listed.add(state)
+                for other in sorted(self.model.legal(state).symmetric_difference(legal), key=str):
+                    moves.setdefault(other, state if other in legal else None)
+            for one, outcome in moves.items():
+                noted = self._counterexamples.setdefault(signature(one), {})
+                if len(noted) < _MOST_COUNTEREXAMPLES and (
+                    fault := _fault(self.model, state, one, outcome)
+                ):
+                    noted[state, one] = fault
+
+    def revise(self, is_stuck: bool = False) -> bool:
+        """Relearn each operator that was wrong. True if the model has changed.
+
+        If the planner `is_stuck`, experiments test the stored operators though none has failed.
+        """
+        model, before = self.model, self.model.revisions
+        if before >= _MOST_REVISIONS:
+            return False
+        is_doubted = is_stuck or any(self._counterexamples.values())
+        with suppress(LimitError):
+            if is_doubted and self._learner is None:
+                conjectures = self._experiment().conjectures()
+                for (state, move), after in self._world.experiments.items():
+                    self.compare(state, move, after)
+                if conjectures:
+                    model.revise(model.operators, conjectures)
+            if self._learner and any(self._counterexamples.values()):
+                self._relearn(self._learner)
+        return model.revisions > before
+
+    def _relearn(self, learner: Learner) -> None:
+        world, old = self._world, self.model.operators
+        wrong = {kind: noted for kind, noted in self._counterexamples.items() if noted}
+        self._counterexamples = {}
+        learner.check = until(world.budget, _SHARE)
+        cases = [(*one, learner.observe(*one)) for noted in wrong.values() for one in noted]
+        learned = learner.operators()
+        new = _replaced(old, learned, wrong)
+        trial = ActionModel(world, new)
+        if any(_fault(trial, *case) for case in cases):  # then an event is at fault
+            new = _replaced(old, learned, {None, *wrong, *(one.kind for one in learned)})
+        reasons = {kind: next(iter(noted.values())) for kind, noted in wrong.items()}
+        changed = {one.meaning for one in old} ^ {one.meaning for one in new}
+        for one in (*old, *new):
+            if one.meaning in changed and (one.kind is None or one.kind in reasons):
+                reason = reasons[one.kind or next(iter(reasons))]
+                self.relearned.setdefault(
+                    one.name, Relearned(kind="operator", name=one.name, reason=reason)
+                )
+        if changed:
+            self.model.revise(new, learner.conjectures())
+
+
+def _replaced(
+    old: Sequence[LearnedOperator],
+    new: Sequence[LearnedOperator],
+    kinds: Collection[Signature | None],
+) -> list[LearnedOperator]:
+    kept = [one for one in old if one.kind not in kinds]
+    return [*kept, *(one for one in new if one.kind in kinds)]
+
+
+def _fault(model: ActionModel, state: Facts, move: Term, after: Facts | None) -> str | None:
+    """What the model gets wrong about one move, if anything."""
+    predicted, name = model.next(state, move), format_term(move)
+    if predicted == after or model.world.score(state, model.world.check) is not None:
+        return None
+    if after is None:
+        return f"{name} was predicted to be legal, and was not"
+    if predicted is None:
+        return f"{name} was legal, and was predicted not to be"
+    fact = min(predicted ^ after, key=str)
+    seen, foreseen = ("true", "false") if fact in after else ("false", "true")
+    return f"after {name}, {format_term(fact)} was {seen}, and was predicted {foreseen}"
