@@ -8,16 +8,15 @@ read outwards from both ends. Each place that is looked at counts as one state.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from heapq import heappop, heappush
 from itertools import count, pairwise
 from typing import NamedTuple
 
 from htnggp.analysis.action_model import ActionModel
-from htnggp.analysis.relations import static_relations
 from htnggp.budget import Budget
+from htnggp.heuristics.coordinates import Coordinates
 from htnggp.logic.patterns import match
-from htnggp.logic.terms import Facts, Term, arguments, signature, substitute, subterms
+from htnggp.logic.terms import Facts, Term, arguments, signature, substitute
 
 NEARER = "nearer"
 
@@ -44,6 +43,7 @@ class Routes:
         self._model = model
         self._strides = strides
         self._budget = budget
+        self._gap = Coordinates(model.world).gap
         self._kinds = {
             kind for one in strides for part in one.conditions for kind in model.facts_behind(part)
         }
@@ -81,18 +81,6 @@ class Routes:
             if (values := match(here, place)) is not None
             for way in self._model.world.solve(state, conditions, values)
         ]
-
-    @cached_property
-    def _scales(self) -> list[dict[Term, int]]:
-        relations = static_relations(self._model.world.engine, self._model.world.check)
-        chains = [chain for one in relations for chain in (one.chain, *one.slices) if chain]
-        return [{value: number for number, value in enumerate(chain)} for chain in chains]
-
-    def _gap(self, place: Term, target: Term) -> int:
-        return sum(
-            next((abs(s[one] - s[other]) for s in self._scales if one in s and other in s), 0)
-            for one, other in zip(subterms(place), subterms(target), strict=False)
-        )
 
     def _route(self, here: Term, target: Term, neighbours: _Neighbours) -> list[Term]:
         if not self._gap(here, target):
