@@ -8,7 +8,7 @@ replanned first, and the repair climbs only when that fails too.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -36,6 +36,18 @@ class OldTask:
     children: list[OldTask] = field(default_factory=list)
     shape: Shape | None = None
     literals: list[Any] = field(default_factory=list)
+    parent: OldTask | None = field(default=None, repr=False)
+
+    @property
+    def steps(self) -> range:
+        return range(*self.extent)
+
+    def lineage(self) -> Iterator[OldTask]:
+        """Itself, its parent, and so on up to the root."""
+        old: OldTask | None = self
+        while old is not None:
+            yield old
+            old = old.parent
 
 
 class Replayed(MethodInstance):
@@ -86,6 +98,8 @@ def remainder(
         ]
         spans = list(spans_of(constraints, rank))
         old.children = [left[child] for child in kept]
+        for child in old.children:
+            child.parent = old
         old.work = max(1, sum(child.work for child in old.children))
         old.shape = Shape(len(kept), orderings, [span for span, _ in spans])
         old.literals = [read_literal(literal) for _, literal in spans]
@@ -207,7 +221,8 @@ def change_of(derivation: Derivation) -> Change:
     old = _old_task(derivation)
     if old is None:
         return "repaired" if isinstance(derivation.task, OldTask) else "added"
-    if any(_old_task(child) is not old.children[index] for index, child in derivation.children):
+    now = {index: _old_task(child) for index, child in derivation.children}
+    if now != dict(enumerate(old.children)):
         return "repaired"
     # Where subtasks interleave, the world has kept the old order. Blocks may have changed it.
     extents = [old.children[index].extent for index, _ in derivation.children]
