@@ -26,10 +26,10 @@ class Coordinates:
     def _is_coordinate(self, part: Term) -> bool:
         return any(part in scale for scale in self._scales)
 
-    def _kind(self, fact: Term) -> Term | None:
+    def _kind(self, fact: Term) -> Term:
         """The fact with its coordinates left blank."""
         if self._is_coordinate(fact):
-            return None
+            return ""
         return fact if isinstance(fact, str) else (fact[0], *map(self._kind, fact[1:]))
 
     def _gap(self, fact: Term, target: Term) -> int:
