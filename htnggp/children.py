@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 import os
+import subprocess
 import sys
-from typing import BinaryIO
-
-
-def child_environment() -> dict[str, str]:
-    """For `python -P`, which then finds modules just where this process does."""
-    return {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+from typing import Any, BinaryIO
 
 
 def describe_exit(status: int) -> str:
@@ -26,3 +22,10 @@ def take_stdin() -> BinaryIO:
     with open(os.devnull, "rb") as null:
         os.dup2(null.fileno(), 0)
     return open(private, "rb")
+
+
+def start_python(*arguments: str | os.PathLike[str], **options: Any) -> subprocess.Popen[bytes]:
+    """Start a Python that reads from a pipe, and finds modules just where this process does."""
+    paths = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    command = [sys.executable, "-P", *arguments]  # -P keeps a script's own folder off the path
+    return subprocess.Popen(command, stdin=subprocess.PIPE, env=paths, **options)

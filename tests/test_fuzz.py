@@ -75,7 +75,7 @@ def test_the_protocol(text):
         message = protocol.read_message(text)
         if message.verb == "start":
             protocol.read_clock(message.parts[3])
-            protocol.Accent(protocol.inside(message.parts[2])).write(("go", "on"))
+            protocol.ManagerSpelling(protocol.inside(message.parts[2])).write(("go", "on"))
         elif message.verb == "play":
             protocol.items_of(message.parts[1])
 

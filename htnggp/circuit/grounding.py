@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL, TimeoutExpired
 
 from htnggp.budget import Check, never
-from htnggp.children import child_environment, describe_exit
+from htnggp.children import describe_exit, start_python
 from htnggp.circuit import grounding_process
 from htnggp.circuit.asp import Vocabulary, write_program
 from htnggp.circuit.ground_cache import CacheEntry
@@ -95,20 +94,13 @@ def _run_clingo(
     source: Path, output: Path, memory: int, largest: int, check: Check, meanwhile: Check
 ) -> None:
     script, limits = grounding_process.__file__, [str(memory), str(MAX_GROUNDING_SECONDS)]
-    # The child must find clingo wherever this process does, and not our modules beside the script.
     with (
         tempfile.TemporaryFile() as errors,
-        subprocess.Popen(
-            [sys.executable, "-P", script, source, output, *limits],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=errors,
-            env=child_environment(),
-        ) as child,
+        start_python(script, source, output, *limits, stdout=DEVNULL, stderr=errors) as child,
     ):
         try:
             while child.returncode is None:
-                with suppress(subprocess.TimeoutExpired):
+                with suppress(TimeoutExpired):
                     child.wait(_SECONDS_BETWEEN_LOOKS)
                 check()
                 if child.returncode is None:

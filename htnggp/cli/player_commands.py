@@ -52,7 +52,7 @@ def play(
     seed: options.Seed = 0,
 ) -> None:
     """Play in the terminal, against the computer or another person."""
-    from htnggp.players.interactive import HUMAN, Sitting
+    from htnggp.players.interactive import HUMAN, InteractiveGame
     from htnggp.worlds.game import engine_of
 
     if game == "-":
@@ -76,7 +76,9 @@ def play(
             seconds and seconds * moves, states and states * moves, memory, None, announce
         )
 
-    if not Sitting(rules, _names(players) if players else own, clock, seed, input, say).play():
+    if not InteractiveGame(
+        rules, _names(players) if players else own, clock, seed, input, say
+    ).play():
         raise Exit(NOT_DONE)
 
 

@@ -21,7 +21,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
 from htnggp.budget import Signal
-from htnggp.children import child_environment, describe_exit
+from htnggp.children import describe_exit, start_python
 
 SECONDS_TO_LEAVE = 2
 _SECONDS_BETWEEN_LOOKS = 0.1
@@ -87,13 +87,8 @@ class Worker:
 
 def _spawn() -> subprocess.Popen[bytes]:
     # In a session of its own, Ctrl-C reaches only the parent, which decides what is kept.
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", "htnggp.experiments.worker_process"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=child_environment(),
-        start_new_session=True,
-    )
+    module = "htnggp.experiments.worker_process"
+    return start_python("-m", module, stdout=subprocess.PIPE, start_new_session=True)
 
 
 class Pool(Protocol):

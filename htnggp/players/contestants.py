@@ -15,9 +15,9 @@ from htnggp.errors import Error, InputError
 from htnggp.formats.gdl.writer import portable_kif
 from htnggp.logic.terms import Facts, Term, format_term
 from htnggp.players.entries import Entry
-from htnggp.players.player import Mind
+from htnggp.players.player import RolePlayer
 from htnggp.players.protocol import write_moves
-from htnggp.players.seat import Seat
+from htnggp.players.role_context import RoleContext
 from htnggp.worlds.state import State
 
 Function = Callable[[State, str], str]
@@ -25,6 +25,7 @@ Function = Callable[[State, str], str]
 GRACE_SECONDS = 0.25  # an answer may be this late, for the way that it has to travel
 _SECONDS_TO_CONNECT = 5.0
 _LONGEST_REPLY = 2**16
+_HEADERS = {"Content-Type": "text/acl"}
 
 
 class SilenceError(Error):
@@ -37,7 +38,7 @@ class RefusalError(Error):
 
 @dataclass(frozen=True)
 class Turn:
-    """`last` is the joint move that led here, and `legal` the moves of the role that is asked."""
+    """What a contestant is told when it must move. `last` is the joint move that led here."""
 
     facts: Facts
     last: Sequence[Term] | None
@@ -45,42 +46,46 @@ class Turn:
 
 
 class Contestant(Protocol):
-    """Each call comes on the contestant's own thread, in order."""
+    """One player of a match. Each call comes on its own thread, in order."""
 
-    def start(self, name: str, seat: Seat, budget: Budget) -> None: ...
+    def start(self, name: str, context: RoleContext, budget: Budget) -> None: ...
 
     def play(self, turn: Turn, budget: Budget) -> str: ...
 
     def stop(self, turn: Turn | None) -> None:
-        """There is no turn if the game was broken off."""
+        """The game has ended in this turn's state, or was broken off if there is no turn."""
 
 
 class BuiltIn:
-    _mind: Mind
+    """One of our own strategies."""
+
+    _player: RolePlayer
 
     def __init__(self, entry: Entry) -> None:
         self._entry = entry
 
-    def start(self, name: str, seat: Seat, budget: Budget) -> None:
-        self._mind = Mind(seat, self._entry.strategy, self._entry.table)
-        self._mind.prepare(seat.engine.prover.initial(), budget)
+    def start(self, name: str, context: RoleContext, budget: Budget) -> None:
+        self._player = RolePlayer(context, self._entry.strategy, self._entry.table)
+        self._player.prepare(context.engine.prover.initial(), budget)
 
     def play(self, turn: Turn, budget: Budget) -> str:
-        return format_term(self._mind.choose(turn.facts, turn.legal, budget))
+        return format_term(self._player.choose(turn.facts, turn.legal, budget))
 
     def stop(self, turn: Turn | None) -> None:
         if turn is not None:
-            self._mind.finish(turn.facts)
+            self._player.finish(turn.facts)
 
 
 class Called:
+    """A caller's function from a state and a role to a move."""
+
     _role: str
 
     def __init__(self, function: Function) -> None:
         self._function = function
 
-    def start(self, name: str, seat: Seat, budget: Budget) -> None:
-        self._role = seat.game.roles[seat.role]
+    def start(self, name: str, context: RoleContext, budget: Budget) -> None:
+        self._role = context.game.roles[context.role]
 
     def play(self, turn: Turn, budget: Budget) -> str:
         try:
@@ -93,7 +98,7 @@ class Called:
 
 
 class Remote:
-    """Making one asks the player whether it is there."""
+    """A player at a URL, spoken to by the match protocol. Making one asks whether it is there."""
 
     def __init__(self, url: str, start_clock: float, play_clock: float) -> None:
         try:
@@ -115,9 +120,7 @@ class Remote:
         deadline, reply = monotonic() + seconds, b""
         try:
             with closing(http.client.HTTPConnection(*self._address, timeout=seconds)) as connection:
-                connection.request(
-                    "POST", self._path, message.encode(), {"Content-Type": "text/acl"}
-                )
+                connection.request("POST", self._path, message.encode(), _HEADERS)
                 with connection.getresponse() as response:
                     while len(reply) < _LONGEST_REPLY and (part := response.read1(_LONGEST_REPLY)):
                         reply += part
@@ -127,10 +130,10 @@ class Remote:
             raise SilenceError(getattr(error, "strerror", None) or str(error)) from error
         return reply.decode(errors="replace").strip()
 
-    def start(self, name: str, seat: Seat, budget: Budget) -> None:
+    def start(self, name: str, context: RoleContext, budget: Budget) -> None:
         self._name, (start_clock, play_clock) = name, self._clocks
-        rules = portable_kif(seat.engine.rulebook)
-        role = seat.game.roles[seat.role]
+        rules = portable_kif(context.engine.rulebook)
+        role = context.game.roles[context.role]
         message = f"(start {name} {role} ({rules}) {start_clock:g} {play_clock:g})"
         reply = self._post(message, start_clock + GRACE_SECONDS)
         if reply.lower().strip('()" ') != "ready":
@@ -141,7 +144,5 @@ class Remote:
         return self._post(message, self._clocks[1] + GRACE_SECONDS)
 
     def stop(self, turn: Turn | None) -> None:
-        message = (
-            f"(stop {self._name} {write_moves(turn.last)})" if turn else f"(abort {self._name})"
-        )
-        self._post(message, self._clocks[1] + GRACE_SECONDS)
+        message = f"stop {self._name} {write_moves(turn.last)}" if turn else f"abort {self._name}"
+        self._post(f"({message})", self._clocks[1] + GRACE_SECONDS)

@@ -13,9 +13,9 @@ from htnggp.logic.terms import Facts, Term, format_term, parse_term
 from htnggp.planner.solving import solve_within
 from htnggp.players.entries import read_entry
 from htnggp.players.matches import check_players
-from htnggp.players.player import Mind
+from htnggp.players.player import RolePlayer
 from htnggp.players.referee import LONGEST_GAME
-from htnggp.players.seat import Seat
+from htnggp.players.role_context import RoleContext
 from htnggp.players.warming import warm_up
 from htnggp.views.boards import Layout, board_lines, layout_of
 from htnggp.views.words import counted
@@ -33,10 +33,11 @@ class _UndoError(Exception):
     pass
 
 
-class Sitting:
-    """`ask` shows a prompt and reads a line, or raises `EOFError`.
+class InteractiveGame:
+    """Plays one game turn by turn, and asks the people for their moves.
 
-    `clock(n)` is the budget of n moves, and `clock(None)` that for loading.
+    `ask` shows a prompt and reads a line, or raises `EOFError`. `clock(n)` is the budget of n
+    moves, and `clock(None)` that for loading.
     """
 
     def __init__(
@@ -58,7 +59,7 @@ class Sitting:
         }
         self._states = [self._engine.prover.initial()]
         self._decisions: list[int] = []  # the states in which a person chose
-        self._minds: dict[int, Mind] = {}
+        self._players: dict[int, RolePlayer] = {}
         self._seen, self._changing = self._survey()
         self._layout: Layout | None = layout_of(self._engine, self._seen, self._changing)
 
@@ -68,11 +69,8 @@ class Sitting:
         facts, changing, check = start, set[Term](), Budget(_SECONDS_TO_SURVEY).check_clock
         with suppress(LimitError):
             for _ in range(_MOVES_TO_SURVEY):
-                legal = [prover.legal(facts, role, check) for role in prover.roles]
-                is_over = prover.is_terminal(facts, check) or not all(legal)
-                facts = (
-                    start if is_over else prover.next(facts, list(map(chance.choice, legal)), check)
-                )
+                moves = list(map(chance.choice, prover.joint_options(facts, check)))
+                facts = prover.next(facts, moves, check) if moves else start
                 changing |= facts ^ start
         return start | changing, frozenset(changing)
 
@@ -80,10 +78,10 @@ class Sitting:
         """Whether the game was played to its end."""
         warm_up(self._game, list(self._entries.values()), self._clock(None))
         for role, entry in self._entries.items():
-            self._minds[role] = Mind(self._seat(role), entry.strategy, entry.table)
+            self._players[role] = RolePlayer(self._context(role), entry.strategy, entry.table)
         try:
-            for mind in self._minds.values():
-                mind.prepare(self._states[0], self._clock(_CLOCKS_TO_PREPARE))
+            for player in self._players.values():
+                player.prepare(self._states[0], self._clock(_CLOCKS_TO_PREPARE))
             self._say(_HELP)
             while self._turn():
                 pass
@@ -92,12 +90,14 @@ class Sitting:
             return False
         finally:
             for role, entry in self._entries.items():
-                self._minds[role].finish(self._states[-1])
+                self._players[role].finish(self._states[-1])
                 entry.save()
         return True
 
-    def _seat(self, role: int) -> Seat:
-        return Seat(self._game, role, self._seed + role, 1, may_ground=role not in self._entries)
+    def _context(self, role: int) -> RoleContext:
+        return RoleContext(
+            self._game, role, self._seed + role, 1, may_ground=role not in self._entries
+        )
 
     def _turn(self) -> bool:
         prover, facts = self._engine.prover, self._states[-1]
@@ -121,7 +121,7 @@ class Sitting:
             self._decisions.append(len(self._states) - 1)
         for role, own in enumerate(legal):
             if role in self._entries:
-                chosen[role] = self._minds[role].choose(facts, own, self._clock(1))
+                chosen[role] = self._players[role].choose(facts, own, self._clock(1))
         moves = [chosen.get(role, own[0]) for role, own in enumerate(legal)]
         for role, move in enumerate(moves):
             if len(legal[role]) > 1 or not has_choice:
@@ -179,20 +179,16 @@ class Sitting:
     def _hint(self, role: int, legal: list[Term]) -> str:
         facts = self._states[-1]
         if len(self._game.roles) > 1:
-            mind = self._minds.get(role) or self._minds.setdefault(
-                role, Mind(self._seat(role), "uct")
-            )
-            move = mind.choose(facts, legal, self._clock(_CLOCKS_TO_PREPARE))
+            if role not in self._players:
+                self._players[role] = RolePlayer(self._context(role), "uct")
+            move = self._players[role].choose(facts, legal, self._clock(_CLOCKS_TO_PREPARE))
             return f"Hint: {legal.index(move) + 1}. {format_term(move)}"
         budget = self._clock(_CLOCKS_FOR_PLANNING)
         plan = solve_within(budget, self._game, state=State(facts), seed=self._seed)
+        if plan.status == "unsolvable":
+            return "There is no win from here. Try undo."
         if not plan.moves or not plan.score:
-            verdict = (
-                "There is no win from here" if plan.status == "unsolvable" else "No win was found"
-            )
-            return f"{verdict}. Try undo."
+            return "No win was found. Try undo."
         number = legal.index(parse_term(plan.moves[0])) + 1
-        return (
-            f"Hint: {number}. {plan.moves[0]}, "
-            f"which leads to a score of {plan.score} in {counted(len(plan.moves), 'move')}"
-        )
+        outcome = f"a score of {plan.score} in {counted(len(plan.moves), 'move')}"
+        return f"Hint: {number}. {plan.moves[0]}, which leads to {outcome}"

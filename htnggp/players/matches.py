@@ -1,4 +1,4 @@
-"""`match`: a series of games, in which the players take each seat in turn."""
+"""`match`: a series of games, in which the players take each role in turn."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from math import inf
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
 from htnggp.players.contestants import BuiltIn, Called, Contestant, Function, Remote
+from htnggp.players.daemon_executor import DaemonExecutor
 from htnggp.players.entries import Entry, is_url, read_entry
-from htnggp.players.errands import Errands
 from htnggp.players.records import Match, PlayedGame, results_of
 from htnggp.players.referee import Clock, Lineup, Referee
 from htnggp.players.warming import warm_up
@@ -65,7 +65,7 @@ def match(
             stack.callback(entry.save)
         lineup = Lineup(
             contestants,
-            [stack.enter_context(closing(Errands())) for _ in contestants],
+            [stack.enter_context(closing(DaemonExecutor())) for _ in contestants],
             Clock(start_clock, states and states * _START_STATES_PER_PLAY_STATE),
             Clock(play_clock, states),
             memory,
@@ -75,13 +75,11 @@ def match(
         chance, total = random.Random(seed), games or roles
         for number in range(total):
             whole.report(f"game {number + 1} of {total}")
-            seats = [(place + number) % roles for place in range(roles)]
-            played.append(Referee(game, lineup, seats, chance.getrandbits(64)).play())
+            order = [(place + number) % roles for place in range(roles)]
+            played.append(Referee(game, lineup, order, chance.getrandbits(64)).play())
     if not played and not (cancel and cancel.is_set()):
         raise LimitError("the rules are too large to play one game")
-    names = [
-        one if isinstance(one, str) else getattr(one, "__name__", "function") for one in players
-    ]
+    names = [p if isinstance(p, str) else getattr(p, "__name__", "function") for p in players]
     return Match(
         game=game.name,
         roles=list(game.roles),
@@ -96,6 +94,7 @@ def match(
 
 
 def check_players(game: Game, players: Sequence[object]) -> None:
+    """Refuse a list that does not give each role a player of its own."""
     if isinstance(players, str) or not isinstance(players, Sequence):
         raise InputError(f"players must be a list, not {players!r}")
     if len(players) != len(game.roles):

@@ -6,18 +6,18 @@ from htnggp.budget import Budget
 from htnggp.logic.terms import Facts, Term
 from htnggp.planner.shares import Share
 from htnggp.planner.solving import solve_within
-from htnggp.players.seat import Seat
+from htnggp.players.role_context import RoleContext
 from htnggp.players.strategies import Strategy
 from htnggp.worlds.state import State
 
 _SHARE_FOR_PLANNING = 0.7  # the rest is for verifying the plan, or for the fallback
 
 
-class Planning:
-    """See `Strategy`. `fallback` moves where no plan was found."""
+class PlanningStrategy:
+    """Plays a puzzle by the planner's plan. `fallback` moves where no plan was found."""
 
-    def __init__(self, seat: Seat, fallback: Strategy) -> None:
-        self._seat, self._fallback = seat, fallback
+    def __init__(self, context: RoleContext, fallback: Strategy) -> None:
+        self._context, self._fallback = context, fallback
         self._moves: list[str] = []  # the last is the next to make
         self._score = -1
         self._is_settled = False
@@ -28,12 +28,12 @@ class Planning:
         self._catch_up(facts, budget)
         if self._is_settled:
             return
-        seat = self._seat
+        context = self._context
         self._tries += 1
         with Share(budget, _SHARE_FOR_PLANNING) as part:
-            start = None if facts == seat.engine.prover.initial() else State(facts)
-            seed = seat.seed + self._tries
-            plan = solve_within(part, seat.game, state=start, seed=seed, jobs=seat.jobs)
+            start = None if facts == context.engine.prover.initial() else State(facts)
+            seed = context.seed + self._tries
+            plan = solve_within(part, context.game, state=start, seed=seed, jobs=context.jobs)
         if plan.moves and (plan.score or 0) > self._score:
             self._moves, self._score, self._expected = plan.moves[::-1], plan.score or 0, facts
         self._is_settled = plan.status in ("solved", "unsolvable")
@@ -46,7 +46,7 @@ class Planning:
             self._score, self._is_settled, self._expected = -1, False, facts
 
     def _advance(self, budget: Budget) -> Term:
-        engine = self._seat.engine
+        engine = self._context.engine
         assert self._expected is not None
         move = engine.term(self._moves[-1], "move")
         self._expected = engine.prover.next(self._expected, [move], budget.check_clock)

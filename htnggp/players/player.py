@@ -1,4 +1,4 @@
-"""`Player`: a strategy in a seat, as callers see it."""
+"""`Player`: a strategy in one role, as callers see it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import IllegalMoveError, InputError, LimitError
 from htnggp.logic.terms import Facts, Term, format_term
-from htnggp.players.seat import Seat
+from htnggp.players.role_context import RoleContext
 from htnggp.players.strategies import BASELINES, check_name, strategy_for
 from htnggp.worlds.game import Game, engine_of
 
@@ -20,18 +20,18 @@ if TYPE_CHECKING:
 _SECONDS_TO_PREPARE, _SECONDS_TO_ACT = 5.0, 1.0
 
 
-class Mind:
-    """A strategy over terms and budgets. It has a legal move even when its budget runs out."""
+class RolePlayer:
+    """Plays one role by a named strategy. It has a legal move even when its budget runs out."""
 
-    def __init__(self, seat: Seat, name: str, table: QTable | None = None) -> None:
-        check_name(name, seat.game)
-        self.seat = seat
-        self._chance = None if name == "first-legal" else random.Random(seat.seed)
-        self.strategy = None if name in BASELINES else strategy_for(name, seat, table)
+    def __init__(self, context: RoleContext, name: str, table: QTable | None = None) -> None:
+        check_name(name, context.game)
+        self.context = context
+        self._chance = None if name == "first-legal" else random.Random(context.seed)
+        self.strategy = None if name in BASELINES else strategy_for(name, context, table)
 
     def prepare(self, facts: Facts, budget: Budget) -> None:
         with suppress(LimitError):
-            prover = self.seat.engine.prover
+            prover = self.context.engine.prover
             if self.strategy and not prover.is_terminal(facts, budget.check_clock):
                 self.strategy.prepare(facts, budget)
 
@@ -75,10 +75,9 @@ class Player:
             raise InputError(f"a table is for `q-learning`, not for {strategy!r}")
         self._limits = memory, cancel, on_progress
         Budget(None, None, *self._limits)  # bad limits are refused now, and not at the first move
-        seat = Seat(
-            game, self._engine.rulebook.roles.index(self._role), seed, jobs, may_ground=True
-        )
-        self._mind = Mind(seat, strategy, table)
+        number = self._engine.rulebook.roles.index(self._role)
+        context = RoleContext(game, number, seed, jobs, may_ground=True)
+        self._player = RolePlayer(context, strategy, table)
 
     def _budget(self, time: float | None, states: int | None, usual: float) -> Budget:
         return Budget(usual if time is None and states is None else time, states, *self._limits)
@@ -86,7 +85,7 @@ class Player:
     def prepare(self, time: float | None = None, states: int | None = None) -> None:
         """Study the game from its initial state, for at most 5 s unless a limit is given."""
         budget = self._budget(time, states, _SECONDS_TO_PREPARE)
-        self._mind.prepare(self._engine.prover.initial(), budget)
+        self._player.prepare(self._engine.prover.initial(), budget)
 
     def act(
         self, state: Iterable[str], time: float | None = None, states: int | None = None
@@ -98,8 +97,8 @@ class Player:
             raise IllegalMoveError("the game is over, so there is no move to make")
         if not (legal := prover.legal(facts, self._role)):
             raise IllegalMoveError(f"{format_term(self._role)} has no legal move")
-        return format_term(self._mind.choose(facts, legal, budget))
+        return format_term(self._player.choose(facts, legal, budget))
 
     def finish(self, state: Iterable[str]) -> None:
         """Show the player how the game ended. Q-learning learns from it."""
-        self._mind.finish(self._engine.facts(state))
+        self._player.finish(self._engine.facts(state))

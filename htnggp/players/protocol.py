@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from htnggp.errors import InputError
 from htnggp.formats.gdl.keywords import KEYWORDS
@@ -25,9 +25,8 @@ _FORMS = {
 }
 
 
-@dataclass(frozen=True)
-class Message:
-    """`verb` is in lower case, and `parts` are the texts that follow it."""
+class Message(NamedTuple):
+    """A manager's message: its `verb` in lower case, and the texts that follow it."""
 
     verb: str
     parts: tuple[str, ...] = ()
@@ -40,9 +39,8 @@ def read_message(text: str) -> Message:
     parts = items_of(whole[0]) if len(whole) == 1 else []
     verb = parts[0].lower() if parts else ""
     if verb not in _FORMS:
-        raise InputError(
-            "this is not a message of the match protocol", f"start with one of: {', '.join(_FORMS)}"
-        )
+        cure = f"start with one of: {', '.join(_FORMS)}"
+        raise InputError("this is not a message of the match protocol", cure)
     wanted = len(_FORMS[verb].split())
     if verb == "start":  # some managers add arguments of their own
         parts = parts[: 1 + wanted]
@@ -90,7 +88,7 @@ def write_moves(moves: Sequence[Term] | None) -> str:
     return "nil" if moves is None else f"({' '.join(map(format_term, moves))})"
 
 
-class Accent:
+class ManagerSpelling:
     """Translates between the manager's spelling and ours.
 
     A manager that ignores case sends each word in one spelling. So two spellings are two words, as

@@ -16,7 +16,7 @@ from htnggp.budget import Budget
 from htnggp.errors import LimitError
 from htnggp.logic.terms import Facts, Term
 from htnggp.players.q_table import QTable, Row, key_of, rows_of
-from htnggp.players.seat import Seat
+from htnggp.players.role_context import RoleContext
 from htnggp.worlds.simulator import Numbers, Positions, Simulator, States
 
 _DISCOUNT = 0.95
@@ -38,17 +38,19 @@ def _update(choice: _Choice | None, target: float) -> None:
 
 
 class QLearner:
-    """See `Strategy`."""
+    """The strategy that practises from each state that it meets, and plays the best move known."""
 
-    def __init__(self, seat: Seat, table: QTable | None) -> None:
-        self._seat, self._table = seat, QTable() if table is None else table
-        self._rows = rows_of(self._table, seat.game, seat.role)
-        self._chance = random.Random(seat.seed)
+    def __init__(self, context: RoleContext, table: QTable | None) -> None:
+        self._context, self._table = context, QTable() if table is None else table
+        self._rows = rows_of(self._table, context.game, context.role)
+        self._chance = random.Random(context.seed)
         self._last: _Choice | None = None
 
     def _practice(self, facts: Facts, budget: Budget) -> _Practice:
-        simulator = self._seat.simulator(facts, budget)
-        return _Practice(simulator, facts, self._seat.role, self._rows, self._table, self._chance)
+        simulator = self._context.simulator(facts, budget)
+        return _Practice(
+            simulator, facts, self._context.role, self._rows, self._table, self._chance
+        )
 
     def prepare(self, facts: Facts, budget: Budget) -> None:
         practice, rows = self._practice(facts, budget), self._rows
@@ -74,9 +76,9 @@ class QLearner:
         return row.moves[row.best()]
 
     def finish(self, facts: Facts) -> None:
-        prover = self._seat.engine.prover
+        prover = self._context.engine.prover
         if prover.is_terminal(facts):
-            _update(self._last, prover.score(facts, prover.roles[self._seat.role]))
+            _update(self._last, prover.score(facts, prover.roles[self._context.role]))
         self._last = None
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from typing import Literal, Self
 
@@ -17,13 +19,13 @@ from htnggp.model.tasks import Frozen
 from htnggp.worlds.game import Game, engine_of
 
 
+@dataclass(slots=True, eq=False)
 class Row:
     """The moves of one role in one state, with the value of each and how often it was tried."""
 
-    __slots__ = ("moves", "tries", "values")
-
-    def __init__(self, moves: list[Term], values: list[float], tries: list[int]) -> None:
-        self.moves, self.values, self.tries = moves, values, tries
+    moves: list[Term]
+    values: list[float]
+    tries: list[int]
 
     def best(self) -> int:
         return self.values.index(max(self.values))
@@ -68,14 +70,12 @@ class QTable:
         stored, table = _StoredTable._from_source(read_source(path)), cls()
         table._game, table._rules = stored.game, stored.rules
         facts = list(map(parse_term, stored.facts))
-        terms = {
-            text: parse_term(text) for text in {one for row in stored.rows for one in row.moves}
-        }
+        term_of = cache(parse_term)  # rows share their moves
         for row in stored.rows:
             values, tries = map(list, zip(*row.moves.values(), strict=True))
             key = key_of(table, (facts[index] for index in row.state))
             own = table._rows.setdefault(parse_term(row.role), {})
-            own[key] = Row([terms[move] for move in row.moves], values, tries)
+            own[key] = Row(list(map(term_of, row.moves)), values, tries)
         return table
 
     def save(self, path: FilePath) -> None:
@@ -96,6 +96,7 @@ class QTable:
 
 
 def key_of(table: QTable, facts: Iterable[Term]) -> int:
+    """A state as a key of the table: a number with a bit for each of its facts."""
     bits, held = table._bits, set(facts)
     for fact in sorted(held - bits.keys(), key=format_term):
         bits[fact] = len(bits)

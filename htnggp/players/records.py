@@ -17,7 +17,7 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 class Fault(Frozen):
-    """`player` is a place in the list of players, and `step` one in the game's `moves`."""
+    """A late or illegal answer. `player` is a place in the players, and `step` one in `moves`."""
 
     step: int
     player: int
@@ -26,7 +26,7 @@ class Fault(Frozen):
 
 
 class PlayedGame(Frozen):
-    """`roles`, `scores` and `seconds` of thought are by player. A joint move is by role."""
+    """One game's record. `roles`, `scores` and `seconds` are by player; joint moves, by role."""
 
     roles: list[str]
     scores: list[int]
@@ -37,7 +37,7 @@ class PlayedGame(Frozen):
 
 
 class Result(Frozen):
-    """`interval` holds the player's true mean score with 95% confidence."""
+    """How one player did. `interval` holds its true mean score with 95% confidence."""
 
     player: str
     mean: float
@@ -66,7 +66,7 @@ class Match(Stored):
 
 
 def wilson_interval(share: float, trials: int) -> tuple[float, float]:
-    """Wilson (1927). No score between the ends varies more than wins and losses would."""
+    """A 95% interval for a share (Wilson 1927). Draws vary less than wins and losses would."""
     spread = _Z**2 / trials
     middle = (share + spread / 2) / (1 + spread)
     reach = sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)

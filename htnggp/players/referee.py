@@ -25,9 +25,9 @@ from htnggp.players.contestants import (
     SilenceError,
     Turn,
 )
-from htnggp.players.errands import Errands
+from htnggp.players.daemon_executor import DaemonExecutor
 from htnggp.players.records import Fault, FaultKind, PlayedGame
-from htnggp.players.seat import Seat
+from htnggp.players.role_context import RoleContext
 from htnggp.views.words import printable
 from htnggp.worlds.game import Game, engine_of
 
@@ -42,7 +42,7 @@ _Answer = TypeVar("_Answer")
 
 @dataclass(frozen=True)
 class Clock:
-    """For one answer. Only built-in players heed `states`."""
+    """The limits on one answer. Only built-in players heed `states`."""
 
     seconds: float | None
     states: int | None
@@ -50,10 +50,10 @@ class Clock:
 
 @dataclass(frozen=True)
 class Lineup:
-    """Each contestant has a thread. `whole` can cancel the game. `memory` is for each player."""
+    """What a match's games share. `whole` can cancel a game, and `memory` is for each player."""
 
     contestants: Sequence[Contestant]
-    threads: Sequence[Errands]
+    threads: Sequence[DaemonExecutor]
     start_clock: Clock
     play_clock: Clock
     memory: int | None
@@ -62,7 +62,7 @@ class Lineup:
 
 
 class Referee:
-    """`roles` has each contestant's role. Raises `LimitError` if the match is cancelled."""
+    """Runs one game, given each contestant's role. Raises `LimitError` if it is cancelled."""
 
     def __init__(self, game: Game, lineup: Lineup, roles: Sequence[int], seed: int) -> None:
         self._game, self._lineup, self._roles = game, lineup, roles
@@ -102,14 +102,11 @@ class Referee:
 
     def _start(self) -> None:
         name, lineup = f"htnggp{os.urandom(6).hex()}", self._lineup
-        seats = [
-            Seat(self._game, role, self._chance.getrandbits(32), lineup.jobs, may_ground=False)
-            for role in self._roles
-        ]
-        calls = [
-            partial(one.start, name, seat)
-            for one, seat in zip(lineup.contestants, seats, strict=True)
-        ]
+        calls = []
+        for contestant, role in zip(lineup.contestants, self._roles, strict=True):
+            seed = self._chance.getrandbits(32)
+            context = RoleContext(self._game, role, seed, lineup.jobs, may_ground=False)
+            calls.append(partial(contestant.start, name, context))
         for player, answer in enumerate(self._ask(calls, lineup.start_clock)):
             try:
                 if answer is not None:
@@ -129,14 +126,12 @@ class Referee:
     def _play_moves(self) -> tuple[Turn, Literal["terminal", "dead end", "cut off"]]:
         prover, lineup, check = self._engine.prover, self._lineup, self._lineup.whole.check_clock
         facts, last = prover.initial(check), None
-        while not prover.is_terminal(facts, check):
-            legal = [prover.legal(facts, role, check) for role in prover.roles]
-            if not all(legal) or len(self._moves) == LONGEST_GAME:
-                return Turn(facts, last, []), "cut off" if all(legal) else "dead end"
+        while legal := prover.joint_options(facts, check):
+            if len(self._moves) == LONGEST_GAME:
+                return Turn(facts, last, []), "cut off"
             turns = [Turn(facts, last, legal[role]) for role in self._roles]
-            calls = [
-                partial(one.play, turn) for one, turn in zip(lineup.contestants, turns, strict=True)
-            ]
+            pairs = zip(lineup.contestants, turns, strict=True)
+            calls = [partial(contestant.play, turn) for contestant, turn in pairs]
             moves = {
                 self._roles[player]: self._accept(player, answer, turns[player].legal)
                 for player, answer in enumerate(self._ask(calls, lineup.play_clock, self._seconds))
@@ -144,7 +139,7 @@ class Referee:
             last = [moves[role] for role in sorted(moves)]
             self._moves.append(last)
             facts = prover.next(facts, last, check)
-        return Turn(facts, last, []), "terminal"
+        return Turn(facts, last, []), "terminal" if prover.is_terminal(facts, check) else "dead end"
 
     def _ask(
         self,

@@ -15,7 +15,7 @@ from urllib.parse import unquote_plus
 from htnggp.budget import Budget
 from htnggp.errors import Error, InputError
 from htnggp.players.entries import read_entry
-from htnggp.players.player_child import Thinker
+from htnggp.players.player_process import PlayerProcess
 from htnggp.players.protocol import MAX_MESSAGE_BYTES, read_message
 from htnggp.players.session import Session
 
@@ -31,7 +31,7 @@ _HEADERS = {
 
 
 class Server(socketserver.ThreadingTCPServer):
-    """Listens once it is made. `serve_forever` answers, and `server_close` ends it."""
+    """A player for a game manager. It listens once it is made, and `serve_forever` answers."""
 
     allow_reuse_address = daemon_threads = True
     request_queue_size = 64
@@ -55,11 +55,10 @@ class Server(socketserver.ThreadingTCPServer):
             super().__init__((host, port), _Handler)
         except (OSError, OverflowError, TypeError, UnicodeError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise InputError(
-                f"cannot listen on {host}:{port}: {cause}", "choose another --port or --host"
-            ) from error
+            cure = "choose another --port or --host"
+            raise InputError(f"cannot listen on {host}:{port}: {cause}", cure) from error
         settings = {"player": player, "memory": memory, "seed": seed, "jobs": jobs}
-        self.session = Session(Thinker(settings, log), log)
+        self.session = Session(PlayerProcess(settings, log), log)
 
     @property
     def url(self) -> str:

@@ -11,9 +11,9 @@ from time import monotonic
 from htnggp.budget import Budget
 from htnggp.errors import IllegalMoveError, InputError
 from htnggp.logic.terms import Term, format_term, parse_term
-from htnggp.players.errands import Errands
-from htnggp.players.player_child import Thinker
-from htnggp.players.protocol import Accent, Message, inside, items_of, read_clock
+from htnggp.players.daemon_executor import DaemonExecutor
+from htnggp.players.player_process import PlayerProcess
+from htnggp.players.protocol import ManagerSpelling, Message, inside, items_of, read_clock
 from htnggp.worlds.game import Game, engine_of
 
 _SHARE_OF_CLOCK_TO_SPARE = 0.25
@@ -23,13 +23,13 @@ _PATIENCE_IN_CLOCKS, _PATIENCE_IN_SECONDS = 10, 60  # then a silent match may be
 
 
 def _deadlines(arrival: float, clock: float) -> tuple[float, float]:
-    """When the thinker must have answered, and when we must."""
+    """When the player's process must have answered, and when we must."""
     spare = min(clock * _SHARE_OF_CLOCK_TO_SPARE, _MOST_SECONDS_TO_SPARE)
     return arrival + clock - spare, arrival + clock - spare / 2
 
 
 class _Turn:
-    """`spare_move` is a legal move, once one is known. Work stops when the turn is answered."""
+    """One request for a move. `spare_move` is a legal move, once one is known."""
 
     def __init__(self) -> None:
         self.spare_move: str | None = None
@@ -37,9 +37,11 @@ class _Turn:
 
 
 class _Match:
-    """All of its work is done in order on one thread, which the server need not wait for."""
+    """The match under way. Its work is done in order on one thread, and nobody need wait for it."""
 
-    def __init__(self, name: str, start_clock: float, play_clock: float, thinker: Thinker) -> None:
+    def __init__(
+        self, name: str, start_clock: float, play_clock: float, process: PlayerProcess
+    ) -> None:
         self.name, self.play_clock = name, play_clock
         self.patience = start_clock + _PATIENCE_IN_CLOCKS * play_clock + _PATIENCE_IN_SECONDS
         self.heard = monotonic()
@@ -47,19 +49,19 @@ class _Match:
         self.is_loaded = False
         self.latest_move = "nil"
         self.replaced: _Match | None = None  # it goes on if this one is refused
-        self._thinker = thinker
+        self._process = process
         self._check = Budget(float("inf"), None, 2**40, self.is_over).check_clock
         self._chance = random.Random(name)
         self._reported: list[Term] | None = None
 
     def load(self, role: str, rules: str, deadline: float) -> str:
-        self._accent = Accent(rules)
-        rules = self._accent.rules
+        self._spelling = ManagerSpelling(rules)
+        rules = self._spelling.rules
         self._engine = engine_of(Game(rules, "<start>"))
-        self._role = self._engine.role(self._accent.read(role))
+        self._role = self._engine.role(self._spelling.read(role))
         self._facts = self._engine.prover.initial(self._check)
         self.is_loaded = True
-        self._thinker.start(rules, self._engine.rulebook.roles.index(self._role), deadline)
+        self._process.start(rules, self._engine.rulebook.roles.index(self._role), deadline)
         return "ready"
 
     def _follow(self, report: str) -> None:
@@ -68,11 +70,9 @@ class _Match:
         if report.lower() == "nil":
             return
         engine = self._engine
-        moves = [engine.term(move, "move") for move in items_of(self._accent.read(report))]
-        if len(moves) != len(engine.rulebook.roles):
-            raise InputError(
-                f"{len(moves)} moves were given for {len(engine.rulebook.roles)} roles"
-            )
+        moves = [engine.term(move, "move") for move in items_of(self._spelling.read(report))]
+        if len(moves) != (roles := len(engine.rulebook.roles)):
+            raise InputError(f"{len(moves)} moves were given for {roles} roles")
         try:
             self._facts, self._reported = engine.play(self._facts, moves, self._check), moves
         except IllegalMoveError:
@@ -86,25 +86,25 @@ class _Match:
         legal = self._engine.prover.legal(self._facts, self._role, check)
         if not legal:
             raise InputError(f"{format_term(self._role)} has no legal move")
-        turn.spare_move = self.latest_move = self._accent.write(self._chance.choice(legal))
+        turn.spare_move = self.latest_move = self._spelling.write(self._chance.choice(legal))
         if len(legal) > 1 and monotonic() < deadline:
-            answer = self._thinker.choose(list(map(format_term, self._facts)), deadline)
+            answer = self._process.choose(list(map(format_term, self._facts)), deadline)
             if answer is not None and parse_term(answer) in legal:
-                return self._accent.write(parse_term(answer))
+                return self._spelling.write(parse_term(answer))
         return turn.spare_move
 
     def stop(self, report: str) -> str:
         self._follow(report)
-        self._thinker.finish(list(map(format_term, self._facts)))
+        self._process.finish(list(map(format_term, self._facts)))
         return "done"
 
 
 class Session:
-    """Threads may share it. A `play` that raises `Error` leaves its match as it was."""
+    """Answers a manager's messages, from any thread. A `play` that fails changes nothing."""
 
-    def __init__(self, thinker: Thinker, log: Callable[[str], None]) -> None:
-        self._thinker, self._log = thinker, log
-        self._worker = Errands()
+    def __init__(self, process: PlayerProcess, log: Callable[[str], None]) -> None:
+        self._process, self._log = process, log
+        self._worker = DaemonExecutor()
         self._lock = threading.Lock()
         self._match: _Match | None = None
 
@@ -125,7 +125,7 @@ class Session:
                 return "busy"
             elif verb == "abort":
                 self._end(match, "aborted")
-                self._worker.submit(self._thinker.finish, None)
+                self._worker.submit(self._process.finish, None)
                 return "aborted"
             else:
                 match.heard = arrival
@@ -145,7 +145,7 @@ class Session:
         name, role, rules, *clocks = parts
         start_clock, play_clock = map(read_clock, clocks)
         rules = inside(rules)
-        match = _Match(name, start_clock, play_clock, self._thinker)
+        match = _Match(name, start_clock, play_clock, self._process)
         match.replaced, self._match = self._match, match
         self._log(f"match {name[:80]}: playing {role[:80]}")
         early, deadline = _deadlines(arrival, start_clock)
@@ -155,7 +155,7 @@ class Session:
         if verb == "stop":  # the match is over even if its last moves make no sense
             with self._lock:
                 self._end(match, "over")
-            self._worker.submit(self._thinker.finish, None)
+            self._worker.submit(self._process.finish, None)
             return "done"
         if work.done() and not match.is_loaded:
             with self._lock:
@@ -167,15 +167,14 @@ class Session:
         if work.done():
             return work.result()
         if verb == "play" and turn.spare_move is None:
-            self._log(
-                "the rules are too slow to give a legal move in time; repeating an earlier one"
-            )
+            cause = "the rules are too slow to give a legal move in time"
+            self._log(f"{cause}; repeating an earlier one")
         return "ready" if verb == "start" else turn.spare_move or match.latest_move
 
     def _end(self, match: _Match, how: str) -> None:
         match.is_over.set()
         if self._match is match:
-            self._thinker.interrupt()
+            self._process.interrupt()
             self._match = None
             self._log(f"match {match.name[:80]}: {how}")
 
@@ -184,4 +183,4 @@ class Session:
             if self._match is not None:
                 self._end(self._match, "abandoned")
         self._worker.close()
-        self._thinker.close()
+        self._process.close()

@@ -8,7 +8,7 @@ from htnggp.budget import Budget
 from htnggp.errors import InputError
 from htnggp.logic.terms import Facts, Term
 from htnggp.planner.replay import puzzle_engine
-from htnggp.players.seat import Seat
+from htnggp.players.role_context import RoleContext
 from htnggp.worlds.game import Game
 
 if TYPE_CHECKING:
@@ -37,16 +37,16 @@ def check_name(name: object, game: Game) -> None:
         puzzle_engine(game)
 
 
-def strategy_for(name: str, seat: Seat, table: QTable | None) -> Strategy:
-    """For any name but the baselines. Each is imported on first use, as they load much."""
+def strategy_for(name: str, context: RoleContext, table: QTable | None) -> Strategy:
+    """Make the strategy of any name but a baseline's. Each is imported on first use."""
     if name == "q-learning":
         from htnggp.players.q_learning import QLearner
 
-        return QLearner(seat, table)
-    from htnggp.players.searching import Searching
+        return QLearner(context, table)
+    from htnggp.players.searching import SearchStrategy
 
-    if name == "planner" or (name == "default" and len(seat.game.roles) == 1):
-        from htnggp.players.planning import Planning
+    if name == "planner" or (name == "default" and len(context.game.roles) == 1):
+        from htnggp.players.planning import PlanningStrategy
 
-        return Planning(seat, Searching(seat, "uct"))
-    return Searching(seat, name)
+        return PlanningStrategy(context, SearchStrategy(context, "uct"))
+    return SearchStrategy(context, name)

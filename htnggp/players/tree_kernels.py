@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from htnggp.circuit.native import Indexes, Words, kernel, tight_kernel
+from htnggp.circuit.native import Indexes, Words, tight_kernel
 from htnggp.formats.gdl.scores import TOP_SCORE
 from htnggp.search.pool_kernels import mix
 from htnggp.worlds.simulator import Endings, Positions, Scores
@@ -44,7 +44,7 @@ SLOT = np.dtype([("key", np.int64), ("child", np.int32), ("proof", np.float32)])
 
 
 class Tree(NamedTuple):
-    """`counts` has each node's moves by role, and `values` its scores, proved or estimated."""
+    """The search tree. `counts` has each node's moves by role, and `values` its scores."""
 
     nodes: NDArray[Any]
     edges: NDArray[Any]
@@ -76,7 +76,13 @@ class Ahead(NamedTuple):
 
 
 @tight_kernel
-def _place(tree: Tree, states: Words, row: int) -> int:
+def copy_row(target: NDArray[Any], to: int, source: NDArray[Any], row: int) -> None:
+    for column in range(target.shape[1]):  # assigning a slice might make an array
+        target[to, column] = source[row, column]
+
+
+@tight_kernel
+def table_place(tree: Tree, states: Words, row: int) -> int:
     """Where the state's node is in the table, or would be."""
     digest = np.uint64(len(tree.table))
     for word in range(states.shape[1]):
@@ -95,7 +101,7 @@ def _place(tree: Tree, states: Words, row: int) -> int:
 @tight_kernel
 def node_of(tree: Tree, positions: Positions, row: int) -> int:
     """The position's node, which is added if it is new. NONE if there is no room."""
-    place = _place(tree, positions.states, row)
+    place = table_place(tree, positions.states, row)
     if tree.table[place]:
         return int(tree.table[place] - 1)
     roles, sizes = len(tree.tops), tree.sizes
@@ -118,8 +124,7 @@ def node_of(tree: Tree, positions: Positions, row: int) -> int:
     node["first_edge"], node["edges"] = sizes[EDGES], end - first
     node["first_slot"], node["slots"] = sizes[SLOTS], slots
     node["chooser"], node["decider"], node["sure"] = chooser, NONE, NONE
-    for word in range(tree.states.shape[1]):
-        tree.states[number, word] = positions.states[row, word]
+    copy_row(tree.states, number, positions.states, row)
     for role in range(roles):
         at = row * roles + role
         tree.counts[number, role] = positions.starts[at + 1] - positions.starts[at]
@@ -157,8 +162,7 @@ def _prove_by_choice(tree: Tree, number: int, place: int) -> None:
             if slots[other]["proof"] == NONE:
                 return
     node["is_proved"] = 1
-    for role in range(len(tree.tops)):
-        tree.values[number, role] = tree.values[best["child"], role]
+    copy_row(tree.values, number, tree.values, best["child"])
 
 
 @tight_kernel
@@ -177,8 +181,7 @@ def _prove_by_force(tree: Tree, number: int, key: int) -> None:
                     is_forced &= tree.values[slot["child"], rival] == tree.values[child, rival]
         if is_forced:
             node["is_proved"], node["decider"], node["decision"] = 1, role, pick
-            for rival in range(roles):
-                tree.values[number, rival] = tree.values[child, rival]
+            copy_row(tree.values, number, tree.values, child)
             return
         stride *= count
 
@@ -285,8 +288,7 @@ def select(tree: Tree, root: int, leaves: Leaves, exploration: float) -> int:
         if number != NONE:
             _back_up(tree, leaves, found, number)
             continue
-        for word in range(tree.states.shape[1]):
-            leaves.states[found, word] = tree.states[path[depth - 1, 0], word]
+        copy_row(leaves.states, found, tree.states, path[depth - 1, 0])
         for role in range(roles):
             leaves.moves[found, role] = tree.edges[path[depth - 1, 2 + role]]["move"]
         found += 1
@@ -307,8 +309,7 @@ def add_nodes(tree: Tree, positions: Positions, ahead: Ahead) -> int:
             continue
         node = tree.nodes[number]
         for place in range(min(node["slots"], len(ahead.states) - listed)):
-            for word in range(tree.states.shape[1]):
-                ahead.states[listed, word] = tree.states[number, word]
+            copy_row(ahead.states, listed, tree.states, number)
             first = node["first_edge"]
             for role in range(len(tree.tops)):
                 edge = tree.edges[first + place * (role == node["chooser"])]
@@ -343,11 +344,9 @@ def _guess_means(
     for role in range(len(tree.tops)):
         for index in range(first, first + tree.counts[number, role]):
             total, games = _GAMES_IN_A_GUESS * result[role], _GAMES_IN_A_GUESS
+            move = tree.edges[index]["move"]
             for lane in range(lanes[0], lanes[1]):
-                if (
-                    endings.is_over[lane]
-                    and endings.openings[lane, role] == tree.edges[index]["move"]
-                ):
+                if endings.is_over[lane] and endings.openings[lane, role] == move:
                     total, games = total + endings.scores[lane, role] / TOP_SCORE, games + 1
             tree.edges[index]["mean"] = total / games
         first += tree.counts[number, role]
@@ -383,56 +382,3 @@ def grow(tree: Tree, leaves: Leaves, positions: Positions, endings: Endings) -> 
             slot["key"], slot["child"], slot["proof"] = last[1], child, NONE
         _back_up(tree, leaves, leaf, child)
     return had_room
-
-
-@kernel
-def prune(tree: Tree, root: int, fewest_visits: int) -> int:
-    """Keep the nodes in reach that are proved or have enough visits. Returns the root."""
-    nodes, slots, sizes = tree.nodes, tree.slots, tree.sizes
-    renamed, pending = np.zeros(sizes[NODES], np.int32), np.empty(sizes[NODES], np.int32)
-    renamed[root], pending[0], waiting = 1, root, 1
-    while waiting:
-        waiting -= 1
-        node = nodes[pending[waiting]]
-        for index in range(node["first_slot"], node["first_slot"] + node["slots"]):
-            child = slots[index]["child"]
-            is_new = child != NONE and not renamed[child]
-            if is_new and (nodes[child]["is_proved"] or nodes[child]["visits"] >= fewest_visits):
-                renamed[child], pending[waiting] = 1, child
-                waiting += 1
-    sizes[NODES] = sizes[EDGES] = sizes[SLOTS] = 0
-    for old in range(len(renamed)):
-        sizes[NODES] += renamed[old]
-        renamed[old] = sizes[NODES] - 1 if renamed[old] else NONE
-    for place in range(len(tree.table)):
-        tree.table[place] = 0
-    for old in range(len(renamed)):
-        if renamed[old] != NONE:
-            _slide(tree, old, renamed)
-    return int(renamed[root])
-
-
-@tight_kernel
-def _slide(tree: Tree, old: int, renamed: NDArray[np.int32]) -> None:
-    """Move a node down to its new number. Edges and slots lie in the order of their nodes."""
-    new, sizes = renamed[old], tree.sizes
-    tree.nodes[new] = tree.nodes[old]
-    node = tree.nodes[new]
-    for word in range(tree.states.shape[1]):
-        tree.states[new, word] = tree.states[old, word]
-    for role in range(len(tree.tops)):
-        tree.counts[new, role], tree.values[new, role] = (
-            tree.counts[old, role],
-            tree.values[old, role],
-        )
-    for index in range(node["edges"]):
-        tree.edges[sizes[EDGES] + index] = tree.edges[node["first_edge"] + index]
-    for index in range(node["slots"]):
-        tree.slots[sizes[SLOTS] + index] = tree.slots[node["first_slot"] + index]
-        slot = tree.slots[sizes[SLOTS] + index]
-        if slot["child"] != NONE:
-            slot["child"] = renamed[slot["child"]]
-    node["first_edge"], node["first_slot"] = sizes[EDGES], sizes[SLOTS]
-    sizes[EDGES] += node["edges"]
-    sizes[SLOTS] += node["slots"]
-    tree.table[_place(tree, tree.states, new)] = new + 1

@@ -6,6 +6,7 @@ The tree outlives a move, so a search starts with all that is known of its state
 from __future__ import annotations
 
 import random
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from htnggp.formats.gdl.scores import TOP_SCORE
 from htnggp.learning.evaluation import Evaluation
 from htnggp.players import tree_kernels as kernels
 from htnggp.players.tree_kernels import EDGES, NODES, NONE, SEVERAL, SLOTS, Ahead, Leaves, Tree
+from htnggp.players.tree_pruning import prune
 from htnggp.worlds.simulator import Endings, Positions, Simulator, States
 
 _LEAVES_PER_BATCH = 64
@@ -39,7 +41,7 @@ class Playouts:
 
 
 class Uct:
-    """`memory` is in bytes. Making one loads the kernels, and compiles them the first time."""
+    """Chooses moves by a tree of at most `memory` bytes. Making one loads the kernels."""
 
     def __init__(
         self, simulator: Simulator, playouts: Playouts, memory: int, seed: int, budget: Budget
@@ -49,7 +51,9 @@ class Uct:
         self._playouts = playouts
         self._exploration = _EXPLORATION if batch > 1 else _EXPLORATION_ALONE
         self._chance = random.Random(seed)
-        self._tree = _empty_tree(simulator, memory, self._chance.getrandbits(62))
+        self._tree = _empty_tree(
+            memory, simulator.words, simulator.top_scores, self._chance.getrandbits(62)
+        )
         self._leaves = Leaves(
             np.empty((batch, simulator.words), dtype=np.uint64),
             np.empty((batch, roles), dtype=np.int64),
@@ -133,7 +137,7 @@ class Uct:
         for fewest_visits in (0, 4, 64, 4096):
             if self._tree.sizes[NODES] * _SECONDS_TO_KEEP_A_NODE > budget.seconds_left:
                 return root
-            root = kernels.prune(self._tree, root, fewest_visits)
+            root = prune(self._tree, root, fewest_visits)
             if self._fullness() <= 0.5:
                 return root
         self._clear()
@@ -147,37 +151,28 @@ class Uct:
         tree, node = self._tree, self._tree.nodes[root]
         first = node["first_edge"] + tree.counts[root, :role].sum()
         edges = tree.edges[first : first + tree.counts[root, role]]
-        visits, means = edges["visits"], edges["mean"]
+        visits, means, places = edges["visits"], edges["mean"], range(len(edges))
         if len(edges) == 1 or not (visits.any() or node["is_proved"]):
             place = self._chance.randrange(len(edges))
         elif node["decider"] == role:
             place = node["decision"]
         elif node["chooser"] == SEVERAL:  # others must not be able to count on our move
             weights = np.where(4 * visits >= visits.max(), visits, 0)
-            place = self._chance.choices(range(len(edges)), weights.tolist())[0]
+            place = self._chance.choices(places, weights.tolist())[0]
         else:
             proofs = tree.slots["proof"][node["first_slot"] :][: len(edges)]
             # Of moves with the same proof, the one that did best at random leaves most room to err.
-            sure = max(range(len(edges)), key=lambda at: (proofs[at], means[at]))
-            hopeful = max(
-                range(len(edges)), key=lambda at: (proofs[at] == NONE, visits[at], means[at])
-            )
+            sure = max(places, key=lambda at: (proofs[at], means[at]))
+            hopeful = max(places, key=lambda at: (proofs[at] == NONE, visits[at], means[at]))
             is_sure = node["is_proved"] or proofs[sure] > means[hopeful]
             place = sure if is_sure else hopeful
         return int(edges["move"][place])
 
 
-def _empty_tree(simulator: Simulator, memory: int, seed: int) -> Tree:
-    roles, per_move = len(simulator.top_scores), kernels.EDGE.itemsize + kernels.SLOT.itemsize
-    per_node = (
-        kernels.NODE.itemsize + 8 * (simulator.words + roles + 2) + _MOVES_PER_NODE * per_move
-    )
-    return _tree_of(
-        max(1024, memory // per_node), simulator.words, list(simulator.top_scores), seed
-    )
-
-
-def _tree_of(nodes: int, words: int, top_scores: list[int], seed: int) -> Tree:
+def _empty_tree(memory: int, words: int, top_scores: Sequence[int], seed: int) -> Tree:
+    move_bytes = _MOVES_PER_NODE * (kernels.EDGE.itemsize + kernels.SLOT.itemsize)
+    node_bytes = kernels.NODE.itemsize + 8 * (words + len(top_scores) + 2) + move_bytes
+    nodes = max(1024, memory // node_bytes)
     return Tree(
         nodes=np.empty(nodes, dtype=kernels.NODE),
         edges=np.empty(nodes * _MOVES_PER_NODE, dtype=kernels.EDGE),
@@ -193,16 +188,15 @@ def _tree_of(nodes: int, words: int, top_scores: list[int], seed: int) -> Tree:
 
 def _exercise_kernels() -> None:
     """Call each kernel on a game of one move."""
-    tree, state = _tree_of(2, 1, [TOP_SCORE], 0), np.zeros((1, 1), dtype=np.uint64)
+    tree, state = _empty_tree(0, 1, [TOP_SCORE], 0), np.zeros((1, 1), dtype=np.uint64)
     going, scores, zeros = np.zeros(1, np.bool_), np.zeros((1, 1)), np.zeros(1, np.int64)
     position = Positions(state, going, scores, np.arange(2, dtype=np.int64), zeros)
-    leaves = Leaves(
-        state, np.zeros((1, 1), np.int64), zeros.copy(), np.zeros((1, 1, 3), np.int64), np.zeros(1)
-    )
+    moves, paths = np.zeros((1, 1), np.int64), np.zeros((1, 1, 3), np.int64)
+    leaves = Leaves(state, moves, zeros.copy(), paths, np.zeros(1))
     root = kernels.node_of(tree, position, 0)
     kernels.select(tree, root, leaves, _EXPLORATION)
     ahead = Ahead(state, leaves.moves, np.zeros((1, 2), np.int64))
     kernels.add_nodes(tree, position, ahead)
     kernels.prove_endings(tree, ahead.origins, position)
     kernels.grow(tree, leaves, position, Endings(going, scores, scores, leaves.moves))
-    kernels.prune(tree, root, 0)
+    prune(tree, root, 0)

@@ -8,23 +8,23 @@ from contextlib import suppress
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
 from htnggp.players.entries import Entry
-from htnggp.players.player import Mind
-from htnggp.players.seat import Seat
+from htnggp.players.player import RolePlayer
+from htnggp.players.role_context import RoleContext
 from htnggp.worlds.game import Game, engine_of
 
 _SMALLEST_GAME = "(role r) (legal r m) (next done) (<= terminal (true done)) (goal r 100)"
 
 
 def warm_up(game: Game, entries: Sequence[Entry], budget: Budget) -> None:
-    """Raises `InputError` for a player that cannot play this game."""
-    seat = Seat(game, 0, 0, 1, may_ground=False)
-    minds = [Mind(seat, entry.strategy, entry.table) for entry in entries]
-    if any(mind.strategy for mind in minds):
+    """Ground the game and load the kernels. Raises `InputError` if a player cannot play it."""
+    context = RoleContext(game, 0, 0, 1, may_ground=False)
+    players = [RolePlayer(context, entry.strategy, entry.table) for entry in entries]
+    if any(player.strategy for player in players):
         with suppress(LimitError):
             load_kernels(budget, for_puzzles=len(game.roles) == 1)
-            start = seat.engine.prover.initial(budget.check_clock)
-            seat.engine.ground(start, budget)
-            seat.simulator(start, budget)
+            start = context.engine.prover.initial(budget.check_clock)
+            context.engine.ground(start, budget)
+            context.simulator(start, budget)
 
 
 def load_kernels(budget: Budget, for_puzzles: bool) -> None:

@@ -127,6 +127,13 @@ class Prover:
             self._dear_moves[facts, role] = tuple(moves)
         return moves
 
+    def joint_options(self, facts: Facts, check: Check = never) -> list[list[Term]]:
+        """Each role's legal moves; or the empty list, if the game is over or a role has no move."""
+        if self.is_terminal(facts, check):
+            return []
+        legal = [self.legal(facts, role, check) for role in self.roles]
+        return legal if all(legal) else []
+
     def score(self, facts: Facts, role: Term, check: Check = never) -> int:
         return best_score(row[0] for row in self.solutions(facts, ("goal", role, "?score"), check))
 

@@ -30,7 +30,7 @@ _MOST_STATES = 50_000
 
 
 class ProverSimulator:
-    """See `Simulator`."""
+    """The `Simulator` that runs the rules by resolution."""
 
     lanes = words = 1
 

@@ -14,7 +14,7 @@ from sheets import UNGROUNDABLE, queens
 
 import htnggp
 from htnggp.circuit import grounding, grounding_process
-from htnggp.players.player_child import Thinker
+from htnggp.players.player_process import PlayerProcess
 
 CORRIDOR = """
 (role me) (init (at a)) (door a b) (door b c)
@@ -127,14 +127,16 @@ def test_a_game_that_does_not_ground_says_why_the_prover_stands_in():
     assert "the slower prover stands in for the circuit: the ground" in notices
 
 
-def test_a_thinker_that_is_killed_is_reported_dead():
+def test_a_player_process_that_is_killed_is_reported_dead():
     lines = []
     others = psutil.Process().children()
-    thinker = Thinker({"player": "random", "seed": 0, "jobs": 1, "memory": None}, lines.append)
+    player = PlayerProcess(
+        {"player": "random", "seed": 0, "jobs": 1, "memory": None}, lines.append
+    )
     (child,) = set(psutil.Process().children()) - set(others)
     child.kill()
-    thinker.start(CORRIDOR, 0, monotonic() + 600)
-    thinker.close()
+    player.start(CORRIDOR, 0, monotonic() + 600)
+    player.close()
     assert "the thinking process has died (signal 9)" in lines
 
 

@@ -10,7 +10,7 @@ from htnggp.budget import Budget
 from htnggp.experiments.disguise import disguise
 from htnggp.learning.elements import Element
 from htnggp.learning.evaluation import learn_evaluation
-from htnggp.players.trials import hold_trials
+from htnggp.players.self_play import best_by_self_play
 from htnggp.players.uct import Playouts, Uct
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import engine_of
@@ -198,7 +198,7 @@ def test_trials_choose_a_rival_only_if_it_beats_uct():
         def make(name, best=best):
             return Taker("gem" if name == best else "pebble")
 
-        assert hold_trials(simulator, start, make, Budget(states=10**6)) == best
+        assert best_by_self_play(simulator, start, make, Budget(states=10**6)) == best
 
 
 def test_analyze_ranks_a_king_above_a_man_whatever_they_are_called(corpus):

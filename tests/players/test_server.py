@@ -79,13 +79,13 @@ def test_it_answers_in_time_while_the_game_is_grounding(server):
     assert manage(server.port, UNGROUNDABLE, 0, ggp_base, clock=1.5) == 100
 
 
-def test_it_answers_in_time_when_its_thinker_is_frozen_or_dead(server):
-    (thinker,) = psutil.Process(server.pid).children()
-    thinker.suspend()
+def test_it_answers_in_time_when_its_player_process_is_frozen_or_dead(server):
+    (process,) = psutil.Process(server.pid).children()
+    process.suspend()
     try:
         manage(server.port, ROSHAMBO, 0, ggp_base, clock=1)
     finally:
-        thinker.kill()
+        process.kill()
     assert manage(server.port, nim(8), 0, ggp_base, clock=10) == 100
 
 

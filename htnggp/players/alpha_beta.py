@@ -35,33 +35,18 @@ def _starts(counts: Numbers) -> Numbers:
     return np.cumsum(counts) - counts
 
 
-class Deepening:
+class AlphaBeta:
+    """Chooses moves by searching ever deeper, until the budget is spent or the value is sure."""
+
     def __init__(self, simulator: Simulator, evaluation: Evaluation, seed: int) -> None:
         self._simulator = simulator
         self._evaluation = evaluation
         self._chance = np.random.default_rng(seed % 2**64)
 
     def choose(self, state: States, role: int, budget: Budget) -> int:
-        search = _Search(self._simulator, self._evaluation, role, self._chance, budget)
-        return search.best_move(state)
-
-
-class _Search:
-    def __init__(
-        self,
-        simulator: Simulator,
-        evaluation: Evaluation,
-        role: int,
-        chance: np.random.Generator,
-        budget: Budget,
-    ) -> None:
-        self._simulator, self._evaluation, self._role = simulator, evaluation, role
-        self._chance, self._budget = chance, budget
-        self._top = simulator.top_scores[role]
-        self._was_cut = True
+        self._role, self._budget = role, budget
+        self._top = self._simulator.top_scores[role]
         self._expanded = self._generated = 1
-
-    def best_move(self, state: States) -> int:
         layer = self._layer(self._simulator.look(state, self._budget))
         order = self._chance.permutation(len(layer.first_reply)).tolist()
         with suppress(LimitError):
@@ -149,9 +134,8 @@ class _Search:
             for reply in () if is_exact else first + np.argsort(guesses[first : ends[move]]):
                 part = slice(reply, reply + 1)
                 child = self._simulator.step(layer.parents[part], layer.moves[part], self._budget)
-                value = min(
-                    value, self._value(child, depth - 1, max(alpha, best), min(beta, value))
-                )
+                window = max(alpha, best), min(beta, value)
+                value = min(value, self._value(child, depth - 1, *window))
                 if value <= max(alpha, best):
                     break
             if value > best:

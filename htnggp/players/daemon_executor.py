@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 _Result = TypeVar("_Result")
 
 
-class Errands:
+class DaemonExecutor:
     def __init__(self) -> None:
         self._queue: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
         self._queue = queue.SimpleQueue()
@@ -27,8 +27,8 @@ class Errands:
         self._queue.put(None)
 
     def _work(self) -> None:
-        while errand := self._queue.get():
-            future, call = errand
+        while job := self._queue.get():
+            future, call = job
             if future.set_running_or_notify_cancel():
                 try:
                     future.set_result(call())

@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from htnggp.worlds.simulator import Simulator
 
 
-class Seat:
-    """With `may_ground`, the first call for a simulator grounds the game, within its budget.
+class RoleContext:
+    """What a strategy knows of its place: the game, its role, and a simulator.
 
-    Otherwise the prover serves until someone else has grounded it.
+    With `may_ground`, the first call for a simulator grounds the game, within its budget. Otherwise
+    the prover serves until someone else has grounded it.
     """
 
     def __init__(self, game: Game, role: int, seed: int, jobs: int, may_ground: bool) -> None:

@@ -25,10 +25,10 @@ class Chooser(Protocol):
     def choose(self, state: States, role: int, budget: Budget) -> int: ...
 
 
-def hold_trials(
+def best_by_self_play(
     simulator: Simulator, start: States, make: Callable[[str], Chooser], budget: Budget
 ) -> str:
-    """The rival with the clearest lead over UCT, from every seat; or else `uct`.
+    """The rival with the clearest lead over UCT, in every role; or else `uct`.
 
     A rival that falls behind is dropped. `budget` must be fresh, as it times one batch.
     """
@@ -42,9 +42,7 @@ def hold_trials(
         else:
             seconds = max(budget.seconds_left * share, budget.seconds * _FEWEST_BATCHES)
             turn = partial(Share, budget, 1.0, most_seconds=seconds)
-        while hopeful := [
-            one for one, own in leads.items() if len(own) < _MOST_GAMES and sum(own) >= 0
-        ]:
+        while hopeful := [name for name, own in leads.items() if _is_undecided(own)]:
             for name in hopeful:
                 leads[name] += [
                     _lead(simulator, start, (make("uct"), make(name)), role, turn, budget)
@@ -52,6 +50,10 @@ def hold_trials(
                 ]
     clear = [name for name, own in leads.items() if own and mean(own) >= _CLEAR_LEAD]
     return max(clear, key=lambda name: sum(leads[name]), default="uct")
+
+
+def _is_undecided(leads: Sequence[float]) -> bool:
+    return len(leads) < _MOST_GAMES and sum(leads) >= 0
 
 
 def _lead(
