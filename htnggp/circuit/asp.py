@@ -24,7 +24,7 @@ from htnggp.logic.terms import (
     variables,
 )
 
-OWN_GOAL = " wish"  # holds where a caller's own goal does; no symbol holds a space
+OWN_GOAL = " own-goal"  # holds where a caller's own goal does; no symbol holds a space
 _OUTPUTS = (NEXT, LEGAL, GOAL, TERMINAL, (OWN_GOAL, 0))
 _TOKEN = re.compile(r"\d+|[()]")
 
@@ -63,10 +63,10 @@ class Vocabulary:
 def write_program(
     rulebook: Rulebook, start: Collection[Term], own_goal: Sequence[Clause], vocabulary: Vocabulary
 ) -> str:
-    needed = Dependencies([*rulebook.clauses, *own_goal]).needed_by(_OUTPUTS)
-    clauses = [
-        clause for clause in (*rulebook.clauses, *own_goal) if signature(clause.head) in needed
-    ]
+    """The program in clingo's language, for play from `start`."""
+    written = [*rulebook.clauses, *own_goal]
+    needed = Dependencies(written).needed_by(_OUTPUTS)
+    clauses = [clause for clause in written if signature(clause.head) in needed]
     changing = Dependencies(clauses).resting_on([TRUE, DOES])
     lines = [
         write_clause(clause, vocabulary)

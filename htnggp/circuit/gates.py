@@ -22,7 +22,7 @@ NOT_A_GATE = -1
 
 @dataclass
 class Loop:
-    """Nodes `first` up to `end` repeat. `feedback` gives each latch's wire, in order."""
+    """The nodes from `first` up to `end`, which repeat. `feedback` gives each latch's wire."""
 
     first: int
     end: int = 0
@@ -30,7 +30,7 @@ class Loop:
 
 
 class Circuit:
-    """`choices` are ranges of input nodes of which exactly one is true: each role's moves."""
+    """Builds and evaluates gates. Of each range of inputs in `choices`, exactly one is true."""
 
     def __init__(self, inputs: int, choices: Sequence[range] = ()) -> None:
         self.inputs = inputs

@@ -22,7 +22,7 @@ _LARGEST_CACHE_BYTES = 256 * 2**20
 
 
 class CacheEntry:
-    """`HTNGGP_CACHE` names the folder, or is `off`."""
+    """The place of one program's rules. `HTNGGP_CACHE` names the folder, or is `off`."""
 
     def __init__(self, program: str) -> None:
         digest = hashlib.sha256(program.encode()).hexdigest()

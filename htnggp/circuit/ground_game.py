@@ -33,7 +33,7 @@ def fact_of(wire: Wire) -> int:
 
 
 class GroundGame:
-    """Moves of all roles are numbered together; `moves_of[role]` is each role's range."""
+    """The circuit of one game, with its tapes. Moves of all roles are numbered together."""
 
     def __init__(self, rules: GroundRules, roles: Sequence[Term], check: Check) -> None:
         self.rules = rules
@@ -44,7 +44,7 @@ class GroundGame:
         played.sort(key=lambda pair: roles.index(pair[1][1]))
         self.facts = [fact for _, fact in fluents]
         self.moves = [term[2] for _, term in played]
-        self.moves_of: list[range] = []
+        self.moves_of: list[range] = []  # by role
         for role in roles:
             first = self.moves_of[-1].stop if self.moves_of else 0
             self.moves_of.append(range(first, first + sum(term[1] == role for _, term in played)))
@@ -88,7 +88,7 @@ class GroundGame:
         return atom in self._wires
 
     def may_hold(self, atom: int) -> bool:
-        """An atom that no output depends on has no wire, so nothing is known against it."""
+        """False if the atom is known never to hold. One that has no wire may."""
         return self._wires.get(atom) != FALSE
 
     def _wire_up(self, roots: Iterable[int], check: Check) -> None:

@@ -36,7 +36,7 @@ class GrounderError(LimitError):
 
 @dataclass(frozen=True)
 class GroundRules:
-    """Atoms count from 1. One with no body is an input if it is `true` or `does`, or else false."""
+    """The bodies of each atom. One with none is an input if it is `true` or `does`, or false."""
 
     bodies: dict[int, list[Body]]
     _names: dict[int, str]

@@ -15,12 +15,12 @@ from htnggp.circuit.gates import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
 
 SKIP = -3
 
-Step = tuple[int, int, int]
+Instruction = tuple[int, int, int]
 _SHORTEST_BLOCK = 3  # testing a guard costs about as much as two gates
 
 
 class _Block(NamedTuple):
-    """A sum that reads other sums comes at a later `stage`. With no guard, it always runs."""
+    """The gates that one guard can skip. A sum that reads other sums has a later `stage`."""
 
     stage: int
     guard: Wire
@@ -28,7 +28,7 @@ class _Block(NamedTuple):
 
 def guarded_steps(
     circuit: Circuit, outputs: Sequence[Wire], guards: Collection[Wire]
-) -> tuple[list[Step], list[Wire]] | None:
+) -> tuple[list[Instruction], list[Wire]] | None:
     """Steps over nodes and wires, and the wires that then hold the outputs. None with a loop."""
     nodes = [node for node in circuit.cone(outputs) if node > circuit.inputs]
     if any(circuit.left[node] == NOT_A_GATE for node in nodes):
@@ -82,12 +82,12 @@ def _in_order(
     outputs: Sequence[Wire],
     needs: dict[Wire, Wire],
     sums: dict[int, list[Wire]],
-) -> list[Step]:
+) -> list[Instruction]:
     stages: defaultdict[int, int] = defaultdict(int)
     for node, pair in gates.items():
         stages[node] = max(stages[wire >> 1] for wire in sums.get(node, pair)) + (node in sums)
-    openings: defaultdict[int, list[Step]] = defaultdict(list)
-    blocks: defaultdict[_Block, list[Step]] = defaultdict(list)  # last step first
+    openings: defaultdict[int, list[Instruction]] = defaultdict(list)
+    blocks: defaultdict[_Block, list[Instruction]] = defaultdict(list)  # last step first
     owners: dict[int, _Block | None] = {wire >> 1: None for wire in outputs}
 
     def read(wire: Wire, block: _Block | None) -> None:
@@ -111,7 +111,7 @@ def _in_order(
             read(leaf, block)
             if block:
                 blocks[block].append((node, 2 * node, leaf))
-    steps: list[Step] = []
+    steps: list[Instruction] = []
     for block in sorted(blocks, key=lambda block: (block.stage, not block.guard, block.guard)):
         steps += openings.pop(block.stage, ())
         if block.guard and len(blocks[block]) >= _SHORTEST_BLOCK:

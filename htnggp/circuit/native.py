@@ -8,7 +8,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numba
 import numpy as np
@@ -21,30 +21,23 @@ from htnggp.circuit.tape import Tape
 
 Words = NDArray[np.uint64]
 Indexes = NDArray[np.int64]
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _CACHE_LINE_WORDS = 8
 
 
-def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+def kernel(function: _Function, counts_references: bool = True) -> _Function:
     """Compile on first use, keep the result on disk if there is a place, and release the GIL."""
-    return _compiled(function, counts_references=True)
-
-
-def tight_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """A kernel that makes no array, and so need not count references to those that it is handed."""
-    return _compiled(function, counts_references=False)
-
-
-def _compiled(
-    function: Callable[_Arguments, _Result], counts_references: bool
-) -> Callable[_Arguments, _Result]:
     options = {"nogil": True, "error_model": "numpy", "_nrt": counts_references}
     compiled = numba.njit(function, **options)
     with suppress(RuntimeError):  # no folder is writable
         compiled._cache = _KernelCache(function)  # as `cache=True` does
     return compiled  # type: ignore[no-any-return]
+
+
+def tight_kernel(function: _Function) -> _Function:
+    """A kernel that makes no array, and so need not count references to those that it is handed."""
+    return kernel(function, counts_references=False)
 
 
 class _KernelCache(caching.FunctionCache):  # type: ignore[misc]

@@ -15,12 +15,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from htnggp.circuit.gates import FALSE, NOT_A_GATE, Circuit, Loop, Wire
-from htnggp.circuit.guarding import SKIP, guarded_steps
+from htnggp.circuit.guarding import SKIP, Instruction, guarded_steps
 
 MERGE = -1
 REPEAT = -2
-
-Instruction = tuple[int, int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +38,8 @@ class Tape:
                 slot, a, b = instructions[index]
                 second = memory[b >> 1] ^ everywhere if b & 1 else memory[b >> 1]
                 if slot >= 0:
-                    memory[slot] = second & (
-                        memory[a >> 1] ^ everywhere if a & 1 else memory[a >> 1]
-                    )
+                    first = memory[a >> 1] ^ everywhere if a & 1 else memory[a >> 1]
+                    memory[slot] = first & second
                 elif slot == MERGE:
                     changed = changed or second | memory[a] != memory[a]
                     memory[a] |= second
@@ -133,10 +130,8 @@ def _schedule_loop(
     latches = [node for node in nodes if node in loop.feedback]
     steps += [(latch, FALSE, FALSE) for latch in latches]
     # Each merge follows its wire at once, so that one pass carries a change a long way.
-    body = [
-        (2 * node, (node, circuit.left[node], circuit.right[node]))
-        for node in nodes[len(latches) :]
-    ]
+    gates = nodes[len(latches) :]
+    body = [(2 * node, (node, circuit.left[node], circuit.right[node])) for node in gates]
     body += [(loop.feedback[latch] | 1, (MERGE, latch, loop.feedback[latch])) for latch in latches]
     start, end = len(steps), len(steps) + len(body)
     for _, (node, a, b) in sorted(body):

@@ -19,7 +19,7 @@ from htnggp.logic.formulas import (
     instantiate,
     leaves,
     normal_form,
-    of_type,
+    of_types,
     read_formula,
 )
 from htnggp.logic.graphs import components
@@ -53,7 +53,7 @@ class Lookahead:
                 effects[name_of(change.atom), change.adds].add(_ranges(change.atom, types))
                 self.fluents.add(name_of(change.atom))
             self._effects[operator.name] = effects
-            sorts = [of_type(name, kind) for name, kind in operator.parameters.items()]
+            sorts = of_types(operator.parameters)
             conditions = parts_of("and", normal_form(read_formula(operator.precondition)))
             self._needs[operator.name] = _over(list(operator.parameters), [*sorts, *conditions])
         for component in components(list(self._methods), self._subtask_names):

@@ -100,10 +100,8 @@ def clauses_of(head: Term, body: Sequence[Term], *, allows_and: bool = True) -> 
             tests = tuple(literal for literal in literals if not is_atom(literal))
             clauses.append(Clause(head, atoms, tests))
         if len(clauses) > MAX_CLAUSES_PER_RULE:
-            raise InputError(
-                f"the `or`s of this rule multiply to more than {MAX_CLAUSES_PER_RULE} cases",
-                "give each `or` a relation of its own",
-            )
+            cause = f"the `or`s of this rule multiply to more than {MAX_CLAUSES_PER_RULE} cases"
+            raise InputError(cause, "give each `or` a relation of its own")
     return clauses
 
 

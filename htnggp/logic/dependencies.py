@@ -32,9 +32,8 @@ class Dependencies:
 
     def in_cycle(self, relation: Signature, other: Signature) -> bool:
         """Whether `other`, which `relation` uses, rests on `relation` in turn."""
-        return relation in self.component_of and (
-            self.component_of[relation] == self.component_of.get(other)
-        )
+        own = self.component_of.get(relation)
+        return own is not None and own == self.component_of.get(other)
 
     def is_recursive(self, relation: Signature) -> bool:
         return any(self.in_cycle(relation, other) for other in self.uses(relation))

@@ -59,6 +59,7 @@ def _parser() -> Lark:
 
 
 def read_expressions(source: Source) -> list[Expression]:
+    """The words and groups of a text. `InputError` points at a parenthesis that has no partner."""
     try:
         return parse(_parser(), source, source.text)
     except UnexpectedInput as error:
@@ -130,6 +131,5 @@ def _stray(source: Source, tokens: list[Token]) -> InputError | None:
     if not opened:
         return None
     cure = "add the `)` that is missing from this expression"
-    return blame(
-        suspects[0] if is_section and suspects else opened[-1], "this `(` is never closed", cure
-    )
+    culprit = suspects[0] if is_section and suspects else opened[-1]
+    return blame(culprit, "this `(` is never closed", cure)

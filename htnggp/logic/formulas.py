@@ -29,10 +29,7 @@ KEYWORDS = (*QUANTIFIERS, *CONNECTIVES, "=", "sortof")
 
 
 def typed_list(words: Sequence[Term]) -> dict[str, str]:
-    """`a b - t c` gives each name its type.
-
-    A name that is listed twice gets `either` of its types.
-    """
+    """The type of each name in `a b - t c`. One that is listed twice gets `either` type."""
     types: dict[str, list[Term]] = {}
     untyped: list[str] = []
     rest = iter([*words, "-", ANY_TYPE])
@@ -42,10 +39,8 @@ def typed_list(words: Sequence[Term]) -> dict[str, str]:
             continue
         kind = next(rest, "-")
         if word != "-" or kind == "-" or is_variable(kind):
-            raise InputError(
-                f"`{' '.join(map(format_term, words))}` is not a typed list",
-                "write `name ... - type`",
-            )
+            written = " ".join(map(format_term, words))
+            raise InputError(f"`{written}` is not a typed list", "write `name ... - type`")
         for name in untyped:
             if is_variable(name) and name in types:
                 raise InputError(f"the variable {name} is declared twice")
@@ -86,14 +81,8 @@ def operands(leaf: Term) -> tuple[Term, ...]:
 
 def free_terms(formula: Term) -> list[str]:
     """The objects and free variables, each once."""
-    return list(
-        dict.fromkeys(
-            name_of(term)
-            for leaf, bound in leaves(formula)
-            for term in operands(leaf)
-            if term not in bound
-        )
-    )
+    free = (term for leaf, bound in leaves(formula) for term in operands(leaf) if term not in bound)
+    return list(dict.fromkeys(map(name_of, free)))
 
 
 def free_variables(formula: Term) -> list[str]:
@@ -117,8 +106,12 @@ def of_type(term: str, kind: str) -> Term:
     return "sortof", term, "-", parse_term(kind)
 
 
+def of_types(types: Mapping[str, str]) -> list[Term]:
+    return [of_type(name, kind) for name, kind in types.items()]
+
+
 def normal_form(formula: Term, positive: bool = True, numbers: Iterator[int] | None = None) -> Term:
-    """With no `imply` or `forall`, and with `not` only around a leaf or an `exists`.
+    """The formula with no `imply` or `forall`, and `not` only around a leaf or an `exists`.
 
     Quantified variables get names of their own, and their types become `sortof` conjuncts.
     """
@@ -148,8 +141,17 @@ class Change(NamedTuple):
     atom: Term
     adds: bool
 
+    @property
+    def is_conditional(self) -> bool:
+        return bool(self.parameters) or self.condition != "and"
+
+    def conjuncts(self) -> list[Term]:
+        """The types of the parameters, and the parts of the condition in normal form."""
+        return [*of_types(self.parameters), *parts_of("and", normal_form(self.condition))]
+
 
 def changes(effect: Term, numbers: Iterator[int] | None = None) -> Iterator[Change]:
+    """An effect as the atoms that it adds and deletes."""
     name, parts, numbers = name_of(effect), arguments(effect), numbers or count()
     if name == "and":
         for part in parts:

@@ -93,7 +93,7 @@ def words_of(formula: Term) -> str:
 
 
 def free_variables(*formulas: Term) -> list[str]:
-    """Quantified variables have names of their own, so none is also free."""
+    """The variables that no `exists` declares. Those have names of their own."""
     hidden: set[str] = set()
     pending = list(formulas)
     while pending:

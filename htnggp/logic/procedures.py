@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import count
+from itertools import compress, count
 from typing import Any, Protocol
 
 from htnggp.logic.clauses import is_atom
@@ -137,7 +137,7 @@ def compile_clause(
     """The procedure for goals that give the `known` arguments of `head`. The body is in order."""
     source = _Source("tables, key, add")
     if any(known):
-        source.unpack([a for a, given in zip(arguments(head), known, strict=True) if given], "key")
+        source.unpack(list(compress(arguments(head), known)), "key")
     uses = Counter(name for term in (head, *body) for name in variables(term))
     for number, literal in enumerate(body):
         recursive = linker.is_in_recursion(head, literal)

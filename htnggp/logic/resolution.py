@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 from htnggp.logic.clauses import Clause, clauses_of
@@ -50,9 +51,10 @@ class _Mode:
 
 
 class Program:
-    """Clauses, compiled as goals need them. `inputs` names the relation that each layer gives.
+    """Answers goals from clauses, which it compiles as they are needed. For one thread at a time.
 
-    Not for two threads at once. `check` is called now and then, and may raise to stop a proof.
+    `inputs` names the relation that each layer gives. `check` is called now and then, and may raise
+    to stop a proof.
     """
 
     def __init__(
@@ -134,17 +136,12 @@ class Program:
 
     def _compile(self, clause: Clause, known: tuple[bool, ...]) -> Procedure:
         self.check()
-        given = [
-            part for part, is_known in zip(arguments(clause.head), known, strict=True) if is_known
-        ]
+        given = compress(arguments(clause.head), known)
         body = order_body(clause, variables(*given), self._sizes, self.is_stored)
         return compile_clause(clause.head, known, body, self)
 
     def define(self, clauses: Sequence[Clause]) -> None:
-        """Add a relation that rests on the first layer.
-
-        Its callers may bind what its bodies do not.
-        """
+        """Add a relation on the first layer. Its callers may bind what its bodies do not."""
         relation = signature(clauses[0].head)
         self._dependencies.clauses[relation] = list(clauses)
         self._derived.add(relation)
@@ -176,8 +173,7 @@ def _bucket(atom: Term) -> _Bucket:
 def _filed(facts: Iterable[Term], known: tuple[bool, ...]) -> Procedure:
     index: dict[Key, list[Term]] = {}
     for fact in facts:
-        key = tuple(part for part, given in zip(arguments(fact), known, strict=True) if given)
-        index.setdefault(key, []).append(fact)
+        index.setdefault(tuple(compress(arguments(fact), known)), []).append(fact)
 
     def procedure(tables: Tables, key: Key, add: Callable[[Term], object]) -> bool:
         for fact in index.get(key, ()):
@@ -196,10 +192,8 @@ class Tables(dict[int, Any]):
         self._layers: list[Tables] = [*parent._layers, self] if parent is not None else [self]
         self._own = list(facts)
         self._buckets: dict[_Bucket, list[Term]] | None = None
-        self.facts: list[frozenset[Term]] = [
-            *(parent.facts if parent is not None else ()),
-            frozenset(self._own),
-        ]
+        below = parent.facts if parent is not None else []
+        self.facts: list[frozenset[Term]] = [*below, frozenset(self._own)]
 
     def given(self, facts: Iterable[Term]) -> Tables:
         """The next layer, with these facts of its input relation."""

@@ -14,7 +14,7 @@ from htnggp.logic.terms import Signature, Term, is_variable, name_of, signature,
 
 
 class Sizes:
-    """`density` gives, for relations whose facts arrive later, the share of atoms that hold."""
+    """Estimates atoms' solutions. `density` gives the share that hold of facts yet to come."""
 
     def __init__(
         self,

@@ -50,10 +50,10 @@ def separate_strata(clauses: Sequence[Clause]) -> list[tuple[int, Clause]]:
             index for index, clause in enumerate(clauses) if unify(wanted, clause.head) is not None
         )
         # No symbol holds a space, so the name is free.
-        name = copies.setdefault(
-            (signature(formula), matching), f"{name_of(formula)} {len(copies)}"
+        fresh = f"{name_of(formula)} {len(copies)}"
+        return compound(
+            copies.setdefault((signature(formula), matching), fresh), *arguments(formula)
         )
-        return compound(name, *arguments(formula))
 
     redirected = [
         Clause(clause.head, tuple(map(redirect, clause.atoms)), tuple(map(redirect, clause.tests)))

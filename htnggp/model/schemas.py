@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from htnggp.errors import InputError
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.formulas import normal_form, of_type, read_formula
+from htnggp.logic.formulas import normal_form, of_type, of_types, read_formula
 from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of, parse_term
 from htnggp.model.shapes import Shape, Span
 from htnggp.model.tasks import After, Before, Between, Constraint, Method, Task
@@ -32,7 +32,7 @@ class Schema:
     def of(cls, method: Method, task: Task | None) -> Schema:
         head, types = parse_term(method.task), bound_variables(method)
         precondition = read_formula(method.precondition)
-        sorts = [of_type(name, kind) for name, kind in types.items()]
+        sorts = of_types(types)
         for term, kind in zip(
             arguments(head), task.parameters.values() if task else (), strict=False
         ):

@@ -13,7 +13,7 @@ from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import (
     changes,
     instantiate,
-    of_type,
+    of_types,
     quantified,
     read_formula,
 )
@@ -88,7 +88,7 @@ class Situation:
     def unmet_precondition(self, facts: Set[Term], action: Term) -> Term | None:
         binding = self._binding(action)
         parameters, conditions, _ = self._operators[name_of(action)]
-        sorts = [of_type(name, kind) for name, kind in parameters.items()]
+        sorts = of_types(parameters)
         return self.first_false(
             facts, (instantiate(part, binding) for part in (*sorts, *conditions))
         )

@@ -113,7 +113,7 @@ def _weights(
     engine: Engine, game: GroundGame | None, budget: Budget, seed: int, notes: list[str]
 ) -> Fields:
     from htnggp.learning.evaluation import learn_evaluation
-    from htnggp.worlds.simulators import simulator_of
+    from htnggp.worlds.prover_simulator import simulator_of
 
     simulator = simulator_of(engine, game, seed, budget)
     with Share(budget, _SHARE_FOR_WEIGHTS) as part:

@@ -29,7 +29,7 @@ class RoleContext:
 
     def simulator(self, facts: Facts, budget: Budget) -> Simulator:
         """The same one as last time, unless a better one can be had or that one cannot serve."""
-        from htnggp.worlds.simulators import simulator_of
+        from htnggp.worlds.prover_simulator import simulator_of
 
         if self._may_ground:
             self._may_ground = False

@@ -12,8 +12,7 @@ from htnggp.budget import Budget
 from htnggp.circuit import simulator_kernels as kernels
 from htnggp.circuit.ground_game import GroundGame
 from htnggp.circuit.lanes import LANES
-from htnggp.circuit.native import Code, random_slices, slices, warm_up, words_of
-from htnggp.circuit.playout_kernels import NUMBER_BITS
+from htnggp.circuit.native import warm_up, words_of
 from htnggp.errors import LimitError
 from htnggp.logic.terms import Facts, Term
 from htnggp.worlds.simulator import (
@@ -30,7 +29,7 @@ _GATES_PER_CALL = 400_000  # about a millisecond, after which the clock is read
 
 
 class CircuitSimulator:
-    """See `Simulator`. Making one loads the kernels, and compiles them the first time."""
+    """The `Simulator` that runs the circuit. Making one loads, or compiles, the kernels."""
 
     lanes = LANES
     is_full = False
@@ -40,21 +39,7 @@ class CircuitSimulator:
         self.game = game
         self.words = len(game.facts) // 64 + 1
         self.top_scores: Sequence[int] = [max(own, default=0) for own in game.scores]
-        payouts = [(role, score) for role, own in enumerate(game.scores) for score in own]
-        self._bench = kernels.Bench(
-            view_code=Code.of(view),
-            next_code=Code.of(advance),
-            role_starts=np.array([0, *(own.stop for own in game.moves_of)], dtype=np.int64),
-            payouts=np.array(payouts, dtype=np.int64).reshape(-1, 2),
-            memory=slices(max(view.slots, advance.slots)),
-            seen=slices(len(view.outputs)),
-            first=slices(64 * self.words),
-            second=slices(len(game.facts)),
-            redrawn=slices(len(game.moves)),
-            numbers=slices(3 * NUMBER_BITS),
-            random=random_slices(seed),
-            masks=slices(kernels.FIRST_OWNER + roles),
-        )
+        self._work = kernels.workspace(game, seed)
         self._worth = np.zeros((len(game.facts), roles))
         gates = len(view.instructions) + len(advance.instructions) + 8 * len(game.moves)
         self._steps_per_call = _GATES_PER_CALL // (gates + 200) + 1
@@ -65,7 +50,7 @@ class CircuitSimulator:
         self.look(nothing, budget)
         self.step(nothing, np.zeros((0, len(self.top_scores)), dtype=np.int64), budget)
         self.evaluate(nothing)
-        kernels.roll(self._bench, 0, False, self._worth)
+        kernels.roll(self._work, 0, False, self._worth)
         self._openings()
 
     def encode(self, facts: Facts) -> States:
@@ -79,34 +64,34 @@ class CircuitSimulator:
 
     def _outcomes(self, lanes: int) -> tuple[NDArray[np.bool_], Scores]:
         outcomes = np.zeros(lanes, dtype=np.bool_), np.zeros((lanes, len(self.top_scores)))
-        kernels.read_outcomes(self._bench, *outcomes)
+        kernels.read_outcomes(self._work, *outcomes)
         return outcomes
 
     def _values(self, lanes: int) -> Scores:
         values = np.zeros((LANES, len(self.top_scores)))
-        kernels.evaluate(self._bench, self._worth, values)
+        kernels.evaluate(self._work, self._worth, values)
         return values[:lanes]
 
     def _openings(self) -> Numbers:
         moves = np.zeros((LANES, len(self.top_scores)), dtype=np.int64)
-        kernels.read_moves(self._bench, moves)
+        kernels.read_moves(self._work, moves)
         return moves
 
     def _begin(self, states: States, repeats: int = 1) -> None:
         assert len(states) <= LANES
-        kernels.begin(self._bench, states, repeats)
+        kernels.begin(self._work, states, repeats)
 
     def look(self, states: States, budget: Budget) -> Positions:
         self._begin(states)
         is_over, scores = self._outcomes(len(states))
         starts = np.zeros(scores.size + 1, dtype=np.int64)
-        return Positions(states, is_over, scores, starts, kernels.list_moves(self._bench, starts))
+        return Positions(states, is_over, scores, starts, kernels.list_moves(self._work, starts))
 
     def step(self, states: States, moves: Numbers, budget: Budget) -> States:
         budget.spend("expanded", len(states))
         children = np.empty_like(states)
         self._begin(states)
-        kernels.advance(self._bench, moves, children)
+        kernels.advance(self._work, moves, children)
         return children
 
     def holdings(self, states: States) -> tuple[Sequence[Term], NDArray[np.uint8]]:
@@ -114,9 +99,8 @@ class CircuitSimulator:
         return facts, np.unpackbits(packed, axis=1, count=len(facts), bitorder="little")
 
     def adopt(self, worth: Worth) -> None:
-        self._worth = np.array(list(map(worth, self.game.facts)), dtype=np.float64).reshape(
-            self._worth.shape
-        )
+        rows = list(map(worth, self.game.facts))
+        self._worth = np.array(rows, dtype=np.float64).reshape(self._worth.shape)
 
     def evaluate(self, states: States) -> Scores:
         self._begin(states)
@@ -127,7 +111,7 @@ class CircuitSimulator:
     ) -> Endings:
         repeats = LANES // len(states)
         self._begin(states, repeats)
-        moves, goes_on = kernels.roll(self._bench, 1, is_guided, self._worth)
+        moves, goes_on = kernels.roll(self._work, 1, is_guided, self._worth)
         budget.spend("expanded", moves)
         openings = self._openings()
         steps_left = (cutoff or LONGEST_PLAYOUT) - 1
@@ -135,7 +119,7 @@ class CircuitSimulator:
             while goes_on and steps_left:
                 budget.check()
                 steps = min(steps_left, self._steps_per_call)
-                moves, goes_on = kernels.roll(self._bench, steps, is_guided, self._worth)
+                moves, goes_on = kernels.roll(self._work, steps, is_guided, self._worth)
                 budget.spend("expanded", moves)
                 steps_left -= steps
         lanes = repeats * len(states)

@@ -11,19 +11,23 @@ from itertools import count
 from typing import Any
 
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.formulas import Change, free_variables, normal_form, of_type, quantified
+from htnggp.logic.formulas import Change, free_variables, normal_form, quantified
 from htnggp.logic.procedures import tuple_code
-from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of
+from htnggp.logic.terms import Term, arguments, compound, format_term, is_variable, name_of
 from htnggp.model.situation import Situation
 from htnggp.worlds.store import Store
 
 Scope = dict[str, str]  # the Python name of each bound variable
 
+Function = Callable[[Any], Any]
 _POLLS_PER_CHECK = 512
 
 
 class Compiler:
-    """Its functions take a tuple of values for their `parameters`, and read the store as it is."""
+    """Compiles one problem's conditions and effects to functions, which read `store` as it is.
+
+    Each function takes a tuple of values for its `parameters`.
+    """
 
     def __init__(self, situation: Situation, check: Callable[[], None]) -> None:
         self.objects = list(situation.objects)
@@ -45,9 +49,7 @@ class Compiler:
         return name_of(atom), *[self.numbers[name_of(name)] for name in arguments(atom)]
 
     def decode(self, atom: tuple[Any, ...]) -> Term:
-        return (
-            (atom[0], *[self.objects[number] for number in atom[1:]]) if atom[1:] else str(atom[0])
-        )
+        return compound(atom[0], *[self.objects[number] for number in atom[1:]])
 
     def _poll(self) -> bool:
         self._polls += 1
@@ -65,24 +67,21 @@ class Compiler:
         scope[name] = f"v{next(self._names)}"
         return scope[name]
 
-    def _function(self, parameters: Sequence[str], body: Callable[[Scope], str]) -> Any:
+    def _function(self, parameters: Sequence[str], body: Callable[[Scope], str]) -> Function:
         scope: Scope = {}
         names = tuple_code([self._bind(name, scope) for name in parameters])
         exec(f"def function(values):\n {names} = values\n return {body(scope)}", self._namespace)
-        return self._namespace.pop("function")
+        function: Function = self._namespace.pop("function")
+        return function
 
     def test(self, parameters: Sequence[str], condition: Term) -> Callable[[Any], bool]:
-        function: Callable[[Any], bool] = self._function(
-            parameters, lambda scope: self._test(normal_form(condition), scope)
-        )
-        return function
+        return self._function(parameters, lambda scope: self._test(normal_form(condition), scope))
 
     def builder(self, parameters: Sequence[str], atoms: Iterable[Term]) -> Callable[[Any], Any]:
         """A function that gives the ground atoms."""
-        function: Callable[[Any], Any] = self._function(
+        return self._function(
             parameters, lambda scope: tuple_code([self._atom(atom, scope) for atom in atoms])
         )
-        return function
 
     def join(
         self, parameters: Sequence[str], wanted: Sequence[str], conditions: Sequence[Term]
@@ -96,8 +95,7 @@ class Compiler:
             loops = self._loops(conditions, scope)
             return f"(values + {tuple_code([scope[name] for name in wanted])} {loops})"
 
-        function: Callable[[Any], Iterable[tuple[int, ...]]] = self._function(parameters, body)
-        return function
+        return self._function(parameters, body)
 
     def operator(
         self, parameters: Sequence[str], precondition: Term, effects: Sequence[Change]
@@ -105,25 +103,19 @@ class Compiler:
         """A function that gives the deleted and the added facts, or None if it does not apply."""
 
         def listed(scope: Scope, adds: bool) -> str:
-            items = []
-            for change in effects:
-                if change.adds == adds and (change.parameters or change.condition != "and"):
-                    sorts = [of_type(name, kind) for name, kind in change.parameters.items()]
-                    inner = dict(scope)
-                    loops = self._loops(
-                        [*sorts, *parts_of("and", normal_form(change.condition))], inner
-                    )
-                    items.append(f"*[{self._atom(change.atom, inner)} {loops}]")
-                elif change.adds == adds:
-                    items.append(self._atom(change.atom, scope))
-            return tuple_code(items)
+            return tuple_code([self._effect(one, scope) for one in effects if one.adds == adds])
 
         def body(scope: Scope) -> str:
             applies = self._test(normal_form(precondition), scope)
             return f"({listed(scope, False)}, {listed(scope, True)}) if {applies} else None"
 
-        function: Callable[[Any], Any] = self._function(parameters, body)
-        return function
+        return self._function(parameters, body)
+
+    def _effect(self, change: Change, scope: Scope) -> str:
+        if not change.is_conditional:
+            return self._atom(change.atom, scope)
+        loops = self._loops(change.conjuncts(), inner := dict(scope))
+        return f"*[{self._atom(change.atom, inner)} {loops}]"
 
     def _value(self, term: Term, scope: Scope) -> str:
         return scope[name_of(term)] if is_variable(term) else str(self.numbers[name_of(term)])
@@ -132,9 +124,8 @@ class Compiler:
         return self._constant(name_of(atom), lambda: name_of(atom))
 
     def _atom(self, atom: Term, scope: Scope) -> str:
-        return tuple_code(
-            [self._name(atom), *(self._value(term, scope) for term in arguments(atom))]
-        )
+        values = (self._value(term, scope) for term in arguments(atom))
+        return tuple_code([self._name(atom), *values])
 
     def _type(self, sort: Term) -> str:
         kind = format_term(sort[3])
@@ -154,12 +145,9 @@ class Compiler:
         if name == "=":
             return f"({self._value(parts[0], scope)} == {self._value(parts[1], scope)})"
         if name == "sortof":
-            is_everything = self._size(condition, {}) == len(self.objects)
-            return (
-                "True"
-                if is_everything
-                else f"({self._value(parts[0], scope)} in {self._type(condition)})"
-            )
+            if self._size(condition, {}) == len(self.objects):
+                return "True"
+            return f"({self._value(parts[0], scope)} in {self._type(condition)})"
         return f"({self._atom(condition, scope)} in facts)"
 
     def _size(self, condition: Term, scope: Scope) -> float:

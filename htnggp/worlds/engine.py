@@ -16,7 +16,16 @@ from htnggp.formats.gdl.reader import read_sheet, read_terms
 from htnggp.formats.gdl.rulebook import Rulebook
 from htnggp.formats.gdl.validation import malformed
 from htnggp.logic.clauses import CONNECTIVES, Clause, clauses_of, is_atom, join
-from htnggp.logic.terms import Facts, Term, format_term, name_of, signature, variables
+from htnggp.logic.terms import (
+    Facts,
+    Term,
+    arguments,
+    compound,
+    format_term,
+    name_of,
+    signature,
+    variables,
+)
 from htnggp.worlds.prover import Prover
 from htnggp.worlds.state import State
 
@@ -59,10 +68,9 @@ class Engine:
     def facts(self, state: Iterable[str] | str) -> Facts:
         if isinstance(state, State):
             return state._facts
-        facts = self.terms(state, "fact")
         facts = [
             fact[1] if name_of(fact) in ("true", "init") and len(fact) == 2 else fact
-            for fact in facts
+            for fact in self.terms(state, "fact")
         ]
         known = self.rulebook.kinds_of_fact
         for fact in facts:
@@ -70,9 +78,8 @@ class Engine:
                 raise InputError(f"the fact {format_term(fact)} holds a variable")
             if signature(fact) not in known:
                 kinds = ", ".join(f"{name}/{arity}" for name, arity in sorted(known))
-                raise InputError(
-                    f"the rules know no fact like {format_term(fact)}", f"they have {kinds}"
-                )
+                cause = f"the rules know no fact like {format_term(fact)}"
+                raise InputError(cause, f"they have {kinds}")
         return frozenset(facts)
 
     def condition(self, goal: str | Iterable[str]) -> Term:
@@ -83,9 +90,8 @@ class Engine:
         formula = join("and", parts)
         for clause in clauses_of(("query", *variables(formula)), [formula]):
             for name in clause.unbound():
-                raise InputError(
-                    f"unsafe query: nothing binds {name}", "bind it with a positive literal"
-                )
+                cure = "bind it with a positive literal"
+                raise InputError(f"unsafe query: nothing binds {name}", cure)
         return formula
 
     def _wrap_facts(self, formula: Term) -> Term:
@@ -94,11 +100,7 @@ class Engine:
         if name_of(formula) == "distinct":
             return formula
         if not is_atom(formula):
-            return (
-                formula
-                if isinstance(formula, str)
-                else (formula[0], *map(self._wrap_facts, formula[1:]))
-            )
+            return compound(name_of(formula), *map(self._wrap_facts, arguments(formula)))
         relation = signature(set_apart(formula))
         if relation in self.rulebook.dependencies.component_of or relation in (TRUE, DOES):
             if relation in self.rulebook.dependencies.resting_on([DOES]):
@@ -108,12 +110,10 @@ class Engine:
         if relation in self.rulebook.unfolded:
             cause = f"`{name_of(formula)}` rests on an unsafe rule, so it cannot be queried"
             raise InputError(cause, "`htnggp check` shows the rule")
-        relation = signature(formula)
-        if relation in self.rulebook.kinds_of_fact:
+        name, arity = signature(formula)
+        if (name, arity) in self.rulebook.kinds_of_fact:
             return ("true", formula)
-        raise InputError(
-            f"the rules have no relation or fact `{relation[0]}` of arity {relation[1]}"
-        )
+        raise InputError(f"the rules have no relation or fact `{name}` of arity {arity}")
 
     def plain(self, formula: Term) -> Term:
         """The formula without the `true` wrappers that `condition` would put back."""

@@ -22,7 +22,7 @@ _CIRCUIT_LANES = 1024
 
 @dataclass
 class Tally:
-    """Games that are cut off count in `moves` and `unfinished`. `points` is by role."""
+    """What one thread has played. Games that are cut off count in `moves` and `unfinished`."""
 
     moves: int = 0
     games: int = 0
@@ -33,7 +33,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Simulation:
-    """`mean_length` is None if a game was cut off, since the long ones would be missing from it."""
+    """What playouts found. `mean_length` is None if a game was cut off, as it would be low."""
 
     machine: str
     states: int
@@ -47,6 +47,7 @@ class Simulation:
 
 
 def simulate(engine: Engine, budget: Budget, seed: int = 0, jobs: int = 1) -> Simulation:
+    """Play random games until the budget is spent, on the circuit if the game grounds."""
     start = engine.prover.initial(budget.check_clock)
     # A step of the circuit is 1,024 states, which a small limit on states cannot hold.
     is_small = budget.states_left <= 1000 * _CIRCUIT_LANES
@@ -83,9 +84,8 @@ def _rounds(budget: Budget) -> Iterator[bool]:
     with suppress(LimitError):
         while True:
             budget.check()
-            yield (
-                budget.seconds_left >= seconds * reserve and budget.states_left >= states * reserve
-            )
+            has_time = budget.seconds_left >= seconds * reserve
+            yield has_time and budget.states_left >= states * reserve
 
 
 def _play_by_prover(engine: Engine, budget: Budget, chance: random.Random) -> Tally:
@@ -93,15 +93,15 @@ def _play_by_prover(engine: Engine, budget: Budget, chance: random.Random) -> Ta
     state, length = prover.initial(), 0
     with suppress(LimitError):
         for restarts in _rounds(budget):
-            if prover.is_terminal(state, check):
-                scores = [prover.score(state, role, check) for role in prover.roles]
-                tally.games += 1
-                tally.points.update(dict(enumerate(scores)))
-            elif all(legal := [prover.legal(state, role, check) for role in prover.roles]):
+            if legal := prover.joint_options(state, check):
                 state = prover.next(state, [chance.choice(moves) for moves in legal], check)
                 length += 1
                 budget.spend("expanded")
                 continue
+            if prover.is_terminal(state, check):
+                scores = [prover.score(state, role, check) for role in prover.roles]
+                tally.games += 1
+                tally.points.update(dict(enumerate(scores)))
             else:
                 tally.dead_ends += 1
             tally.moves += length
@@ -116,27 +116,38 @@ def _play_by_prover(engine: Engine, budget: Budget, chance: random.Random) -> Ta
 def _play_by_circuit(
     game: GroundGame, start: int, budget: Budget, seed: int, jobs: int
 ) -> tuple[float, list[Tally]]:
+    """When play began, and each thread's tally."""
+    import numpy as np
+
+    from htnggp.circuit import simulator_kernels as kernels
     from htnggp.circuit.native import warm_up
-    from htnggp.circuit.native_playouts import Playouts
 
-    batches = [Playouts(game, start, seed, job) for job in range(jobs)]
-    warm_up(budget, lambda: batches[0].play(0, restarts=True))
-    budget.report("playing at random")
+    facts = np.array([-(start >> bit & 1) for bit in range(len(game.facts))], dtype=np.int64)
     gates = len(game.view_tape.instructions) + len(game.next_tape.instructions) + len(game.moves)
-    longest = _GATES_PER_CALL // (gates + 200) + 1
+    longest, period = _GATES_PER_CALL // (gates + 200) + 1, len(game.turns) or 1
 
-    def work(batch: Playouts) -> Tally:
+    def play(work: kernels.Workspace) -> Tally:
+        playing = work.masks[kernels.PLAYING]
+        playing[:], work.memory[1 : 1 + len(facts)] = ~playing, facts.view(np.uint64)[:, None]
+        counts = np.zeros(kernels.FIRST_SCORE + len(work.payouts), dtype=np.int64)
         for restarts in _rounds(budget):
             steps = min(longest, budget.states_left // (20 * jobs * _CIRCUIT_LANES) + 1)
-            moves = (
-                batch.play(steps, restarts) if budget.states_left >= jobs * _CIRCUIT_LANES else 0
-            )
-            budget.spend("expanded", moves)
+            before = counts[kernels.MOVES]
+            if budget.states_left >= jobs * _CIRCUIT_LANES:
+                kernels.play(work, facts, counts, period, steps, restarts)
+            budget.spend("expanded", moves := int(counts[kernels.MOVES] - before))
             is_stuck = not moves and (steps > len(game.moves_of) or not restarts)
-            if is_stuck or (batch.is_idle and not restarts):
+            if is_stuck or not (restarts or playing.any()):
                 break
-        return Tally(*batch.totals())
+        _, moves, games, dead_ends, *paid = counts.tolist()
+        tally = Tally(moves, games, dead_ends, int(np.unpackbits(playing.view(np.uint8)).sum()))
+        for (role, score), times in zip(work.payouts.tolist(), paid, strict=True):
+            tally.points[role] += score * times
+        return tally
 
+    workspaces = [kernels.workspace(game, seed, job) for job in range(jobs)]
+    warm_up(budget, lambda: kernels.play(workspaces[0], facts, facts, period, 0, True))  # no steps
+    budget.report("playing at random")
     started = monotonic()
     with ThreadPoolExecutor(jobs) as threads:
-        return started, list(threads.map(work, batches))
+        return started, list(threads.map(play, workspaces))

@@ -1,5 +1,4 @@
-"""The rules of a game, run by resolution. It needs no grounding, and is the judge of all
-that the circuit finds."""
+"""The rules of a game, run by resolution: the judge of all that the circuit finds."""
 
 from __future__ import annotations
 
@@ -7,6 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from math import prod
 from time import monotonic
 
 from htnggp.budget import Check, never
@@ -39,7 +39,7 @@ class OvergrownError(LimitError):
 
 
 class Prover:
-    """Threads may share it: they take turns."""
+    """Answers questions about states, with no grounding. Threads may share it: they take turns."""
 
     def __init__(self, rulebook: Rulebook) -> None:
         self.roles = rulebook.roles
@@ -65,9 +65,7 @@ class Prover:
         if is_variable(atom[-1]):
             space = domains.width((True, signature(atom), len(atom) - 2))
         else:
-            space = 1.0
-            for index in range(function[1]):
-                space *= domains.width((False, function, index))
+            space = prod(domains.width((False, function, index)) for index in range(function[1]))
         if signature(atom) == DOES:
             return 1 / space
         return min(1.0, (self._facts_per_state[function] or space**0.5) / space)

@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htnggp.budget import Budget
+from htnggp.circuit.ground_game import GroundGame
 from htnggp.errors import LimitError
 from htnggp.formats.gdl.scores import TOP_SCORE
 from htnggp.logic.terms import Facts, Term, format_term
+from htnggp.worlds.engine import Engine
 from htnggp.worlds.prover import Prover
 from htnggp.worlds.simulator import (
     LONGEST_PLAYOUT,
@@ -22,6 +24,7 @@ from htnggp.worlds.simulator import (
     Numbers,
     Positions,
     Scores,
+    Simulator,
     States,
     Worth,
 )
@@ -140,3 +143,12 @@ class ProverSimulator:
         moves[role] = self._chance.choice(legal[role])
         second = self._after(facts, moves, budget)
         return second if self._value(second)[role] > self._value(first)[role] else first
+
+
+def simulator_of(engine: Engine, game: GroundGame | None, seed: int, budget: Budget) -> Simulator:
+    """The circuit's simulator if there is a circuit, or else the prover's, which loads no Numba."""
+    if game is None:
+        return ProverSimulator(engine.prover, seed)
+    from htnggp.worlds.circuit_simulator import CircuitSimulator
+
+    return CircuitSimulator(game, seed, budget)

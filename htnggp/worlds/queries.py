@@ -37,6 +37,8 @@ _STATES_REMEMBERED = 256
 
 
 class Queries:
+    """Compiles conditions to queries, each once."""
+
     def __init__(self, engine: Engine, check: Check) -> None:
         rulebook = engine.rulebook
         hidden = rulebook.dependencies.resting_on([DOES, LEGAL, NEXT])
@@ -89,6 +91,7 @@ class Queries:
 
 
 def as_written(engine: Engine, formula: Term) -> Term:
+    """A condition as it is stored: a fact has its `true` only where it could be misread."""
     name = name_of(formula)
     if name == "exists":
         return name, formula[1], as_written(engine, formula[2])

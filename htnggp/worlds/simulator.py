@@ -23,9 +23,9 @@ LONGEST_PLAYOUT = 2000
 
 
 class Positions(NamedTuple):
-    """The moves of role `r` in state `s` start at `starts[s * roles + r]`.
+    """The moves and scores of a batch of states. A state that is over has no moves.
 
-    A state that is over has no moves. It is terminal, or a dead end, where all score 0.
+    The moves of role `r` in state `s` start at `starts[s * roles + r]`. In a dead end, all score 0.
     """
 
     states: States
@@ -63,7 +63,7 @@ class Endings(NamedTuple):
 
 
 class Simulator(Protocol):
-    """For one thread. It takes at most `lanes` states at once, and charges them to the budget."""
+    """Plays up to `lanes` states at once, and charges them to the budget. For one thread."""
 
     lanes: int
     words: int

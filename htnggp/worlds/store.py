@@ -20,7 +20,7 @@ Index = dict[Any, list[Fact]]
 
 
 class Store:
-    """`facts` and the indexes hold the state `current`. The start is state 0."""
+    """Holds the facts of the state `current`, and the way to each other. The start is state 0."""
 
     def __init__(self, facts: Iterable[Fact]) -> None:
         self.facts = set(facts)

@@ -130,9 +130,7 @@ def test_a_game_that_does_not_ground_says_why_the_prover_stands_in():
 def test_a_player_process_that_is_killed_is_reported_dead():
     lines = []
     others = psutil.Process().children()
-    player = PlayerProcess(
-        {"player": "random", "seed": 0, "jobs": 1, "memory": None}, lines.append
-    )
+    player = PlayerProcess({"player": "random", "seed": 0, "jobs": 1, "memory": None}, lines.append)
     (child,) = set(psutil.Process().children()) - set(others)
     child.kill()
     player.start(CORRIDOR, 0, monotonic() + 600)

@@ -14,7 +14,7 @@ from htnggp.players.self_play import best_by_self_play
 from htnggp.players.uct import Playouts, Uct
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import engine_of
-from htnggp.worlds.simulators import simulator_of
+from htnggp.worlds.prover_simulator import simulator_of
 from htnggp.worlds.state import State
 
 SEARCHES = ["default", "uct", "heuristic", "guided", "cutoff"]
