@@ -83,7 +83,7 @@ def test_converted_rules_are_spelled_out_only_on_a_terminal(tmp_path):
     assert f"(legal r go{ESCAPE})" in run("convert", game, "--to", "kif").stdout
 
 
-@pytest.mark.parametrize("words", [["check", "maze", "x"], ["--x"], ["check", "x"]])
+@pytest.mark.parametrize("words", [["analyze", "maze", "x"], ["--x"], ["check", "x"]])
 def test_an_error_spells_out_an_argument(words):
     message = run(*words[:-1], words[-1] + ESCAPE, status=2).stderr
     assert "x\\x1b[31m" in message

@@ -199,7 +199,8 @@ def test_a_plan_that_does_not_do_the_problems_tasks_is_refused():
     plan = errand("(get milk)")
     for moves, root, cause in [
         (["(walk shop)"], htn.Node(id=0, task="(walk shop)", step=0), "the root is a move"),
-        ([], htn.Node(id=0, task="root", at=0, begun=True), "not a repair"),
+        ([], htn.Node(id=0, task="root", at=0, begun=True, constraints=()), "not a repair"),
+        ([], htn.Node(id=0, task="root", at=0, begun=True), "not the subtasks of the problem"),
     ]:
         with pytest.raises(htnggp.InvalidPlanError, match=cause):
             htn.verify(ERRANDS, plan.model_copy(update={"moves": moves, "nodes": (root,)}))

@@ -7,6 +7,7 @@ import pytest
 from commands import COMMAND
 from commands import htnggp as run
 from method_games import blocks_world, fetch_and_deliver
+from sheets import HOPELESS
 
 import htnggp
 from htnggp.files import bundled_folder
@@ -170,5 +171,6 @@ def test_a_bundled_library_opens_by_its_name(tmp_path, monkeypatch):
 
 
 def test_a_limit_of_the_whole_run_is_not_called_a_cancel():
-    [study] = htnggp.learn([htnggp.load("8-puzzle")], htnggp.Library(), time=3, memory=2)
+    [study] = htnggp.learn([htnggp.Game(HOPELESS)], htnggp.Library(), time=1, memory=2)
+    assert "limit" in study.reason
     assert "cancel" not in study.reason

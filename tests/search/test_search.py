@@ -60,7 +60,7 @@ def test_a_narrow_beam_follows_the_distance(pools):
     )
 
 
-def test_a_search_keeps_its_guard_true(pools):
+def test_a_search_keeps_true_what_it_must_maintain(pools):
     space, start = space_of(htnggp.load("maze"))
 
     def wire(*fact):
@@ -68,9 +68,5 @@ def test_a_search_keeps_its_guard_true(pools):
 
     target = wire("at", "7", "1")
     assert len(finish(beam(space, SearchProblem(start, target=target), 100))) == 10
-    assert (
-        finish(
-            beam(space, SearchProblem(start, target=target, guard=wire("at", "3", "2") ^ 1), 100)
-        )
-        is True
-    )
+    detour = SearchProblem(start, target=target, maintain=wire("at", "3", "2") ^ 1)
+    assert finish(beam(space, detour, 100)) is True
