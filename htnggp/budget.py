@@ -1,14 +1,14 @@
-"""What one call may spend: time, states and memory. It is also where a call is cancelled."""
+"""What one call may spend: time, states and memory; and the scheduler that shares it out."""
 
 from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import monotonic
-from typing import Literal, Protocol, TypeAlias
+from typing import Generic, Literal, Protocol, TypeAlias, TypeVar
 
 from htnggp.errors import InputError, LimitError
 
@@ -17,10 +17,12 @@ DEFAULT_MEGABYTES = 2048
 CANCELLED = "the run was cancelled"
 COMPILING = "compiling the kernels; this happens once, and is not counted against the time"
 _SECONDS_BETWEEN_LOOKS = 0.05
+_MOST_FOR_TIMED = 0.4  # of the time, for all timed entrants together
 
 Spending = Literal["expanded", "reachability", "experiments", "replay"]
 
 Check: TypeAlias = Callable[[], None]
+Found = TypeVar("Found")
 
 
 class Signal(Protocol):
@@ -48,7 +50,7 @@ def check_seed_and_jobs(seed: int, jobs: int = 1) -> None:
 
 
 class Budget:
-    """Counts what a call spends, and raises `LimitError` when something runs out."""
+    """Counts what a call spends, and raises `LimitError` when it runs out or is cancelled."""
 
     def __init__(
         self,
@@ -196,6 +198,67 @@ class Budget:
             self.activity = activity
         if self._on_progress:
             self._on_progress(Progress(activity, self.states, self.seconds, self.score, is_notice))
+
+
+@dataclass(eq=False)
+class Entrant(Generic[Found]):
+    """A search that takes turns with others. Its `steps` yield what it finds, or None to pause.
+
+    The one with the least `handicap` goes next, and each state that it spends adds its `pace` to
+    that. If a complete one ends, there is nothing more to find. One that `is_timed` has work that
+    states do not measure: its handicap is in seconds, and it goes when all have had so many.
+    """
+
+    steps: Iterator[Found | None]
+    is_complete: bool = False
+    pace: float = 1
+    handicap: float = 0
+    is_timed: bool = False
+    seconds: float = 0
+    has_ended: bool = False
+
+
+def take_turns(
+    entrants: Sequence[Entrant[Found]],
+    budget: Budget,
+    take_turn: Callable[[Iterator[Found | None]], Found | None] = next,
+    patience: float = 0,
+    pause_cost: int = 0,
+) -> Iterator[Found | None]:
+    """The scheduler. It yields after each turn, until a complete entrant has ended, or all have.
+
+    A turn costs `pause_cost` states more than it spends. An entrant keeps its turn until its
+    handicap is `patience` times the least.
+    """
+    entrant = entrants[0]
+    while running := [one for one in entrants if not one.has_ended]:
+        due = _whose_turn(running)
+        if entrant.has_ended or entrant.handicap > patience * due.handicap:
+            entrant = due
+        states, started, found = budget.states, budget.seconds, None
+        try:
+            found = take_turn(entrant.steps)
+        except StopIteration:
+            entrant.has_ended = True
+            if entrant.is_complete:
+                return
+        seconds = budget.seconds - started
+        cost = seconds if entrant.is_timed else budget.states - states + pause_cost
+        entrant.seconds += seconds
+        entrant.handicap += entrant.pace * cost
+        yield found
+
+
+def _whose_turn(running: Sequence[Entrant[Found]]) -> Entrant[Found]:
+    """A timed entrant goes before all others if it is due, and otherwise after them."""
+    seconds = sum(one.seconds for one in running)
+    has_room = sum(one.seconds for one in running if one.is_timed) <= _MOST_FOR_TIMED * seconds
+
+    def urgency(one: Entrant[Found]) -> tuple[int, float]:
+        is_due = has_room and one.handicap <= seconds
+        return (-1 if is_due else 1) if one.is_timed else 0, one.handicap
+
+    return min(running, key=urgency)
 
 
 def never() -> None:

@@ -1,7 +1,7 @@
-"""A game as a player who stands at one of many places, on a board of other facts.
+"""Abstracts a game to an agent that stands at one of many places, on a board of other facts.
 
-A *walk* changes only the place, and a *deed* changes the board. Any number of walks is one compound
-move, `go-to`, so that a search need decide only the deeds.
+A *walk* changes only the place. A *macro action* is any number of walks, and then one move that
+changes the board, so that a search need decide only those. Boards are sets of bits.
 """
 
 from __future__ import annotations
@@ -11,6 +11,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, reduce
 from operator import and_
 from typing import NamedTuple
+
+from htnggp.budget import Budget
+from htnggp.logic.paths import breadth_first
 
 _FARTHEST = 255  # a longer walk counts as this long
 
@@ -27,14 +30,16 @@ class GroundOperator(NamedTuple):
 
 
 class AgentAbstraction:
+    """Finds where the agent can walk on a board, and the macro actions from there."""
+
     def __init__(self, places: int, steps: Iterable[GroundOperator]) -> None:
         self.places = places
         self.steps = list(steps)
         self._walks: list[list[tuple[int, int, int]]] = [[] for _ in range(places)]
-        self._macros: defaultdict[int, list[GroundOperator]] = defaultdict(
-            list
-        )  # by a fact that they need
+        self._macros = defaultdict[int, list[GroundOperator]](list)  # by a fact that they need
+        self.steps_from: list[list[GroundOperator]] = [[] for _ in range(places)]
         for step in self.steps:
+            self.steps_from[step.start].append(step)
             if step.flips:
                 needed = step.value & step.flips or step.value
                 self._macros[needed & -needed].append(step)
@@ -43,7 +48,10 @@ class AgentAbstraction:
         self._triggers = sum(self._macros)
 
     def reach(self, board: int, place: int) -> bytearray:
-        """For each place, 1 more than the length of the walk to it; or 0 if there is none."""
+        """For each place, 1 more than the length of the walk to it; or 0 if there is none.
+
+        This is the inner loop of the search, so it does without the path finder.
+        """
         walks, lengths, order = self._walks, bytearray(self.places), [place]
         lengths[place] = 1
         for here in order:
@@ -56,7 +64,7 @@ class AgentAbstraction:
         return lengths
 
     def macros(self, board: int, reach: bytearray, among: int = -1) -> list[GroundOperator]:
-        """The deeds that apply within reach, and that need one of the facts `among`, or none."""
+        """The macro actions within reach that need one of the facts `among`, or none."""
         return [
             macro
             for fact in (0, *bits(board & self._triggers & among))
@@ -64,31 +72,18 @@ class AgentAbstraction:
             if reach[macro.start] and board & macro.mask == macro.value
         ]
 
-    @cached_property
-    def steps_from(self) -> list[list[GroundOperator]]:
-        steps: list[list[GroundOperator]] = [[] for _ in range(self.places)]
-        for step in self.steps:
-            steps[step.start].append(step)
-        return steps
+    def route(self, board: int, start: int, end: int, budget: Budget) -> list[int] | None:
+        """The moves of a shortest walk, if there is one."""
 
-    def route(self, board: int, start: int, end: int) -> tuple[list[int] | None, int]:
-        """The moves of a shortest walk, if there is one, and how many places were visited."""
-        arrivals: dict[int, GroundOperator | None] = {start: None}
-        order = [start]
-        for here in order:
-            if end in arrivals:
-                break
-            for step in self.steps_from[here]:
-                if not step.flips and step.end not in arrivals and board & step.mask == step.value:
-                    arrivals[step.end] = step
-                    order.append(step.end)
-        if end not in arrivals:
-            return None, len(order)
-        moves = []
-        while arrival := arrivals[end]:
-            moves.append(arrival.move)
-            end = arrival.start
-        return moves[::-1], len(order)
+        def walks(place: int) -> list[tuple[int, int]]:
+            steps = (one for one in self.steps_from[place] if board & one.mask == one.value)
+            return [(step.move, step.end) for step in steps if not step.flips]
+
+        for path in breadth_first([start], walks):
+            budget.spend("reachability")
+            if path.end == end:
+                return path.steps
+        return None
 
     @cached_property
     def blockers(self) -> list[int]:
@@ -101,7 +96,7 @@ class AgentAbstraction:
 
     @cached_property
     def backward(self) -> AgentAbstraction:
-        """Each step undone. Nothing that bars a place can have been there with the player."""
+        """Each step undone. Nothing that bars a place can have been there with the agent."""
         backward = AgentAbstraction(
             self.places,
             (
@@ -113,7 +108,7 @@ class AgentAbstraction:
         return backward
 
     def blurred(self, blur: Callable[[int], int]) -> AgentAbstraction:
-        """The same terrain, where `blur` maps facts that are alike to one of them."""
+        """The same abstraction, where `blur` maps facts that are alike to one of them."""
         steps = (
             GroundOperator(0, start, end, blur(mask), blur(value), blur(flips))
             for _, start, end, mask, value, flips in self.steps
@@ -123,10 +118,10 @@ class AgentAbstraction:
 
 
 class CnfGoal(NamedTuple):
-    """A condition in conjunctive normal form, over a board and the player's place.
+    """A condition in conjunctive normal form, over a board and the agent's place.
 
     `board & mask == value` must hold. Each clause needs one of its first set of facts to be true,
-    or one of its second to be false. `places` are where the player may stand, if that matters.
+    or one of its second to be false. `places` are where the agent may stand, if that matters.
     """
 
     mask: int = 0
@@ -140,9 +135,14 @@ class CnfGoal(NamedTuple):
         )
 
     def unmet(self, board: int) -> int:
+        """The goal-count heuristic."""
         return (board & self.mask ^ self.value).bit_count() + sum(
             not (board & some or ~board & others) for some, others in self.clauses
         )
+
+    def blurred(self, blur: Callable[[int], int]) -> CnfGoal:
+        clauses = [(blur(some), blur(others)) for some, others in self.clauses]
+        return CnfGoal(blur(self.mask), blur(self.value), clauses, self.places)
 
     @property
     def slots(self) -> list[int]:

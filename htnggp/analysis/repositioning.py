@@ -1,4 +1,4 @@
-"""Which facts say where the player is, and which moves change nothing else.
+"""Builds the agent abstraction of a game from its circuit.
 
 Some sheets also state which squares are empty. Such a *vacancy* follows from the other facts, so it
 is taken off the board, and an operator that needs it forbids what could fill it.
@@ -28,7 +28,7 @@ _Cases: TypeAlias = dict[int, list[tuple[int, Case]]]  # by place, each with its
 
 
 class Layout:
-    """A terrain, and the translation of the circuit's states and wires into its terms."""
+    """An abstraction, and the translation of the circuit's states and wires into its terms."""
 
     def __init__(self, cases: _Cases, ignored: int) -> None:
         self.places = list(cases)  # as facts
@@ -70,14 +70,19 @@ class Layout:
         return step._replace(mask=mask, value=step.value & board, flips=step.flips & board)
 
     def split(self, state: int) -> tuple[int, int] | None:
-        """The board and the place, if the player is at one that is known."""
+        """The board and the place, if the agent is at one that is known."""
         here = state & self._anywhere
         if here.bit_count() != 1:
             return None
         board = state & ~(self._anywhere | self._vacancies | self._ignored)
         return board, self._number[here.bit_length() - 1]
 
-    def aim(self, circuit: Circuit, wire: Wire) -> CnfGoal | None:
+    def arrival(self, before: int, after: int) -> int | None:
+        """The fact of the place that a move took the agent to, if it changed nothing else."""
+        old, new = self.split(before), self.split(after)
+        return self.places[new[1]] if old and new and old[0] == new[0] else None
+
+    def goal(self, circuit: Circuit, wire: Wire) -> CnfGoal | None:
         """What the wire asks, with every ignored fact in its favour. None if it is too involved."""
         try:
             clauses = self._clauses(circuit, wire, 0)

@@ -1,9 +1,9 @@
-"""Distances and dead positions, learned by experiments with one or two pieces on an empty board.
+"""The minimum-matching heuristic, and deadlocks, from pattern databases of one or two pieces.
 
-A *piece* is a fact that deeds move from spot to spot, and a *slot* is a set of spots of which the
-goal wants one filled. Where pieces only ever get in the way, what one or two of them cannot do
-alone they cannot do in company. The experiments run backward from the slots, as for a pattern
-database (Culberson and Schaeffer 1998).
+A *piece* is a fact that macro actions move from spot to spot, and a *slot* is a set of spots of
+which the goal wants one filled. Where pieces only ever get in the way, what one or two of them
+cannot do alone they cannot do in company. The databases (Culberson and Schaeffer 1998) are built
+backward from the slots, on an empty board.
 """
 
 from __future__ import annotations
@@ -12,20 +12,30 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import combinations, permutations, product
-from math import perm
+from math import inf, perm
 from operator import getitem, or_
+from typing import NamedTuple
 
 from htnggp.analysis.agent_abstraction import AgentAbstraction, CnfGoal, GroundOperator, bits
 from htnggp.budget import Budget
 from htnggp.logic.graphs import components
+from htnggp.logic.paths import breadth_first
 
-FAR = 10_000  # the distance to a slot that cannot be reached
+_FAR = 10_000  # the distance to a slot that cannot be reached
 _MAX_PERMUTATIONS = 24  # with more, loading a solver for the assignment pays
 _USES_PER_PAIR = 0.5
 
 
+class _Position(NamedTuple):
+    """A board, where the agent can have walked from, and the macros that can have led there."""
+
+    board: int
+    reach: bytearray
+    macros: list[GroundOperator]
+
+
 class PatternDatabase:
-    """Spots that pieces never leave but to die, with their slots.
+    """Distances and deadlocks in one *zone*: spots that pieces leave only for a deadlock.
 
     It `is_full` if every piece in it must end in a slot.
     """
@@ -41,51 +51,46 @@ class PatternDatabase:
         self.spots = spots
         self.slots = slots
         self.is_full = is_full
-        self._terrain = abstraction
+        self._abstraction = abstraction
         self._budget = budget
-        self._regions: dict[int, list[tuple[bytearray, list[GroundOperator]]]] = {}
+        self._positions: dict[int, list[_Position]] = {}
         self._distances: dict[int, dict[int, int]] = {}
         self._costs: dict[int, int] = {}
         self._pairs: dict[int, bytes] | None = None
-        # Experiments on pairs wait until the search has cost about as much as they will.
+        # The database of pairs waits until the search has cost about as much as it will.
         self._uses_left = _USES_PER_PAIR * spots.bit_count() ** 2 / 2
 
-    def _region(self, board: int, place: int) -> tuple[bytearray, list[GroundOperator]]:
-        """Where the player can have walked from, and the deeds that can have led there."""
-        known = self._regions.setdefault(board, [])
-        for region in known:
-            if region[0][place]:
-                return region
-        backward, budget = self._terrain.backward, self._budget
+    def _position(self, board: int, place: int) -> _Position:
+        known = self._positions.setdefault(board, [])
+        for position in known:
+            if position.reach[place]:
+                return position
+        backward, budget = self._abstraction.backward, self._budget
         budget.check()
         reach = backward.reach(board, place)
-        known.append((reach, backward.macros(board, reach)))
+        known.append(_Position(board, reach, backward.macros(board, reach)))
         budget.spend("reachability", backward.places - reach.count(0))
-        budget.spend("experiments", len(known[-1][1]))
+        budget.spend("experiments", len(known[-1].macros))
         return known[-1]
 
     def _retrace(self, boards: Iterable[int]) -> Iterator[tuple[int, bytearray, int]]:
-        """Each position from which one of the boards can be reached, and in how many deeds."""
-        blockers = self._terrain.blockers
-        layer = [
-            (board, place)
+        """Each position from which one of the boards can be reached, and in how many macros."""
+
+        def earlier(position: _Position) -> list[tuple[None, _Position]]:
+            board, _, macros = position
+            return [(None, self._position(board ^ macro.flips, macro.end)) for macro in macros]
+
+        ends = (
+            self._position(board, place)
             for board in boards
-            for place in range(self._terrain.places)
-            if not board & blockers[place]
-        ]
-        seen, distance = set[int](), 0
-        while layer:
-            earlier = []
-            for board, place in layer:
-                reach, macros = self._region(board, place)
-                if id(reach) not in seen:
-                    seen.add(id(reach))
-                    yield board, reach, distance
-                    earlier += [(board ^ macro.flips, macro.end) for macro in macros]
-            layer, distance = earlier, distance + 1
+            for place, barred in enumerate(self._abstraction.blockers)
+            if not board & barred
+        )
+        for path in breadth_first(ends, earlier, key=id):
+            yield path.end.board, path.end.reach, int(path.cost)
 
     def distances(self, slot: int) -> dict[int, int]:
-        """The fewest deeds that take a lone piece from each spot into the slot."""
+        """The fewest macro actions that take a lone piece from each spot into the slot."""
         if slot not in self._distances:
             found: dict[int, int] = {}
             for spot, _, distance in self._retrace(bits(slot)):
@@ -96,16 +101,16 @@ class PatternDatabase:
     @cached_property
     def _rows(self) -> dict[int, list[int]]:
         tables = list(map(self.distances, self.slots))
-        return {spot: [table.get(spot, FAR) for table in tables] for spot in bits(self.spots)}
+        return {spot: [table.get(spot, _FAR) for table in tables] for spot in bits(self.spots)}
 
     def cost(self, board: int) -> int:
-        """The fewest deeds, if each piece went to a slot of its own with no other in its way."""
+        """The fewest macro actions, if each piece went unhindered to a slot of its own."""
         pieces = board & self.spots
         if pieces not in self._costs:
             self._costs[pieces] = least_assignment([self._rows[piece] for piece in bits(pieces)])
         return self._costs[pieces]
 
-    def is_dead(self, board: int, moved: int, place: int) -> bool:
+    def is_deadlock(self, board: int, moved: int, place: int) -> bool:
         """Whether the piece that just moved, and some other, can never both reach slots."""
         if self._pairs is None:
             self._uses_left -= 1
@@ -123,12 +128,12 @@ class PatternDatabase:
         pairs: dict[int, bytes] = {}
         for board, reach, _ in self._retrace({a | b for own in ends for a, b in own if a != b}):
             pairs[board] = bytes(map(or_, pairs[board], reach) if board in pairs else reach)
-        self._regions = {board: own for board, own in self._regions.items() if board not in pairs}
+        self._positions = {one: own for one, own in self._positions.items() if one not in pairs}
         return pairs
 
 
 class MatchingHeuristic:
-    """The zones of a terrain, for one goal. Each runs its experiments when it is first asked."""
+    """Matches pieces to the slots of one goal, zone by zone. A zone is built when first asked."""
 
     def __init__(
         self, abstraction: AgentAbstraction, board: int, goal: CnfGoal, budget: Budget
@@ -164,34 +169,34 @@ class MatchingHeuristic:
     def zones(self, facts: int) -> list[PatternDatabase]:
         return list(dict.fromkeys(filter(None, map(self._zone_of.get, bits(facts)))))
 
-    def rise(self, board: int, macro: GroundOperator) -> int | None:
-        """How much further from the goal a deed takes the board. None if it is then dead."""
-        after = board ^ macro.flips
-        zone = self._zone_of.get(macro.value)
+    def rise(self, board: int, macro: GroundOperator) -> float:
+        """How much further from the goal a macro action takes the board. Only one zone changes."""
+        after, zone = board ^ macro.flips, self._zone_of.get(macro.value)
         if zone is None:
             return 0
         moved = after & macro.flips
         if not moved & zone.spots and (
             self._is_full or (after & zone.spots).bit_count() < len(zone.slots)
         ):
-            return None
+            return inf
         cost = zone.cost(after)
-        if cost >= FAR or (moved & zone.spots and zone.is_dead(after, moved, macro.end)):
-            return None
+        if cost >= _FAR or (moved & zone.spots and zone.is_deadlock(after, moved, macro.end)):
+            return inf
         return cost - zone.cost(board)
 
-    def distance(self, board: int, slots: Sequence[int]) -> int:
-        """The fewest deeds to fill just these slots."""
+    def distance(self, slots: Sequence[int], board: int) -> float:
+        """The fewest macro actions that fill just these slots."""
         zones = [zone for slot in slots for zone in self.zones(slot)[:1]]
         tables = [
             zone.distances(slot & zone.spots) for zone, slot in zip(zones, slots, strict=False)
         ]
         pieces = bits(board & sum({zone.spots for zone in zones}))
-        return least_assignment([[table.get(piece, FAR) for piece in pieces] for table in tables])
+        cost = least_assignment([[table.get(piece, _FAR) for piece in pieces] for table in tables])
+        return cost if cost < _FAR else inf
 
 
 def moves_pieces(abstraction: AgentAbstraction) -> bool:
-    """Whether every deed just moves pieces, and no step needs a piece that it does not move."""
+    """Whether every macro action just moves pieces, and no step needs one that it leaves."""
     return any(step.flips for step in abstraction.steps) and all(
         step.value == step.flips & step.value
         and 2 * step.value.bit_count() == step.flips.bit_count()

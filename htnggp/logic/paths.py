@@ -95,6 +95,19 @@ def cheapest_first(
                 enqueue(Path(node, path.cost + cost(step), (path, step)))
 
 
+def from_both_ends(
+    start: Node, end: Node, successors: Callable[[Node], Iterable[tuple[Step, Node]]]
+) -> list[Node] | None:
+    """The nodes of a short path, in a graph where every step can also be taken backwards."""
+    reached: tuple[dict[Node, Path[Node, Step]], ...] = {}, {}
+    for paths in zip(*(breadth_first([one], successors) for one in (start, end)), strict=False):
+        for side, path in enumerate(paths):
+            reached[side][path.end] = path
+            if path.end in reached[not side]:
+                return reached[0][path.end].nodes + reached[1][path.end].nodes[-2::-1]
+    return None
+
+
 def path_to(
     is_goal: Callable[[Node], object], paths: Iterable[Path[Node, Step]]
 ) -> Path[Node, Step] | None:

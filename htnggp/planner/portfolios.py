@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from htnggp.analysis.dynamics import step_counters, ticking_kinds
+from htnggp.budget import Entrant
 from htnggp.circuit.readings import FINAL
 from htnggp.errors import LimitError
 from htnggp.planner.pruning import PruningRules
-from htnggp.search.portfolio import Planner, Portfolio
+from htnggp.search.portfolio import Portfolio
 from htnggp.search.space import CircuitSpace, Pruning, Search, SearchProblem, Space
 from htnggp.worlds.engine import Engine
 
@@ -20,14 +21,14 @@ def whole_game(
     if not isinstance(space, CircuitSpace):
         kinds = ticking_kinds(engine.rulebook)
         return Portfolio(space, problem, [Pruning(kinds=kinds)] if kinds else [])
-    planners = [
-        Planner(_sets(space, problem, seed), share=0.35, seconds=0.2),
-        Planner(_phases(space, problem, seed), share=0.35, seconds=0.5),
-        Planner(_sequences(space, problem, seed), share=0.1, seconds=1.0),
+    timed = [
+        Entrant(_sets(space, problem, seed), pace=3, handicap=0.2, is_timed=True),
+        Entrant(_phases(space, problem, seed), pace=3, handicap=0.5, is_timed=True),
+        Entrant(_sequences(space, problem, seed), pace=10, handicap=1.0, is_timed=True),
     ]
     prunings = guidance.prunings(engine, seed) if guidance else []
     # Clingo counts no states, so it has no part in a run that must repeat.
-    return Portfolio(space, problem, prunings, [] if space.budget.counts_states else planners)
+    return Portfolio(space, problem, prunings, [] if space.budget.counts_states else timed)
 
 
 def _counters(space: CircuitSpace, problem: SearchProblem) -> list[list[int]]:
@@ -35,7 +36,7 @@ def _counters(space: CircuitSpace, problem: SearchProblem) -> list[list[int]]:
     return [counter.facts for counter in step_counters(space.game, problem.start)]
 
 
-# Each planner is imported at its first turn, which small puzzles never reach.
+# Each of these is imported at its first turn, which small puzzles never reach.
 def _sets(space: CircuitSpace, problem: SearchProblem, seed: int) -> Search:
     from htnggp.search.move_sets import move_sets
 
@@ -59,13 +60,13 @@ class StandIn:
     """The prover's search, for the time in which the grounder's process is slow to answer."""
 
     def __init__(self, engine: Engine, space: Space, problem: SearchProblem) -> None:
-        self._engine, self._space, self._quest = engine, space, problem
+        self._engine, self._space, self._problem = engine, space, problem
         self._begins = space.budget.seconds + _SECONDS_TO_AWAIT_GROUNDING
         self._portfolio: Portfolio | None = None
 
     def search(self) -> None:
         """Take a few steps. Raises `LimitError` once there is no more need for a circuit."""
-        space, problem = self._space, self._quest
+        space, problem = self._space, self._problem
         if space.budget.counts_states or space.budget.seconds < self._begins:
             return
         if self._portfolio is None:

@@ -73,7 +73,7 @@ class PruningRules:
         ignored = sum(1 << fact for fact, kind in enumerate(kinds) if kind not in needed)
         ignored |= sum(1 << node - 1 for node in ticks)
         layout = find_layout(space.game, self._start, ignored, space.budget)
-        goal = layout.aim(space.circuit, self._whole.heuristic_goal) if layout else None
+        goal = layout.goal(space.circuit, self._whole.heuristic_goal) if layout else None
         return MacroSpace(space, self._whole, world, layout, goal) if layout and goal else None
 
     def pruning(self, target: Wire | None) -> Pruning | None:

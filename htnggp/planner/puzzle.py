@@ -217,8 +217,8 @@ class Puzzle:
             return ()
         if not reading & FINAL:
             portfolio = partial(whole_game, self.engine, space, problem, self._guidance, self._seed)
-            rivals = (None, None) if flat else (self.ground, self._macros)
-            if (found := race(space, problem, *rivals, portfolio, jobs)) is not None:
+            ground = None if flat else self.ground
+            if (found := race(space, problem, ground, self._macros, portfolio, jobs)) is not None:
                 return self._most_telling(found) if isinstance(found, Derivation) else found
         if self.goal is not None:
             raise UnsolvableError(f"every play was searched: none reaches {format_term(self.goal)}")

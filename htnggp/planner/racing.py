@@ -1,11 +1,14 @@
-"""Decomposition gets a head start. Then it takes turns with searches of the whole game."""
+"""Wins a whole game on its circuit: by decomposition, by macro actions, or by single moves.
+
+The three take turns, and decomposition has a head start. `--flat` is the same race without it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from math import inf
 
-from htnggp.budget import Budget
+from htnggp.budget import Entrant, take_turns
 from htnggp.htn.derivations import Derivation
 from htnggp.refiners.chain import outcomes
 from htnggp.refiners.circuit_search import CircuitSearch
@@ -17,13 +20,14 @@ from htnggp.search.portfolio import Portfolio
 from htnggp.search.space import Path, SearchProblem, Space
 
 _HEAD_START = 200_000  # states
-_GROWTH = 8
-_SEARCHES_PER_ALLOWANCE = 8  # one task may take this fraction of a round's states
-_SHARE_OF_TIME = 0.2  # of what is left, for one round of decomposition
-_WHOLE_GAME_SHARE = 6  # its states for each one that decomposition gets
-_EXPANSIONS_PER_SUBGOAL = 400  # the head start, where there are compound moves
-_COMPOUND_LEAD = 1_000_000  # states, before single moves are searched too
-_SINGLE_MOVE_SHARE = 0.25  # of the states that compound moves get
+_EXPANSIONS_PER_PIECE = 400  # the head start, where an agent moves pieces
+_GROWTH = 8  # from one round of decomposition to the next
+_SEARCHES_PER_ROUND = 8  # one task may take this fraction of a round's states
+_SHARE_OF_TIME = 0.2  # of what is left, for one round
+_WHOLE_GAME_PACE = 1 / 6  # it gets six states for each one that decomposition gets
+_SINGLE_MOVE_PACE = 4 * _WHOLE_GAME_PACE  # beside macro actions
+_MACRO_LEAD, _LEAD_WITH_PIECES = 1_200_000, 3_000_000  # states, before single moves join in
+_STATES_PER_TURN = 300_000  # for single moves
 
 
 def race(
@@ -34,43 +38,49 @@ def race(
     make_portfolio: Callable[[], Portfolio],
     jobs: int,
 ) -> Derivation | Path | None:
-    """A tree or a path that fulfils the quest. With None, `space.best` is the best there is."""
-    budget, portfolio, allowance = space.budget, None, _HEAD_START
-    paths = macros.paths(problem) if macros else None
-    if macros and macros.pieces:
-        allowance = _EXPANSIONS_PER_SUBGOAL * macros.abstraction.places * macros.pieces.count
-    while not (portfolio and portfolio.is_done):
-        if ground is not None:
+    """A tree or a path that solves the problem. With None, `space.best` is the best there is."""
+    budget, head_start, lead = space.budget, _HEAD_START, _MACRO_LEAD
+    if macros and macros.matching:
+        head_start = _EXPANSIONS_PER_PIECE * macros.abstraction.places * macros.matching.count
+        lead = _LEAD_WITH_PIECES
+
+    def by_subgoals(ground: GroundTasks, states: int) -> Iterator[Derivation | None]:
+        while True:
             budget.report("solving the subgoals")
-            per_search = allowance // _SEARCHES_PER_ALLOWANCE
-            effort = Effort(budget, allowance, per_search, budget.deadline(_SHARE_OF_TIME))
+            deadline = budget.deadline(_SHARE_OF_TIME)
+            effort = Effort(budget, states, states // _SEARCHES_PER_ROUND, deadline)
             chain = GoalSplitting(ground, effort), CircuitSearch(ground, effort)
-            world = ground.world
-            for derivation, _ in outcomes(world, chain, WIN, world.start, (), inf, inf):
-                return derivation
-            ground = ground if effort.was_cut_short else None
-        if problem.target is None and space.best and space.best.score == space.bound:
-            return None
-        turn: float = allowance * _WHOLE_GAME_SHARE
-        allowance *= _GROWTH
-        if paths is not None:
-            budget.report("searching the whole game by compound moves")
-            try:
-                if path := _take_turn(paths, budget, turn):
-                    return space.accept(problem, path)
-            except StopIteration:
-                paths = ground = None  # no subtask can do what the whole search could not
-            if paths and budget.states < min(_COMPOUND_LEAD, budget.states_left / _GROWTH):
-                continue
-        portfolio = portfolio or make_portfolio()
-        budget.report("searching the whole game")
-        portfolio.run(turn * _SINGLE_MOVE_SHARE if paths else turn if ground else inf, jobs)
-    return portfolio.path
+            for found, _ in outcomes(ground.world, chain, WIN, ground.world.start, (), inf, inf):
+                yield found
+            decomposition.handicap += states
+            decomposition.has_ended = not effort.was_cut_short
+            states *= _GROWTH
+            yield None
 
+    def by_macros(macros: MacroSpace) -> Iterator[Path | None]:
+        for path in macros.paths(problem):
+            budget.activity = "searching the whole game by macro actions"
+            yield path and space.accept(problem, path)
+        decomposition.has_ended = True  # no subtask can do what the whole search could not
 
-def _take_turn(paths: Iterator[Path | None], budget: Budget, states: float) -> Path | None:
-    until = budget.states + states
-    while budget.states < until:
-        if path := next(paths):
-            return path
+    def by_single_moves() -> Iterator[Path | None]:
+        portfolio = make_portfolio()
+        while not portfolio.is_done:
+            budget.report("searching the whole game")
+            portfolio.run(max(_STATES_PER_TURN, budget.states // _GROWTH), jobs)
+            yield portfolio.path
+
+    decomposition = Entrant[Derivation | Path](iter(()), pace=0)
+    if ground is not None:
+        decomposition.steps = by_subgoals(ground, head_start)
+    single_moves = Entrant[Derivation | Path](by_single_moves(), True, _WHOLE_GAME_PACE)
+    entrants = [decomposition, single_moves]
+    if macros is not None:
+        entrants.insert(1, Entrant(by_macros(macros), pace=_WHOLE_GAME_PACE))
+        single_moves.pace = _SINGLE_MOVE_PACE
+        single_moves.handicap = _WHOLE_GAME_PACE * min(lead, budget.states_left / _GROWTH)
+    for found in take_turns(entrants, budget):
+        is_won = problem.target is None and space.best and space.best.score == space.bound
+        if found is not None or is_won:
+            return found
     return None

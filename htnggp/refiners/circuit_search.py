@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, starmap
 
 from htnggp.circuit.readings import FINAL
 from htnggp.htn.derivations import Derivation, Instances, MethodInstance, Refiner
@@ -12,7 +12,8 @@ from htnggp.logic.terms import Facts, Term, name_of
 from htnggp.refiners.finishing import Unfinished
 from htnggp.refiners.ground_tasks import Effort, GroundTasks
 from htnggp.refiners.tasks import FINISH, WIN, conditions_of, playing, with_walks_folded
-from htnggp.search.portfolio import PAUSE_COST, widening_beams
+from htnggp.search.beam import widening_beams
+from htnggp.search.portfolio import PAUSE_COST
 from htnggp.search.space import Path, PoolFullError, SearchProblem
 
 _TASK_BEAM_WIDTH = 16
@@ -118,6 +119,7 @@ def arrivals(ground: GroundTasks, state: Facts, moves: Sequence[Term]) -> list[T
     """For each move, the place that it takes the agent to, if it changes nothing else."""
     if ground.macros is None:
         return [None] * len(moves)
-    states = map(ground.space.game.encode, accumulate(moves, ground.world.step, initial=state))
-    places = (ground.macros.arrival(before, after) for before, after in pairwise(states))
-    return [None if place is None else ground.condition(place) for place in places]
+    game = ground.space.game
+    states = map(game.encode, accumulate(moves, ground.world.step, initial=state))
+    places = starmap(ground.macros.layout.arrival, pairwise(states))
+    return [None if at is None else ground.world.written(("true", game.facts[at])) for at in places]

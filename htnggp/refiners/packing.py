@@ -1,4 +1,4 @@
-"""The order in which to fill slots: zone by zone, and in each zone the most hemmed in first."""
+"""Packing order: a goal square that other pieces would wall off is filled before them."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ from htnggp.search.macro_space import MacroSpace
 
 def by_zone(macros: MacroSpace, state: int, subgoals: Sequence[Subgoal]) -> list[list[Subgoal]]:
     """Subgoals in groups that do not disturb each other, the nearest group first."""
-    pieces, abstraction, start = macros.pieces, macros.abstraction, macros.split(state)
-    if pieces is None or start is None:
+    matching, abstraction, start = macros.matching, macros.abstraction, macros.split(state)
+    if matching is None or start is None:
         return [list(subgoals)]
     slots: dict[PatternDatabase | None, dict[Subgoal, int]] = {}
     for subgoal in subgoals:
-        aim = macros.aim(subgoal.wire)
-        slot = aim.slots[0] if aim and aim.slots else 0
-        zones = pieces.zones(slot or (aim.mask if aim else 0))
+        goal = macros.goal(subgoal.wire)
+        slot = goal.slots[0] if goal and goal.slots else 0
+        zones = matching.zones(slot or (goal.mask if goal else 0))
         slots.setdefault(zones[0] if zones else None, {})[subgoal] = slot
     others, groups, place = slots.pop(None, {}), [], start[1]
     stands = {
@@ -48,7 +48,7 @@ def _packing_order(abstraction: AgentAbstraction, slots: dict[Subgoal, int]) -> 
 
 
 def _leeway(abstraction: AgentAbstraction, board: int, slot: int, depth: int = 2) -> int:
-    """How many deeds, up to `depth`, can be undone on the slot's piece while the others stay."""
+    """How many macro actions, up to `depth`, can be undone on the slot's piece alone."""
     piece, anywhere = slot & board, bytearray(b"\1" * abstraction.places)
     return max(
         (

@@ -1,4 +1,4 @@
-"""The description `(nearer HERE NEXT TARGET)`: NEXT is the first place on a short way to TARGET.
+"""Answers a method's `(nearer HERE NEXT TARGET)`: NEXT is the first place on a short way there.
 
 Places are facts. The map is whatever the stepping methods allow while all else stays as it is.
 Where places have coordinates along successor chains, those give the direction; elsewhere the map is
@@ -8,13 +8,13 @@ read outwards from both ends. Each place that is looked at counts as one state.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from heapq import heappop, heappush
-from itertools import count, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from htnggp.analysis.action_model import ActionModel
 from htnggp.budget import Budget
 from htnggp.heuristics.coordinates import Coordinates
+from htnggp.logic.paths import cheapest_first, from_both_ends
 from htnggp.logic.patterns import match
 from htnggp.logic.terms import Facts, Term, arguments, signature, substitute
 
@@ -39,6 +39,8 @@ def is_nearer(condition: Term) -> bool:
 
 
 class Routes:
+    """Finds routes by the `strides` that methods allow, and remembers them."""
+
     def __init__(self, model: ActionModel, strides: Sequence[Stride], budget: Budget) -> None:
         self._model = model
         self._strides = strides
@@ -83,49 +85,12 @@ class Routes:
         ]
 
     def _route(self, here: Term, target: Term, neighbours: _Neighbours) -> list[Term]:
+        def steps(place: Term) -> list[tuple[None, Term]]:
+            return [(None, there) for there in neighbours(place)]
+
         if not self._gap(here, target):
-            route = _from_both_ends(here, target, neighbours)
+            route = from_both_ends(here, target, steps)
             if route and all(there in neighbours(place) for place, there in pairwise(route)):
                 return route
-        return self._directed(here, target, neighbours)
-
-    def _directed(self, here: Term, target: Term, neighbours: _Neighbours) -> list[Term]:
-        """A*, deepest first among equals, so that on open ground it looks only where it walks."""
-        parents: dict[Term, Term | None] = {}
-        order = count()
-        frontier: list[tuple[int, int, int, Term, Term | None]] = [(0, 0, 0, here, None)]
-        while frontier:
-            _, depth, _, place, parent = heappop(frontier)
-            if place in parents:
-                continue
-            parents[place] = parent
-            if place == target:
-                return _back_from(target, parents)[::-1]
-            for there in neighbours(place):
-                length = 1 - depth + self._gap(there, target)
-                heappush(frontier, (length, depth - 1, next(order), there, place))
-        return []
-
-
-def _from_both_ends(here: Term, target: Term, neighbours: _Neighbours) -> list[Term]:
-    """A route, if every step can also be taken backwards."""
-    parents: list[dict[Term, Term | None]] = [{here: None}, {target: None}]
-    layers = [[here], [target]]
-    while all(layers):
-        side = len(layers[1]) < len(layers[0])
-        layer, layers[side] = layers[side], []
-        for place in layer:
-            for there in neighbours(place):
-                if there not in parents[side]:
-                    parents[side][there] = place
-                    layers[side].append(there)
-                if there in parents[not side]:
-                    return _back_from(there, parents[0])[::-1] + _back_from(there, parents[1])[1:]
-    return []
-
-
-def _back_from(place: Term, parents: dict[Term, Term | None]) -> list[Term]:
-    route = [place]
-    while (parent := parents[route[-1]]) is not None:
-        route.append(parent)
-    return route
+        paths = cheapest_first([here], steps, lambda place: self._gap(place, target))
+        return next((path.nodes for path in paths if path.end == target), [])

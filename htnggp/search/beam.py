@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from htnggp.search.space import Search, SearchProblem, Space
+from htnggp.search.space import PoolFullError, Search, SearchProblem, Space
 
+_FIRST_WIDTH = 4
+_GROWTH = 4
 _MIN_DEPTH_LIMIT = 2000  # a narrow beam in an endless game must not wander for ever
 _TRIES_PER_STEP = 100  # for a move that leads somewhere new
 _SURPLUS = 4  # a layer is narrowed early once it is this many times too wide
@@ -31,6 +33,20 @@ def beam(space: Space, problem: SearchProblem, width: int) -> Search:
             is_whole = False
         first = end
     return False
+
+
+def widening_beams(space: Space, problem: SearchProblem, width: int = _FIRST_WIDTH) -> Search:
+    """Ever wider beams, until one needs no cut. Where memory is short, they differ by chance."""
+    growth = _GROWTH
+    while True:
+        try:
+            if (yield from beam(space, problem, width)):
+                return True
+            width *= growth
+        except PoolFullError:
+            if width == 1:
+                raise
+            width, growth = max(1, width // 2), 1
 
 
 def dive(space: Space, problem: SearchProblem, choices: int) -> Search:

@@ -1,150 +1,87 @@
-"""Several searches under one budget, since no one of them wins on every game."""
+"""Runs several searches of one problem in turns, since no one of them wins on every game."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
+from htnggp.budget import Entrant, take_turns
 from htnggp.circuit.gates import TRUE
-from htnggp.search.beam import beam, dive
+from htnggp.search.beam import dive, widening_beams
 from htnggp.search.best_first import best_first
-from htnggp.search.space import Path, PoolFullError, Pruning, Search, SearchProblem, Space
+from htnggp.search.space import Path, PoolFullError, Pruning, SearchProblem, Space
 from htnggp.search.tours import tours
 from htnggp.worlds.prover import OvergrownError
 
-_FIRST_WIDTH = 4
-_GROWTH = 4
 _DIVE_LENGTH = 250
 _PRUNING_ADVANTAGE = 4.0
-_MOST_FOR_PLANNERS = 0.4  # of the time, for all of them together
-_STATES_BEFORE_TOURS = 100_000  # for each unit of share
+_STATES_BEFORE_TOURS = 100_000
 PAUSE_COST = 200  # in states: what a batch costs however few states it holds
 
 
-def widening_beams(space: Space, problem: SearchProblem, width: int = _FIRST_WIDTH) -> Search:
-    """Ever wider beams, until one needs no cut. Where memory is short, they differ by chance."""
-    growth = _GROWTH
-    while True:
-        try:
-            if (yield from beam(space, problem, width)):
-                return True
-            width *= growth
-        except PoolFullError:
-            if width == 1:
-                raise
-            width, growth = max(1, width // 2), 1
-
-
-@dataclass(eq=False)
-class _Member:
-    """`spent` counts states. A planner counts none, so its `spent` and `share` are of the time."""
-
-    search: Search
-    share: float
-    can_prove: bool = False
-    spent: float = 0.0
-    is_timed: bool = False
-    seconds: float = 0.0
-
-
-class Planner(NamedTuple):
-    """A search that gets a `share` of the time, once the others have had some `seconds`."""
-
-    search: Search
-    share: float
-    seconds: float
-
-
 class Portfolio:
-    """It can be paused and taken up again. `path` or `is_exhausted` is set when it is done."""
+    """A random walk, beams, best-first search and tours, with any `others` that the caller adds.
+
+    Searches under each of the `prunings` get more of the budget than those after them, and prove
+    nothing. It can be paused and taken up again. `path` is set once a search finds one.
+    """
 
     def __init__(
         self,
         space: Space,
         problem: SearchProblem,
         prunings: Sequence[Pruning] = (),
-        planners: Sequence[Planner] = (),
+        others: Sequence[Entrant[Path]] = (),
     ) -> None:
-        """Searches under each of the `prunings` get more of the budget than those after them."""
         self.path: Path | None = None
-        self.is_exhausted = False
         self._space = space
-        self._members = [_Member(dive(space, problem, _DIVE_LENGTH), share=100)]
+        self._members = [Entrant(dive(space, problem, _DIVE_LENGTH), pace=0.01)]
         for rank, pruning in enumerate([*prunings, None]):
-            own, share = replace(problem, pruning=pruning), _PRUNING_ADVANTAGE**-rank
-            searches = [(widening_beams(space, own), 2), (best_first(space, own), 1)]
+            own, pace = replace(problem, pruning=pruning), _PRUNING_ADVANTAGE**rank
+            searches = [(widening_beams(space, own), pace / 2), (best_first(space, own), pace)]
             if problem.heuristic_goal != TRUE:
-                searches.append((widening_beams(space, replace(own, heuristic_goal=TRUE)), 2))
-            self._members += [
-                _Member(search, weight * share, can_prove=not pruning)
-                for search, weight in searches
-            ]
-        self._members.append(_Member(tours(space, problem), 1, spent=_STATES_BEFORE_TOURS))
-        self._members += [
-            _Member(search, share, spent=share * seconds, is_timed=True)
-            for search, share, seconds in planners
-        ]
+                blind = replace(own, heuristic_goal=TRUE)
+                searches.append((widening_beams(space, blind), pace / 2))
+            self._members += [Entrant(search, not pruning, pace) for search, pace in searches]
+        self._members += [Entrant(tours(space, problem), handicap=_STATES_BEFORE_TOURS), *others]
+        for member in self._members:
+            member.steps = self._while_it_fits(member, member.steps)
+
+    def _while_it_fits(
+        self, member: Entrant[Path], search: Iterator[Path | None]
+    ) -> Iterator[Path | None]:
+        """A search that runs out of memory drops out, unless no other could give a proof."""
+        try:
+            yield from search
+        except (PoolFullError, OvergrownError):
+            member.is_complete = False
+            if not any(other.is_complete for other in self._members):
+                raise
 
     @property
     def is_done(self) -> bool:
-        return self.path is not None or self.is_exhausted
+        """Whether it has a path, or has seen every state."""
+        return self.path is not None or any(m.is_complete and m.has_ended for m in self._members)
 
     def run(self, states: float, jobs: int = 1) -> None:
         """Search until done, or for about so many states. Only kernels gain from more jobs."""
-        space = self._space
+        space, stop = self._space, threading.Event()
         until = space.budget.states + states
-        self._work(
-            self._members, lambda: space.budget.states >= until or (jobs > 1 and space.is_fast)
-        )
+
+        def work(team: list[Entrant[Path]], must_pause: Callable[[], bool] = stop.is_set) -> None:
+            for path in take_turns(team, space.budget, pause_cost=PAUSE_COST):
+                self.path = path or self.path
+                if self.is_done or space.budget.states >= until or must_pause():
+                    return
+
+        work(self._members, lambda: jobs > 1 and space.is_fast)
         if self.is_done or space.budget.states >= until:
             return
-        stop = threading.Event()
         teams = [self._members[job::jobs] for job in range(min(jobs, len(self._members)))]
-
-        def work(team: list[_Member]) -> None:
-            self._work(team, lambda: space.budget.states >= until or stop.is_set())
-
         with ThreadPoolExecutor(len(teams)) as threads:
             try:
                 list(threads.map(work, teams))
             finally:
                 stop.set()
-
-    def _work(self, team: list[_Member], is_over: Callable[[], bool]) -> None:
-        budget = self._space.budget
-        while not self.is_done and not is_over():
-            running = [member for member in team if member in self._members]
-            if not running:
-                return
-            member = _whose_turn(running)
-            before, started = budget.states, budget.seconds
-            try:
-                if path := next(member.search):
-                    self.path = path
-            except StopIteration as end:
-                self._members.remove(member)
-                if end.value and member.can_prove:
-                    self.is_exhausted = True
-            except (PoolFullError, OvergrownError):
-                self._members.remove(member)
-                if not any(other.can_prove for other in self._members):
-                    raise
-            seconds = budget.seconds - started
-            member.seconds += seconds
-            member.spent += seconds if member.is_timed else budget.states - before + PAUSE_COST
-
-
-def _whose_turn(team: Sequence[_Member]) -> _Member:
-    """A planner goes before all others if it is due, and otherwise after them."""
-    seconds = sum(member.seconds for member in team)
-    planned = sum(member.seconds for member in team if member.is_timed)
-
-    def urgency(member: _Member) -> tuple[int, float]:
-        used = member.spent / member.share
-        is_due = used <= seconds and planned <= _MOST_FOR_PLANNERS * seconds
-        return (-1 if is_due else 1) if member.is_timed else 0, used
-
-    return min(team, key=urgency)

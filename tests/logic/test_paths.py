@@ -1,7 +1,7 @@
 from itertools import islice
 from math import inf
 
-from htnggp.logic.paths import breadth_first, cheapest_first, distances, path_to
+from htnggp.logic.paths import breadth_first, cheapest_first, distances, from_both_ends, path_to
 
 
 def add_or_double(number):
@@ -52,3 +52,12 @@ def test_on_open_ground_a_star_looks_only_where_it_walks():
 def test_distances_are_from_the_nearest_start():
     line = distances([0, 5], lambda n: [one for one in (n - 1, n + 1) if 0 <= one <= 5])
     assert line == {0: 0, 5: 0, 1: 1, 4: 1, 2: 2, 3: 2}
+
+
+def test_a_search_from_both_ends_joins_its_halves():
+    def steps(number):
+        return [(None, one) for one in (number - 1, number + 1) if 0 <= one <= 9 and one != 7]
+
+    assert from_both_ends(1, 6, steps) == [1, 2, 3, 4, 5, 6]
+    assert from_both_ends(3, 3, steps) == [3]
+    assert from_both_ends(1, 9, steps) is None

@@ -1,5 +1,7 @@
 """Walks fold into `go-to`, and dead positions are learned, in any style and under any names."""
 
+from math import inf
+
 import pytest
 from sokoban_levels import wins
 from sokoban_styles import STYLES, board_of, steps
@@ -34,7 +36,7 @@ BOXED_IN = """\
 """
 
 
-def compounds_of(game):
+def macros_of(game):
     engine = puzzle_engine(game)
     return Puzzle(engine, Budget(states=10**6), engine.prover.initial())._macros
 
@@ -42,13 +44,13 @@ def compounds_of(game):
 def is_dead(*facts):
     """Whether the push that leads from the first boxes to the second is known to be fatal."""
     game = htnggp.Game(OPEN)
-    macros = compounds_of(game)
+    macros = macros_of(game)
     ground = macros._space.game
     before, after = (
         sum(1 << ground.facts.index(("box", str(x), str(y))) for x, y in boxes) for boxes in facts
     )
     push = next(step for step in macros.abstraction.steps if step.flips == before ^ after)
-    return macros.pieces.rise(before, push) is None
+    return macros.matching.rise(before, push) == inf
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -76,11 +78,23 @@ def test_a_go_to_holds_only_walks_and_ends_where_it_says():
         assert node.task.removeprefix("(go-to ")[:-1] in states[leaves[-1].step + 1]
 
 
-def test_the_hierarchy_generates_a_tenth_of_the_flat_search():
+def test_a_flat_search_keeps_the_macro_actions_and_lacks_only_the_subtasks():
     game = htnggp.Game(ROOMS)
-    ours, flat = (htnggp.solve(game, states=10**6, flat=flat) for flat in (False, True))
-    assert ours.status == flat.status == "solved"
-    assert 10 * ours.stats.expanded <= flat.stats.expanded
+    flat, unguided = (
+        htnggp.solve(game, states=10**6, flat=True, guidance=flag) for flag in (True, False)
+    )
+    assert flat.status == unguided.status == "solved"
+    assert 5 * flat.stats.expanded <= unguided.stats.expanded
+    assert [node.task for node in flat.nodes if node.step is None] == ["win"]
+
+
+def test_a_search_by_macro_actions_counts_each_square_that_it_walks_to():
+    macros = macros_of(htnggp.Game(OPEN))
+    spent = macros._space.budget.spent
+    before = spent["expanded"]
+    next(macros.paths(macros._whole))
+    free_squares, pushes = 6 * 4 - 2, 2 * 4
+    assert spent["expanded"] - before == free_squares + pushes
 
 
 def test_a_box_against_a_bare_wall_is_dead():
@@ -90,7 +104,7 @@ def test_a_box_against_a_bare_wall_is_dead():
 
 def test_two_boxes_side_by_side_on_a_wall_are_dead_though_each_alone_is_not():
     level = "########\n#.    .#\n# $ $  #\n#@     #\n#      #\n########\n"
-    macros = compounds_of(htnggp.Game(level))
+    macros = macros_of(htnggp.Game(level))
     facts = macros._space.game.facts
 
     def board(*squares):
@@ -98,11 +112,11 @@ def test_two_boxes_side_by_side_on_a_wall_are_dead_though_each_alone_is_not():
 
     def rise(other):
         push = next(one for one in macros.abstraction.steps if one.flips == board((3, 2), (3, 1)))
-        return macros.pieces.rise(board(other, (3, 2)), push)
+        return macros.matching.rise(board(other, (3, 2)), push)
 
     # The experiments on pairs wait until the question has come up often enough.
-    assert [rise((4, 1)) for _ in range(200)][-1] is None
-    assert rise((5, 1)) is not None
+    assert [rise((4, 1)) for _ in range(200)][-1] == inf
+    assert rise((5, 1)) < inf
 
 
 def test_a_player_who_can_only_push_at_first_still_wins():
@@ -115,5 +129,5 @@ def test_only_the_rules_prove_a_level_unsolvable():
 
 
 @pytest.mark.parametrize("name", ["3-puzzle", "8-puzzle", "blocks-world"])
-def test_games_with_no_walking_player_get_no_compound_moves(name):
-    assert compounds_of(htnggp.load(name)) is None
+def test_games_with_no_walking_player_get_no_macro_actions(name):
+    assert macros_of(htnggp.load(name)) is None

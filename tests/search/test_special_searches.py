@@ -154,7 +154,7 @@ def test_what_the_prover_met_is_kept_if_grounding_is_cancelled(monkeypatch):
 
     monkeypatch.setattr(portfolios.StandIn, "search", search_until_a_game_ends)
     game = htnggp.Game(UNGROUNDABLE.replace("(s (s (s z)))", "(s " * 60 + "z" + ")" * 60))
-    plan = htnggp.solve(game, time=600, cancel=cancel)
+    plan = htnggp.solve(game, time=600, cancel=cancel, guidance=False)
     assert (plan.status, plan.moves[-1]) == ("partial", "stop")
 
 
