@@ -27,9 +27,9 @@ WAY = ["(go b)", "(go c)"]
 
 
 def solve(sheet, **limits):
-    """The plan, and the notices that came with it."""
+    """The plan of a flat search, which always grounds the game, and the notices with it."""
     reports = []
-    plan = htnggp.solve(htnggp.Game(sheet), on_progress=reports.append, **limits)
+    plan = htnggp.solve(htnggp.Game(sheet), flat=True, on_progress=reports.append, **limits)
     return plan, " ".join(report.activity for report in reports if report.is_notice)
 
 
@@ -79,7 +79,7 @@ def test_an_entry_that_is_cut_at_any_offset_is_replaced(entry, monkeypatch):
 @pytest.mark.parametrize("room", [0, 100, 4096])
 def test_a_full_disk_is_named_and_the_puzzle_is_solved(room, tmp_path):
     finished = subprocess.run(
-        [*COMMAND, "solve", "sokoban"],
+        [*COMMAND, "solve", "sokoban", "--flat"],
         capture_output=True,
         encoding="utf-8",
         env={**os.environ, "HTNGGP_CACHE": str(tmp_path), "TMPDIR": str(tmp_path)},
