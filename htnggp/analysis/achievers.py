@@ -6,7 +6,7 @@ Only the conditions that are asked about are ground, so the cost does not grow w
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from htnggp.logic.terms import (
     Signature,
     Term,
     arguments,
+    compound,
     name_of,
     signature,
     substitute,
@@ -51,7 +52,7 @@ class _Body(NamedTuple):
 
 
 class Achievers:
-    """Finds and remembers achievers. Conditions are written as the rules write them."""
+    """Finds achievers, and counts those it has `made`. Conditions are as the rules write them."""
 
     def __init__(self, model: ActionModel) -> None:
         self.model = model
@@ -60,11 +61,22 @@ class Achievers:
         self._known: dict[Term, list[Achiever]] = {}
         self._sorted = cache(self._sort)
         self._used_state = False
+        self.made = 0
         self._effects: dict[tuple[Signature, bool], list[tuple[ActionSchema, Effect]]] = {}
         for schema in (*model.schemas, *model.conjectures):
             for effect in schema.effects:
                 key = signature(effect.fact), effect.adds
                 self._effects.setdefault(key, []).append((schema, effect))
+
+    @cached_property
+    def size(self) -> int:
+        """An upper estimate of how many facts moves can change."""
+        facts = [
+            compound(name, *(f"?{n}" for n in range(arity)))
+            for name, arity in {kind for kind, _ in self._effects}
+        ]
+        choices = (self._domains.of_variables([("true", fact)]).values() for fact in facts)
+        return sum(prod(map(len, own)) for own in choices)
 
     def of(self, condition: Term, state: Facts) -> list[Achiever]:
         """The achievers of a condition that is false in the state."""
@@ -73,6 +85,7 @@ class Achievers:
         self._used_state = False
         self._world.check()
         found = list(dict.fromkeys(self._achievers(condition, state)))
+        self.made += len(found) + 1
         if found and found[0].move is not None:
             self._world.budget.spend("reachability")
         if not self._used_state:

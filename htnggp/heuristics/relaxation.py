@@ -19,7 +19,8 @@ from htnggp.logic.clauses import CONNECTIVES, negate
 from htnggp.logic.terms import Facts, Term, name_of, signature, variables
 
 _FURTHER_WORK = 2  # once every goal is reached, it looks for cheaper ways until it has done so much
-_LEAST_FURTHER_WORK = 200
+_LEAST_FURTHER_WORK = 500
+_WORK_TO_MAKE = 4  # an achiever, where weighing one is 1
 
 
 class RelaxedPlan:
@@ -27,7 +28,7 @@ class RelaxedPlan:
 
     `best` has the achiever of each condition that is false. `allows` says whether an achiever of a
     condition may be used, and `choices` counts those that could be used at once.
-    `work` counts the achievers that were weighed, of at most `most_work`.
+    `work`, of at most `most_work`, counts the achievers that were made or `weighed`.
     """
 
     def __init__(
@@ -40,7 +41,7 @@ class RelaxedPlan:
     ) -> None:
         self.best: dict[Term, Achiever] = {}
         self.choices = Counter[Term]()
-        self.work = 0
+        self.work = self.weighed = 0
         self._holds = achievers.model.world.holds
         self._achievers = achievers
         self._state = state
@@ -57,7 +58,9 @@ class RelaxedPlan:
             if condition in expanded:
                 continue
             expanded.add(condition)
+            made = achievers.made
             ways = [way for way in achievers.of(condition, state) if allows(condition, way)]
+            self.work += _WORK_TO_MAKE * (achievers.made - made)
             for open_conditions, least in self._weigh(condition, ways):
                 for other in open_conditions:
                     heappush(frontier, (bound + least, next(self._order), other))
@@ -75,6 +78,7 @@ class RelaxedPlan:
     def _weigh(self, condition: Term, ways: Sequence[Achiever]) -> list[tuple[list[Term], int]]:
         """For each way, its false conditions, and the least that all but one of them add."""
         self.work += len(ways) + 1
+        self.weighed += len(ways) + 1
         weighed = [(way, list(filter(self.cost, way.conditions))) for way in ways]
         ready = [pair for pair in weighed if not pair[1]]
         self.choices[condition] = len(ready)
@@ -112,37 +116,46 @@ class RelaxedPlan:
         return found
 
     def opened(self, condition: Term) -> list[Term]:
-        """The condition as ground literals: a formula gives way to its best achiever's parts."""
-        if _is_literal(condition):
+        """The condition as ground literals: a formula gives way to its best achiever's parts.
+
+        So does a view that can hold in only one way.
+        """
+        if self._is_literal(condition):
             return [condition]
         way = self._way(condition)
         return [one for part in (way.conditions if way else ()) for one in self.opened(part)]
 
     def _way(self, condition: Term) -> Achiever | None:
         """Its best achiever, or for a formula that holds already, the parts that make it true."""
-        if self.cost(condition) or _is_literal(condition):
+        if self.cost(condition) or self._is_literal(condition):
             return self.best.get(condition)
+        if name_of(condition) == "exists" and signature(condition[2]) == TRUE:
+            return None  # any value of a state variable will do
         ways = self._achievers.of(condition, self._state)
         return next((way for way in ways if not any(map(self.cost, way.conditions))), None)
 
     def waits(self, conditions: Sequence[Term]) -> Counter[Term]:
         """For each condition, how many of the others could not be achieved while it held."""
-        waits, variables_of = Counter[Term](), self._achievers.model.invariants.variables_of
-        for other in conditions if conditions[1:] else ():
-            support = self.support(other)
-            facts = {part[1] for part in support if signature(part) == TRUE}
-            values: defaultdict[StateVariable, set[Term]] = defaultdict(set)
-            for fact in facts:
-                for variable in variables_of(fact):
-                    values[variable].add(fact)
-            for one in (one for one in conditions if one != other):
-                own = variables_of(one[1]) if signature(one) == TRUE else ()
-                lost = facts & self.best[one].deletes if one in self.best else ()
-                waits[one] += (
-                    negate(one) in support
-                    or any(values[variable] - {one[1]} for variable in own)
-                    or any(self._is_undone(one, ("true", fact)) for fact in lost)
-                )
+        if len(conditions) < 2:
+            return Counter()
+        variables_of = self._achievers.model.invariants.variables_of
+        users: defaultdict[Term, set[Term]] = defaultdict(set)
+        for other in conditions:
+            for part in self.support(other):
+                users[part].add(other)
+        values: defaultdict[StateVariable, list[Term]] = defaultdict(list)
+        for part in (part for part in users if signature(part) == TRUE):
+            for variable in variables_of(part[1]):
+                values[variable].append(part)
+        waits = Counter[Term]()
+        for one in conditions:
+            own = variables_of(one[1]) if signature(one) == TRUE else ()
+            excluded = [part for variable in own for part in values[variable] if part != one]
+            lost = (("true", fact) for fact in (self.best[one].deletes if one in self.best else ()))
+            excluded += [
+                part for part in lost if users[part] - {one} and self._is_undone(one, part)
+            ]
+            waits[one] = len(users[negate(one)].union(*map(users.__getitem__, excluded)) - {one})
         return waits
 
     def _is_undone(self, goal: Term, condition: Term) -> bool:
@@ -153,7 +166,11 @@ class RelaxedPlan:
             for way in self._achievers.of(condition, self._state)
         )
 
-
-def _is_literal(condition: Term) -> bool:
-    atom = condition[1] if name_of(condition) == "not" else condition
-    return name_of(atom) not in CONNECTIVES and not variables(atom)
+    def _is_literal(self, condition: Term) -> bool:
+        model = self._achievers.model
+        if signature(condition) == TRUE:
+            return True
+        if model.is_view(condition) and not model.is_recursive(condition):
+            return len(self._achievers.of(condition, self._state)) != 1
+        atom = condition[1] if name_of(condition) == "not" else condition
+        return name_of(atom) not in CONNECTIVES and not variables(atom)

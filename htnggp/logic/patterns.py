@@ -124,3 +124,21 @@ def independent_groups(body: Sequence[Term], values: Values) -> list[list[Term]]
         groups = [group for group in groups if group not in linked]
         groups.append([*(part for group in linked for part in group), literal])
     return groups
+
+
+def parametrised(formula: Term) -> tuple[Term, Values]:
+    """The formula with a new variable for each object that it names, and their values."""
+    values: Values = {}
+
+    def lift(term: Term, is_argument: bool) -> Term:
+        if isinstance(term, str):
+            if not is_argument or is_variable(term):
+                return term
+            values[name := f"?object {len(values)}"] = term
+            return name
+        if name_of(term) == "exists":
+            return term[0], term[1], lift(term[2], False)
+        has_objects = name_of(term) not in (*CONNECTIVES, "true")
+        return term[0], *(lift(part, has_objects) for part in arguments(term))
+
+    return lift(formula, False), values

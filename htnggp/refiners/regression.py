@@ -38,14 +38,15 @@ from htnggp.refiners.tasks import (
 )
 from htnggp.worlds.game_world import as_action
 
-_GOALS_WEIGHED = 81  # at a time
+_FEWEST_GOALS, _MOST_GOALS = 12, 100  # that are weighed at a time
+_WORK_PER_CHOICE = 2500  # of a goal, which sets that number
 _GOALS_TRIED = 3
 _ACHIEVERS_TRIED = 3
 _WAITING_MOVES_TRIED = 12
 _SETBACKS = 12  # and one more for each goal
 _TASKS_PER_MOVE = 6  # of the relaxed plans, beyond which it is going round in circles
 _SPARE_TASKS = 20
-_WORK, _WORK_PER_FACT = 5000, 100  # achievers weighed for one task
+_WORK, _WORK_PER_FACT, _MOST_WORK = 6000, 40, 1_000_000  # achievers weighed for one task
 
 
 class _Step(NamedTuple):
@@ -131,11 +132,12 @@ class Regression(Refiner):
     def __init__(self, achievers: Achievers) -> None:
         self._achievers = achievers
         self._model = model = achievers.model
-        self._world = world = model.world
-        self._most_work = _WORK + _WORK_PER_FACT * len(world.engine.rulebook.clauses)
+        self._world = model.world
+        self._most_work = min(_WORK + _WORK_PER_FACT * achievers.size, _MOST_WORK)
         self._setbacks_left = _SETBACKS
         self._tasks_left = float(_SPARE_TASKS)
         self._work_left = 2 * self._most_work
+        self._goals_weighed = _MOST_GOALS
         self._goals: set[Term] = set()
         self._postponed = Counter[Term]()
         self._latest_goal: Term = WIN
@@ -176,8 +178,10 @@ class Regression(Refiner):
         world = self._world
         goals = map(world.read, goal_literals(self._model, state))
         unmet = [goal for goal in goals if not world.holds(state, goal)]
-        unmet = sorted(unmet, key=self._postponed.__getitem__)[:_GOALS_WEIGHED]
+        unmet = sorted(unmet, key=self._postponed.__getitem__)[: self._goals_weighed]
         plan = self._relaxed(state, unmet, protections)
+        affordable = len(unmet) * _WORK_PER_CHOICE // (plan.weighed + 1)
+        self._goals_weighed = min(max(affordable, _FEWEST_GOALS), _MOST_GOALS)
         if plan.is_dead_end:
             if unmet == [TERMINAL[0]]:
                 yield agenda([FINISH])

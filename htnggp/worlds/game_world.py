@@ -11,7 +11,7 @@ from htnggp.formats.gdl.keywords import GOAL, TRUE
 from htnggp.formats.gdl.rulebook import best_goal_value
 from htnggp.formats.gdl.scores import score_of
 from htnggp.logic.clauses import CONNECTIVES
-from htnggp.logic.patterns import Values, free_variables
+from htnggp.logic.patterns import Values, free_variables, parametrised
 from htnggp.logic.terms import (
     Facts,
     Term,
@@ -53,6 +53,7 @@ class GameWorld(World):
         self.experiments: dict[tuple[Facts, Term], Facts] = {}
         self.observers: list[Callable[[Facts, Term, Facts | None], None]] = []
         self.read = cache(self._read)
+        self._parametrised = cache(parametrised)
         self._prover = engine.prover
         self._steps: dict[tuple[Facts, Term], Facts] = {}
         self._states = {self.start: self.start}
@@ -155,7 +156,8 @@ class GameWorld(World):
         if signature(formula) == TRUE and formula[1] in state:
             return True
         if variables(formula):
-            return bool(self.solve(state, [formula], {}))
+            pattern, values = self._parametrised(formula)  # so that like formulas compile once
+            return bool(self.solve(state, [pattern], values))
         return signature(formula) != TRUE and self._prover.holds(state, formula, self.check)
 
     @cached_property
