@@ -22,6 +22,7 @@ from htnggp.logic.terms import (
     Term,
     arguments,
     compound,
+    is_variable,
     name_of,
     signature,
     substitute,
@@ -165,11 +166,18 @@ class Achievers:
                 conditions = [self._world.read(substitute(part, way)) for part in fluents]
                 yield way, tuple(dict.fromkeys([*conditions, *map(self._world.read, closed)]))
 
+    def _only_vanishes(self, atom: Term) -> bool:
+        """Whether it is a fact that no move adds, so that the start has all its instances."""
+        is_fact = signature(atom) == TRUE and not is_variable(atom[1])
+        return is_fact and (signature(atom[1]), True) not in self._effects
+
     def _bindings(
         self, tables: list[Term], fluents: list[Term], values: Values, state: Facts
     ) -> list[Values]:
-        rows = self._world.solve(frozenset(), tables, values)
         atoms = list(filter(_is_binder, fluents))
+        rows = self._world.solve(
+            self._world.start, [*tables, *filter(self._only_vanishes, atoms)], values
+        )
         free = [name for name in variables(*atoms) if rows and name not in rows[0]]
         domains = self._domains.of_variables(atoms) if free else {}
         choices = [sorted(domains[name]) for name in free]

@@ -13,9 +13,8 @@ from itertools import count
 from math import inf
 
 from htnggp.analysis.achievers import Achiever, Achievers
-from htnggp.analysis.invariants import StateVariable
 from htnggp.formats.gdl.keywords import TRUE
-from htnggp.logic.clauses import CONNECTIVES, negate
+from htnggp.logic.clauses import CONNECTIVES
 from htnggp.logic.terms import Facts, Term, name_of, signature, variables
 
 _FURTHER_WORK = 2  # once every goal is reached, it looks for cheaper ways until it has done so much
@@ -43,8 +42,8 @@ class RelaxedPlan:
         self.choices = Counter[Term]()
         self.work = self.weighed = 0
         self._holds = achievers.model.world.holds
-        self._achievers = achievers
-        self._state = state
+        self.achievers = achievers
+        self.state = state
         self._costs: dict[Term, float] = {}
         self._users: defaultdict[Term, list[tuple[Term, Achiever]]] = defaultdict(list)
         self._order = count()
@@ -64,6 +63,8 @@ class RelaxedPlan:
             for open_conditions, least in self._weigh(condition, ways):
                 for other in open_conditions:
                     heappush(frontier, (bound + least, next(self._order), other))
+            if len(expanded) % len(goals):  # each look at the goals is shared by as many steps
+                continue
             was_open, dearest = dearest == inf, max(map(self.cost, goals))
             if was_open and dearest < inf:
                 most_work = min(most_work, _FURTHER_WORK * self.work + _LEAST_FURTHER_WORK)
@@ -72,7 +73,7 @@ class RelaxedPlan:
     def cost(self, condition: Term) -> float:
         """In moves. It is 0 for what holds, and infinite for what is out of reach."""
         if condition not in self._costs:
-            self._costs[condition] = 0 if self._holds(self._state, condition) else inf
+            self._costs[condition] = 0 if self._holds(self.state, condition) else inf
         return self._costs[condition]
 
     def _weigh(self, condition: Term, ways: Sequence[Achiever]) -> list[tuple[list[Term], int]]:
@@ -125,52 +126,37 @@ class RelaxedPlan:
         way = self._way(condition)
         return [one for part in (way.conditions if way else ()) for one in self.opened(part)]
 
+    def parts(self, conditions: Sequence[Term]) -> list[Term]:
+        """The conditions `opened`, without those that follow from more specific ones."""
+        found = dict.fromkeys(one for one in conditions if name_of(one) in ("true", "not"))
+        formulas = [one for one in conditions if one not in found]
+        for formula in sorted(formulas, key=lambda one: len(self.achievers.of(one, self.state))):
+            if not self._follows(formula, found):
+                found |= dict.fromkeys(self.opened(formula))
+        return list(dict.fromkeys(part for one in found for part in self.opened(one)))
+
+    def _follows(self, condition: Term, facts: Collection[Term]) -> bool:
+        if name_of(condition) in ("true", "not") or self.achievers.model.is_recursive(condition):
+            return condition in facts
+        return any(
+            all(self._follows(one, facts) for one in way.conditions)
+            for way in self.achievers.of(condition, self.state)
+        )
+
     def _way(self, condition: Term) -> Achiever | None:
         """Its best achiever, or for a formula that holds already, the parts that make it true."""
         if self.cost(condition) or self._is_literal(condition):
             return self.best.get(condition)
         if name_of(condition) == "exists" and signature(condition[2]) == TRUE:
             return None  # any value of a state variable will do
-        ways = self._achievers.of(condition, self._state)
+        ways = self.achievers.of(condition, self.state)
         return next((way for way in ways if not any(map(self.cost, way.conditions))), None)
 
-    def waits(self, conditions: Sequence[Term]) -> Counter[Term]:
-        """For each condition, how many of the others could not be achieved while it held."""
-        if len(conditions) < 2:
-            return Counter()
-        variables_of = self._achievers.model.invariants.variables_of
-        users: defaultdict[Term, set[Term]] = defaultdict(set)
-        for other in conditions:
-            for part in self.support(other):
-                users[part].add(other)
-        values: defaultdict[StateVariable, list[Term]] = defaultdict(list)
-        for part in (part for part in users if signature(part) == TRUE):
-            for variable in variables_of(part[1]):
-                values[variable].append(part)
-        waits = Counter[Term]()
-        for one in conditions:
-            own = variables_of(one[1]) if signature(one) == TRUE else ()
-            excluded = [part for variable in own for part in values[variable] if part != one]
-            lost = (("true", fact) for fact in (self.best[one].deletes if one in self.best else ()))
-            excluded += [
-                part for part in lost if users[part] - {one} and self._is_undone(one, part)
-            ]
-            waits[one] = len(users[negate(one)].union(*map(users.__getitem__, excluded)) - {one})
-        return waits
-
-    def _is_undone(self, goal: Term, condition: Term) -> bool:
-        """Whether every way to restore the condition makes the goal false."""
-        clash = self._achievers.model.invariants.clash
-        return all(
-            goal[-1] in way.deletes or any(clash(goal, other) for other in way.conditions)
-            for way in self._achievers.of(condition, self._state)
-        )
-
     def _is_literal(self, condition: Term) -> bool:
-        model = self._achievers.model
+        model = self.achievers.model
         if signature(condition) == TRUE:
             return True
         if model.is_view(condition) and not model.is_recursive(condition):
-            return len(self._achievers.of(condition, self._state)) != 1
+            return len(self.achievers.of(condition, self.state)) != 1
         atom = condition[1] if name_of(condition) == "not" else condition
         return name_of(atom) not in CONNECTIVES and not variables(atom)

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import starmap
 from math import inf
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from htnggp.analysis.action_schemas import ANY_MOVE
 from htnggp.analysis.goal_literals import goal_literals
 from htnggp.formats.gdl.keywords import TERMINAL, TRUE
 from htnggp.heuristics.relaxation import RelaxedPlan
+from htnggp.heuristics.threats import Threats
 from htnggp.htn.derivations import Derivation, Instances, MethodInstance, Refiner
 from htnggp.logic.clauses import negate
 from htnggp.logic.patterns import words_of
@@ -71,7 +72,8 @@ class _NextGoal(Unfinished):
         (_, first), (_, rest) = derivation.children
         is_spliced = rest.refinement is not None and rest.refinement.method == ""
         children = [first, *([child for _, child in rest.children] if is_spliced else [rest])]
-        network = agenda([child.task for child in children])
+        later = [index + 1 for index in _unprotected(rest)] if is_spliced else []
+        network = agenda([child.task for child in children], {*_unprotected(derivation), *later})
         network.origin = self.origin
         return Derivation(WIN, network, list(enumerate(children)))
 
@@ -186,10 +188,11 @@ class Regression(Refiner):
             if unmet == [TERMINAL[0]]:
                 yield agenda([FINISH])
             return
-        waits = plan.waits(unmet)
+        threats = Threats(plan, unmet)
+        waits = {goal: len(threats.blocked(goal)) for goal in unmet}
         unmet.sort(key=lambda goal: (plan.cost(goal), plan.choices[goal]))
         unmet.sort(key=lambda goal: (goal in self._final_goals, waits[goal], self._postponed[goal]))
-        is_order_free = not waits.total() and all(plan.cost(goal) == 1 for goal in unmet)
+        is_order_free = not any(waits.values()) and all(plan.cost(goal) == 1 for goal in unmet)
         near = [goal for goal in unmet if plan.cost(goal) < inf]
         for goal in near[: 1 if is_order_free else _GOALS_TRIED]:
             self._latest_goal = goal
@@ -198,6 +201,9 @@ class Regression(Refiner):
                 self._setbacks_left += 1
                 self._tasks_left += _TASKS_PER_MOVE * plan.cost(goal)
                 self._work_left += (2 + len(plan.support(goal)) // 4) * plan.work
+            for need in threats.first_needs(goal)[:1]:  # as in Sussman's anomaly
+                network = agenda([achieve(world.written(need)), WIN], unprotected=[0])
+                yield _NextGoal("", network.shape, network.subtasks, network.literals)
             parts = plan.opened(goal) or [goal]
             network = agenda([achieve(*map(world.written, parts)), WIN])
             yield _NextGoal("", network.shape, network.subtasks, network.literals)
@@ -245,7 +251,7 @@ class Regression(Refiner):
 
     def _step(self, plan: RelaxedPlan, condition: Term) -> _Step:
         way, clash = plan.best[condition], self._model.invariants.clash
-        needs = [one for whole in way.conditions for one in plan.opened(whole)]
+        needs = plan.parts(way.conditions)
         source = next((one for one in needs if clash(one, condition)), None)
         others = tuple(one for one in needs if one != source)
         is_far = source is not None and plan.cost(source) > 0
@@ -278,9 +284,9 @@ class Regression(Refiner):
 
     def _subtasks(self, plan: RelaxedPlan, conditions: Sequence[Term]) -> list[Term]:
         """A task for each condition. One that another would undo comes later."""
-        parts = list(dict.fromkeys(one for whole in conditions for one in plan.opened(whole)))
-        waits = plan.waits(parts)
-        parts.sort(key=lambda one: (waits[one], -plan.cost(one)))
+        parts = plan.parts(conditions)
+        threats = Threats(plan, parts)
+        parts.sort(key=lambda one: (len(threats.blocked(one)), -plan.cost(one)))
         return [achieve(self._world.written(one)) for one in parts]
 
     def _network(self, plan: RelaxedPlan, steps: Sequence[_Step]) -> MethodInstance:
@@ -336,11 +342,17 @@ class Regression(Refiner):
         return moves
 
 
+def _unprotected(derivation: Derivation) -> list[int]:
+    """The subtasks whose conditions later ones may undo."""
+    assert derivation.refinement is not None
+    shape = derivation.refinement.shape
+    kept = {span.start for span in shape.spans if span.kind == "between"}
+    return [index for index in range(shape.size - 1) if (index,) not in kept]
+
+
 def _in_turn(method: str, tasks: Sequence[Term]) -> MethodInstance:
     """The tasks in order. A later one may undo an earlier one."""
-    promises = [(n, one) for n, task in enumerate(tasks) for one in conditions_of(task)]
-    shape = Shape.chain(len(tasks), [Span("after", (n,)) for n, _ in promises])
-    return MethodInstance(method, shape, tasks, [one for _, one in promises])
+    return replace(agenda(tasks, range(len(tasks))), method=method)
 
 
 def _name(steps: Sequence[_Step]) -> str:

@@ -6,7 +6,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -46,14 +46,18 @@ def playing(moves: Iterable[Term], states: int | None = None, method: str = "") 
     return MethodInstance(method, Shape.chain(len(actions)), actions, states=states)
 
 
-def agenda(tasks: Sequence[Term]) -> MethodInstance:
-    """A network of the tasks in order. Each one's conditions stay true from then to the end."""
+def agenda(tasks: Sequence[Term], unprotected: Collection[int] = ()) -> MethodInstance:
+    """A network of the tasks in order. Each one's conditions stay true from then to the end, unless
+    its index is `unprotected`."""
     spans: list[Span] = []
     literals: list[Term] = []
     for index, task in enumerate(tasks):
         for condition in conditions_of(task):
-            spans += [Span("after", (index,)), Span("between", (index,))]
-            literals += [condition, condition]
+            spans.append(Span("after", (index,)))
+            literals.append(condition)
+            if index not in unprotected:
+                spans.append(Span("between", (index,)))
+                literals.append(condition)
     return MethodInstance("", Shape.chain(len(tasks), spans), tasks, literals)
 
 
