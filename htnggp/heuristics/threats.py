@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 
 from htnggp.analysis.invariants import StateVariable
 from htnggp.formats.gdl.keywords import TRUE
@@ -18,10 +19,14 @@ class Threats:
     def __init__(self, plan: RelaxedPlan, conditions: Sequence[Term]) -> None:
         self._plan = plan
         self._invariants = plan.achievers.model.invariants
-        self._users: defaultdict[Term, set[Term]] = defaultdict(set)
+        self._users: defaultdict[Term, set[Term]] = defaultdict(set)  # the steps that need a part
+        self._served: defaultdict[Term, set[Term]] = defaultdict(set)  # what a step is toward
         for condition in conditions if conditions[1:] else ():
-            for part in plan.support(condition):
-                self._users[part].add(condition)
+            for step in (condition, *plan.support(condition)):
+                self._served[step].add(condition)
+        for step in filter(plan.best.__contains__, self._served):
+            for part in plan.parts(plan.best[step].conditions):
+                self._users[part].add(step)
         self._values: defaultdict[StateVariable, list[Term]] = defaultdict(list)
         for part in (part for part in self._users if signature(part) == TRUE):
             for variable in self._invariants.variables_of(part[1]):
@@ -41,26 +46,46 @@ class Threats:
         ]
 
     def _is_undone(self, goal: Term, condition: Term) -> bool:
-        """Whether every way to restore the condition makes the goal false."""
-        clash = self._invariants.clash
+        """Whether every way to restore the condition makes the goal false, or needs it already."""
+        plan, clash = self._plan, self._invariants.clash
+
+        @cache
+        def needs_it(other: Term) -> bool:
+            ways = plan.achievers.of(other, plan.state) if plan.cost(other) else ()
+            return bool(ways) and all(condition in way.conditions for way in ways)
+
         return all(
-            goal[-1] in way.deletes or any(clash(goal, other) for other in way.conditions)
-            for way in self._plan.achievers.of(condition, self._plan.state)
+            goal[-1] in way.deletes
+            or any(clash(goal, other) or needs_it(other) for other in way.conditions)
+            for way in plan.achievers.of(condition, plan.state)
         )
 
-    def blocked(self, condition: Term) -> set[Term]:
-        """The others that could not be achieved while it held."""
-        users = (self._users[part] for part in self._excluded[condition])
-        return set[Term]().union(*users) - {condition}
+    def _victims(self, condition: Term) -> list[Term]:
+        """The conditions whose best way it would rule out, unless its own move achieves them."""
+        plan = self._plan
+        own = plan.best[condition].move if condition in plan.best else None
+        users = (
+            user for part in self._excluded[condition] for user in self._users[part] - {condition}
+        )
+        return [
+            user
+            for user in users
+            if self._served[user] != {condition} and (own is None or plan.best[user].move != own)
+        ]
 
-    def first_needs(self, condition: Term) -> list[Term]:
-        """The steps toward those others that it would rule out, nearest first."""
-        plan, excluded = self._plan, set(self._excluded[condition])
-        steps = {
-            part
-            for other in self.blocked(condition)
-            for part in plan.support(other)
-            if part in plan.best and plan.best[part].move is not None
-            if not excluded.isdisjoint(plan.parts(plan.best[part].conditions))
-        }
-        return sorted(steps, key=lambda part: (plan.cost(part), str(part)))
+    def rank(self, condition: Term) -> tuple[int, int]:
+        """How many of the others it threatens, and how many steps toward them."""
+        victims = self._victims(condition)
+        return sum(not self._can_precede(one, condition) for one in victims), len(victims)
+
+    def _can_precede(self, victim: Term, condition: Term) -> bool:
+        """Whether it is only a step, whose result would last through the condition's move."""
+        way = self._plan.best.get(condition)
+        needs = self._plan.parts(way.conditions) if way else ()
+        is_undone = any(self._invariants.clash(victim, need) for need in needs)
+        return victim not in self._excluded and not is_undone
+
+    def first_need(self, condition: Term) -> Term | None:
+        """The nearest step toward another condition that this one would rule out."""
+        steps = [one for one in self._victims(condition) if self._can_precede(one, condition)]
+        return min(steps, key=lambda step: (self._plan.cost(step), str(step)), default=None)

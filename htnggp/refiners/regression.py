@@ -182,32 +182,39 @@ class Regression(Refiner):
         unmet = [goal for goal in goals if not world.holds(state, goal)]
         unmet = sorted(unmet, key=self._postponed.__getitem__)[: self._goals_weighed]
         plan = self._relaxed(state, unmet, protections)
-        affordable = len(unmet) * _WORK_PER_CHOICE // (plan.weighed + 1)
-        self._goals_weighed = min(max(affordable, _FEWEST_GOALS), _MOST_GOALS)
         if plan.is_dead_end:
             if unmet == [TERMINAL[0]]:
                 yield agenda([FINISH])
             return
         threats = Threats(plan, unmet)
-        waits = {goal: len(threats.blocked(goal)) for goal in unmet}
+        waits = {goal: threats.rank(goal) for goal in unmet}
+        if not any(map(any, waits.values())):  # goals that interact must be weighed together
+            affordable = len(unmet) * _WORK_PER_CHOICE // (plan.weighed + 1)
+            self._goals_weighed = min(max(affordable, _FEWEST_GOALS), _MOST_GOALS)
         unmet.sort(key=lambda goal: (plan.cost(goal), plan.choices[goal]))
         unmet.sort(key=lambda goal: (goal in self._final_goals, waits[goal], self._postponed[goal]))
-        is_order_free = not any(waits.values()) and all(plan.cost(goal) == 1 for goal in unmet)
+        is_order_free = not any(map(any, waits.values())) and all(
+            plan.cost(goal) == 1 for goal in unmet
+        )
         near = [goal for goal in unmet if plan.cost(goal) < inf]
         for goal in near[: 1 if is_order_free else _GOALS_TRIED]:
             self._latest_goal = goal
-            if goal not in self._goals:
-                self._goals.add(goal)
-                self._setbacks_left += 1
-                self._tasks_left += _TASKS_PER_MOVE * plan.cost(goal)
-                self._work_left += (2 + len(plan.support(goal)) // 4) * plan.work
-            for need in threats.first_needs(goal)[:1]:  # as in Sussman's anomaly
+            self._allow_for(goal, plan)
+            if need := threats.first_need(goal):  # as in Sussman's anomaly
+                self._allow_for(need, plan)
                 network = agenda([achieve(world.written(need)), WIN], unprotected=[0])
                 yield _NextGoal("", network.shape, network.subtasks, network.literals)
             parts = plan.opened(goal) or [goal]
             network = agenda([achieve(*map(world.written, parts)), WIN])
             yield _NextGoal("", network.shape, network.subtasks, network.literals)
             self._postponed[goal] += not is_order_free
+
+    def _allow_for(self, goal: Term, plan: RelaxedPlan) -> None:
+        if goal not in self._goals:
+            self._goals.add(goal)
+            self._setbacks_left += 1
+            self._tasks_left += _TASKS_PER_MOVE * plan.cost(goal)
+            self._work_left += (2 + len(plan.support(goal)) // 4) * plan.work
 
     def _ways(self, state: Facts, goal: Term, kept: _Protections) -> Iterator[MethodInstance]:
         for _ in range(_ACHIEVERS_TRIED):
@@ -286,7 +293,7 @@ class Regression(Refiner):
         """A task for each condition. One that another would undo comes later."""
         parts = plan.parts(conditions)
         threats = Threats(plan, parts)
-        parts.sort(key=lambda one: (len(threats.blocked(one)), -plan.cost(one)))
+        parts.sort(key=lambda one: (threats.rank(one), -plan.cost(one)))
         return [achieve(self._world.written(one)) for one in parts]
 
     def _network(self, plan: RelaxedPlan, steps: Sequence[_Step]) -> MethodInstance:
