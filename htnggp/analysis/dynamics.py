@@ -12,6 +12,7 @@ from htnggp.formats.gdl.keywords import DOES, NEXT
 from htnggp.formats.gdl.keywords import TRUE as HOLDS
 from htnggp.formats.gdl.rulebook import Rulebook
 from htnggp.logic.graphs import components
+from htnggp.logic.paths import distances
 from htnggp.logic.terms import Signature, is_variable, signature
 
 _SHORTEST_COUNTER = 3
@@ -66,6 +67,11 @@ def step_counters(game: GroundGame, start: int) -> list[StepCounter]:
     return counters
 
 
+def ticks_of(counters: Iterable[StepCounter]) -> int:
+    """The counters' facts, as the bits of a state."""
+    return sum({1 << fact for counter in counters for fact in counter.facts})
+
+
 def ticking_kinds(rulebook: Rulebook) -> frozenset[Signature]:
     """Without a circuit: the kinds of fact whose next values depend on nothing but their own."""
     changing = {*rulebook.dependencies.resting_on([HOLDS, DOES]), HOLDS, DOES}
@@ -94,20 +100,17 @@ def latches(game: GroundGame) -> tuple[list[int], list[int]]:
 
 def _influences(game: GroundGame, wires: Iterable[Wire]) -> set[int]:
     """The input nodes that can ever bear on the wires, through effects or through legality."""
-    circuit, seen = game.circuit, set[int]()
-    sources = [*game.next, *game.legal]
-    pending = [wire >> 1 for wire in wires]
-    while pending:
-        node = pending.pop()
-        if node and node not in seen:
-            seen.add(node)
-            if node <= circuit.inputs:
-                pending.append(sources[node - 1] >> 1)
-            elif node in circuit.loops:
-                pending.append(circuit.loops[node].feedback[node] >> 1)
-            else:
-                pending += (circuit.left[node] >> 1, circuit.right[node] >> 1)
-    return {node for node in seen if node <= circuit.inputs}
+    circuit, sources = game.circuit, [*game.next, *game.legal]
+
+    def feeding(node: int) -> list[int]:
+        if node <= circuit.inputs:
+            return [sources[node - 1] >> 1] if node else []
+        if node in circuit.loops:
+            return [circuit.loops[node].feedback[node] >> 1]
+        return [circuit.left[node] >> 1, circuit.right[node] >> 1]
+
+    reached = distances((wire >> 1 for wire in wires), feeding)
+    return {node for node in reached if 0 < node <= circuit.inputs}
 
 
 def relevant_inputs(game: GroundGame, target: Wire = FALSE) -> set[int]:

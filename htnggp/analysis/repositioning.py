@@ -8,18 +8,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import islice, product
+from itertools import product
 from typing import TypeAlias
 
 from htnggp.analysis.agent_abstraction import AgentAbstraction, CnfGoal, GroundOperator, bits
-from htnggp.analysis.agent_places import MIN_PLACES, possible_places
 from htnggp.analysis.cofactors import Case, Cofactors, NotLocalError
+from htnggp.analysis.invariants import AgentVariable
 from htnggp.budget import Budget
 from htnggp.circuit.gates import TRUE, Circuit, Wire
 from htnggp.circuit.ground_game import GroundGame, fact_of, set_bits
 
-_CANDIDATES = 3
+_MIN_PLACES = 4
 _MAX_STEPS = 40_000
 _MAX_CLAUSES = 4000
 _MAX_DEPTH = 12
@@ -124,15 +123,21 @@ class Layout:
         return [(some, others) for some, others in clauses if not some & others]
 
 
-def find_layout(game: GroundGame, start: int, ignored: int, budget: Budget) -> Layout | None:
-    """None unless the game has a player, and about as many walks as places for it."""
-    for places in islice(possible_places(game, start, ignored, budget), _CANDIDATES):
-        with suppress(NotLocalError):
-            layout = Layout(_explore(game, places, start, ignored, budget), ignored)
-            walks = sum(not step.flips for step in layout.abstraction.steps)
-            if walks >= len(layout.places) >= MIN_PLACES:
-                return layout
-    return None
+def find_layout(
+    game: GroundGame, agent: AgentVariable, start: int, ignored: int, budget: Budget
+) -> Layout | None:
+    """None unless moves act on a few facts, and the agent can walk to and fro among its places."""
+    places = [number for number, fact in enumerate(game.facts) if agent.variable.has(fact)]
+    if len(places) < _MIN_PLACES or sum(start >> place & 1 for place in places) != 1:
+        return None
+    try:
+        layout = Layout(_explore(game, places, start, ignored, budget), ignored)
+    except NotLocalError:
+        return None
+    steps = layout.abstraction.steps
+    walks = {(one.start, one.end) for one in steps if not one.flips and not one.value & ~start}
+    two_way = sum((there, here) in walks for here, there in walks if here != there)
+    return layout if two_way >= len(layout.places) >= _MIN_PLACES else None
 
 
 def _explore(

@@ -1,4 +1,4 @@
-"""What analysis and experiments tell the searches. It only guides them, and never proves anything.
+"""Derives pruning rules and macro actions for the searches. They guide, and never prove anything.
 
 - Facts that cannot bear on the outcome, and step counters, are left out of duplicate detection.
 - Of the moves that cannot bear on it, only one is tried, to let time pass.
@@ -9,147 +9,109 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from itertools import pairwise
 
-from htnggp.analysis.dynamics import relevant_inputs, step_counters
+from htnggp.analysis.achievers import Achievers
+from htnggp.analysis.action_model import ActionModel
+from htnggp.analysis.dynamics import relevant_inputs, step_counters, ticks_of
 from htnggp.analysis.repositioning import find_layout
 from htnggp.circuit.gates import FALSE, TRUE, Circuit, Wire
 from htnggp.circuit.ground_game import fact_of
-from htnggp.errors import LimitError
-from htnggp.learning.operators.learner import Learner, until
-from htnggp.logic.terms import Facts, Term, signature, substitute, unify
+from htnggp.logic.terms import Term, signature
 from htnggp.search.macro_space import MacroSpace
 from htnggp.search.space import CircuitSpace, Pruning, SearchProblem
-from htnggp.worlds.engine import Engine
 from htnggp.worlds.game_world import GameWorld
 
 _MIN_LANDMARKS = 4
 _SHORT_WALK = 4  # moves
-_EXPERIMENTS = 40
-_SHARE_OF_TIME = 0.15
 _OPTIONS_COUNTED = 3
 
 
 class PruningRules:
-    def __init__(self, space: CircuitSpace, whole: SearchProblem) -> None:
-        assert isinstance(whole.start, int)
-        game = space.game
-        self._space = space
-        self._whole = whole
-        self._start = whole.start
-        relevant = relevant_inputs(game, whole.target or FALSE)
-        idle = [
-            move for move in range(len(game.moves)) if game.first_move_node + move not in relevant
-        ]
-        self._irrelevant = sum(
-            1 << fact for fact in range(len(game.facts)) if fact + 1 not in relevant
-        )
-        self._moves: tuple[Wire, ...] | None = None
-        if len(idle) > 1:
-            allowed, taken = list(game.legal), FALSE
-            for move in idle:
-                allowed[move] = space.circuit.both(game.legal[move], taken ^ 1)
-                taken = space.circuit.either(taken, game.legal[move])
-            self._moves = tuple(allowed)
-        counters = step_counters(game, whole.start)
-        ticks = {fact for counter in counters for fact in counter.facts}
-        driven = [*game.legal, *(wire for fact, wire in enumerate(game.next) if fact not in ticks)]
-        timed = set(game.circuit.cone(driven))
-        # A counter that moves or effects depend on is part of the position.
-        self._clocks = [
-            {fact + 1 for fact in counter.facts}
-            for counter in counters
-            if timed.isdisjoint(fact + 1 for fact in counter.facts)
-        ]
+    """The rules for one game. `whole` is the problem of winning it. Facts are bits of a state."""
 
-    def macros(self, world: GameWorld) -> MacroSpace | None:
-        """None unless some moves only reposition the player."""
-        space, ticks = self._space, (node for clock in self._clocks for node in clock)
+    def __init__(self, space: CircuitSpace, whole: SearchProblem, model: ActionModel) -> None:
+        assert isinstance(whole.start, int)
+        self._space, self._whole, self._start, self._model = space, whole, whole.start, model
+        game = space.game
+        relevant = relevant_inputs(game, whole.target or FALSE)
+        self._irrelevant = sum(1 << n for n in range(len(game.facts)) if n + 1 not in relevant)
+        idle = [n for n in range(len(game.moves)) if game.first_move_node + n not in relevant]
+        self._moves = _first_only(space.circuit, game.legal, idle) if idle[1:] else None
+        counters = step_counters(game, whole.start)
+        ticks = ticks_of(counters)
+        driven = [wire for fact, wire in enumerate(game.next) if not ticks >> fact & 1]
+        # A counter that moves or effects depend on is part of the position.
+        read = self._facts_under([*game.legal, *driven])
+        self._clocks = [clock for one in counters if not (clock := ticks_of([one])) & read]
+
+    def _facts_under(self, wires: Sequence[Wire]) -> int:
+        cone, facts = self._space.circuit.cone(wires), len(self._space.game.facts)
+        return sum(1 << node - 1 for node in cone if 0 < node <= facts)
+
+    def macros(self) -> MacroSpace | None:
+        """None unless the game has an agent, and some moves only reposition it."""
+        space, agent = self._space, self._model.invariants.agent
+        if agent is None:
+            return None
         # A piece on a spot that cannot matter is still a piece, so kinds are ignored only whole.
         kinds = list(map(signature, space.game.facts))
         needed = {kind for fact, kind in enumerate(kinds) if not self._irrelevant >> fact & 1}
         ignored = sum(1 << fact for fact, kind in enumerate(kinds) if kind not in needed)
-        ignored |= sum(1 << node - 1 for node in ticks)
-        layout = find_layout(space.game, self._start, ignored, space.budget)
-        goal = layout.goal(space.circuit, self._whole.heuristic_goal) if layout else None
-        return MacroSpace(space, self._whole, world, layout, goal) if layout and goal else None
+        ignored |= sum(self._clocks)
+        layout = find_layout(space.game, agent, self._start, ignored, space.budget)
+        if layout and (goal := layout.goal(space.circuit, self._whole.heuristic_goal)):
+            return MacroSpace(space, self._whole, self._model.world, layout, goal)
+        return None
 
     def pruning(self, target: Wire | None) -> Pruning | None:
         """For a search for `target`, or for a win. A clock that must be waited for is kept."""
-        circuit, game = self._space.circuit, self._space.game
-        awaited = {
-            wire >> 1
-            for wire in circuit.conjuncts(target or self._whole.heuristic_goal)
-            if not wire & 1
-        }
-        ending = {node for node in circuit.cone([game.terminal]) if 0 < node <= circuit.inputs}
-        ignored = self._irrelevant
+        conjuncts = self._space.circuit.conjuncts(target or self._whole.heuristic_goal)
+        awaited = sum({1 << fact_of(wire) for wire in conjuncts if wire > 1 and not wire & 1})
+        ending, ignored = self._facts_under([self._space.game.terminal]), self._irrelevant
         for clock in self._clocks:
-            if clock.isdisjoint(awaited) and (target is not None or not ending <= clock):
-                ignored |= sum(1 << node - 1 for node in clock)
+            if not clock & awaited and (target is not None or ending & ~clock):
+                ignored |= clock
         return Pruning(ignored, self._moves) if ignored or self._moves else None
 
-    def prunings(self, engine: Engine, seed: int) -> list[Pruning]:
+    def prunings(self) -> list[Pruning]:
         """For the whole game, the narrowest first."""
-        return [
-            pruning
-            for pruning in (self._landmark_pruning(engine, seed), self.pruning(self._whole.target))
-            if pruning
-        ]
+        return list(filter(None, [self._landmark_pruning(), self.pruning(self._whole.target)]))
 
-    def _landmark_pruning(self, engine: Engine, seed: int) -> Pruning | None:
-        game, budget = self._space.game, self._space.budget
-        holds = self._space.circuit.truth(game.slices([self._start]))
+    def _landmark_pruning(self) -> Pruning | None:
+        game, circuit, world = self._space.game, self._space.circuit, self._model.world
         landmarks = [
             wire
-            for wire in self._space.circuit.conjuncts(self._whole.heuristic_goal)
-            if 0 <= fact_of(wire) < len(game.facts) and not holds(wire)
+            for wire in circuit.conjuncts(self._whole.heuristic_goal)
+            if 0 <= fact_of(wire) < len(game.facts) and self._start >> fact_of(wire) & 1 == wire & 1
         ]
-        if len(landmarks) < _MIN_LANDMARKS:
+        if len(landmarks) < _MIN_LANDMARKS or not _uses_up_moves(world):
             return None
-        with suppress(LimitError):
-            budget.report("experimenting")
-            world = GameWorld(engine, budget, game.decode(self._start))
-            if _uses_up_moves(world):
-                learner = Learner(engine, world, until(budget, _SHARE_OF_TIME), seed)
-                learner.experiment(_EXPERIMENTS)
-                achievers = {wire: list(self._achievers(learner, wire)) for wire in landmarks}
-                if all(achievers.values()):
-                    return Pruning(
-                        self._irrelevant, _fewest_first(self._space.circuit, game.legal, achievers)
-                    )
-        return None
-
-    def _achievers(self, learner: Learner, landmark: Wire) -> Iterator[int]:
-        game, beliefs = self._space.game, learner.beliefs
-        fact = game.facts[fact_of(landmark)]
-        patterns: dict[Term, None] = {}
-        for hypotheses in beliefs.effects.values():
-            for claim in (one.claim for one in beliefs.believed(hypotheses)):
-                unifier = (
-                    unify(claim.fact or "", fact) if claim.adds != bool(landmark & 1) else None
-                )
-                if unifier is not None:
-                    patterns[substitute(claim.move, unifier)] = None
-        learner.check()
-        for number, move in enumerate(game.moves):
-            if any(_fits(pattern, move) for pattern in patterns):
-                yield number
+        achievers, moves = Achievers(self._model), dict[Wire, list[int]]()
+        for wire in landmarks:
+            fact: Term = "true", game.facts[fact_of(wire)]
+            ways = {
+                one.move for one in achievers.of(("not", fact) if wire & 1 else fact, world.start)
+            }
+            moves[wire] = [number for number, move in enumerate(game.moves) if move in ways]
+            if not moves[wire]:
+                return None
+        return Pruning(self._irrelevant, _fewest_first(circuit, game.legal, moves))
 
 
-def _fits(pattern: Term, move: Term) -> bool:
-    is_possible = signature(pattern) == signature(move) and all(
-        wanted == given or wanted[0][0] == "?" or isinstance(wanted, tuple)
-        for wanted, given in zip(pattern, move, strict=True)
-    )
-    return is_possible and unify(pattern, move) is not None
+def _first_only(circuit: Circuit, legal: Sequence[Wire], moves: Sequence[int]) -> tuple[Wire, ...]:
+    """Legality, where only the first legal one of these moves is allowed."""
+    allowed, taken = list(legal), FALSE
+    for move in moves:
+        allowed[move] = circuit.both(legal[move], taken ^ 1)
+        taken = circuit.either(taken, legal[move])
+    return tuple(allowed)
 
 
 def _uses_up_moves(world: GameWorld) -> bool:
     """Whether, along a short walk, a move once made or illegal is never legal again."""
-    state: Facts = world.start
+    state = world.start
     for _ in range(_SHORT_WALK):
         legal = world.legal(state)
         if not legal:

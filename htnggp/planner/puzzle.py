@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from math import inf
 
 from htnggp.analysis.action_model import ActionModel
 from htnggp.budget import Budget
 from htnggp.circuit.readings import FINAL
 from htnggp.errors import LimitError
+from htnggp.heuristics import Heuristic
+from htnggp.heuristics.additive import additive_heuristic
 from htnggp.htn.derivations import Derivation, actions_of, parents_first
 from htnggp.learning.operators.monitoring import Monitor
 from htnggp.logic.terms import Facts, Term, format_term
 from htnggp.model.operators import LearnedOperator
 from htnggp.model.plan import Relearned
 from htnggp.planner.impossibility import score_bound, why_no_score
-from htnggp.planner.portfolios import StandIn, whole_game
+from htnggp.planner.portfolios import StandIn, by_circuit, by_prover
 from htnggp.planner.pruning import PruningRules
 from htnggp.planner.racing import race
 from htnggp.refiners.chain import outcomes
@@ -27,6 +29,7 @@ from htnggp.refiners.goal_splitting import GoalSplitting
 from htnggp.refiners.ground_tasks import Effort, GroundTasks
 from htnggp.refiners.tasks import FINISH, WIN, achieve, of_moves
 from htnggp.search.macro_space import MacroSpace
+from htnggp.search.portfolio import Portfolio
 from htnggp.search.space import CircuitSpace, Path, ProverSpace, SearchProblem, Space
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game_world import GameWorld
@@ -110,7 +113,7 @@ class Puzzle:
             ProverSpace(engine.prover, budget, bound, self._seed),
             SearchProblem(start, target=goal),
         )
-        stand_in = StandIn(engine, *slow).search
+        stand_in = StandIn(*slow, partial(by_prover, engine, *slow, self._heuristic)).search
         try:
             is_worth_it = bound or goal is not None
             game = engine.ground(start, budget, goal, stand_in) if is_worth_it else None
@@ -155,17 +158,27 @@ class Puzzle:
         return [atom for value, atom in space.game.goal_atoms[0] if value == score]
 
     @cached_property
-    def _guidance(self) -> PruningRules | None:
+    def _heuristic(self) -> Heuristic | None:
+        """It is made when first asked about a state."""
+        made = cache(lambda: additive_heuristic(self.model))
+        return (lambda state: made()(state)) if self.is_guided else None
+
+    @cached_property
+    def _pruning(self) -> PruningRules | None:
         space, problem = self._open()
-        return (
-            PruningRules(space, problem)
-            if self.is_guided and isinstance(space, CircuitSpace)
-            else None
-        )
+        if self.is_guided and isinstance(space, CircuitSpace):
+            return PruningRules(space, problem, self.model)
+        return None
 
     @cached_property
     def _macros(self) -> MacroSpace | None:
-        return self._guidance.macros(self.world) if self._guidance else None
+        return self._pruning.macros() if self._pruning else None
+
+    def _portfolio(self) -> Portfolio:
+        space, problem = self._open()
+        if isinstance(space, CircuitSpace):
+            return by_circuit(space, problem, self._heuristic, self._pruning, self._seed)
+        return by_prover(self.engine, space, problem, self._heuristic)
 
     @cached_property
     def ground(self) -> GroundTasks | None:
@@ -173,7 +186,7 @@ class Puzzle:
         space, problem = self._open()
         if not isinstance(space, CircuitSpace):
             return None
-        pruning = self._guidance.pruning if self._guidance else None
+        pruning = self._pruning.pruning if self._pruning else None
         goals = self._goal_atoms(space, space.bound)
         return GroundTasks(self.world, space, problem, goals, self._macros, pruning)
 
@@ -216,9 +229,9 @@ class Puzzle:
         if space.fulfils(problem, reading):
             return ()
         if not reading & FINAL:
-            portfolio = partial(whole_game, self.engine, space, problem, self._guidance, self._seed)
             ground = None if flat else self.ground
-            if (found := race(space, problem, ground, self._macros, portfolio, jobs)) is not None:
+            found = race(space, problem, ground, self._macros, self._portfolio, jobs)
+            if found is not None:
                 return self._most_telling(found) if isinstance(found, Derivation) else found
         if self.goal is not None:
             raise UnsolvableError(f"every play was searched: none reaches {format_term(self.goal)}")

@@ -1,4 +1,4 @@
-"""A circuit inside clingo, solved in slices of time so that other searches get their turns."""
+"""Puts a circuit into clingo, and solves it in slices of time, so that others get their turns."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ class Program:
 
     def __init__(self, budget: Budget, seed: int) -> None:
         self._budget = budget
-        self._control = clingo.Control(["--warn=none", "--configuration=trendy", f"--seed={seed}"])
+        options = ["--warn=none", "--configuration=trendy", f"--seed={seed % 2**31}"]
+        self._control = clingo.Control(options)
         self._slice = _FIRST_SLICE_SECONDS
         self.room = budget.bytes // _BYTES_PER_ATOM
         with self.building():
@@ -99,9 +100,9 @@ class Program:
             )
 
     def solve(
-        self, aim: int, asked: Sequence[int], slices: int
+        self, goal: int, asked: Sequence[int], slices: int
     ) -> Generator[None, None, list[bool] | bool]:
-        """Which of `asked` hold in a model of `aim`; or, with none, whether there can be none.
+        """Which of `asked` hold in a model of `goal`; or, with none, whether there can be none.
 
         It yields after each slice, with the solver at rest. What the solver has learned stays.
         """
@@ -112,7 +113,7 @@ class Program:
 
         for _ in range(slices):
             until = budget.seconds + self._slice
-            with self._control.solve([aim], on_model=read, async_=True) as handle:
+            with self._control.solve([goal], on_model=read, async_=True) as handle:
                 while not handle.wait(_SECONDS_BETWEEN_LOOKS) and budget.seconds < until:
                     budget.check_clock()
                 handle.cancel()

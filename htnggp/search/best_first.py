@@ -14,12 +14,12 @@ _NODES_PER_BATCH_NODE = 64  # batches start small, while greed matters more than
 
 
 def best_first(space: Space, problem: SearchProblem) -> Search:
-    was_fast = space.is_fast
+    may_speed_up = not space.is_fast and not problem.heuristic
     pool = space.pool(problem)
     # For each distance, runs of nodes in the order they were met, with a bound on their depth.
     frontier: dict[int, deque[tuple[Sequence[int], int]]] = {0: deque([([0], 0)])}
     while frontier:
-        if space.is_fast and not was_fast:
+        if may_speed_up and space.is_fast:
             del pool, frontier
             return (yield from best_first(space, problem))
         wanted = min(pool.batch, len(pool) // _NODES_PER_BATCH_NODE + 1)

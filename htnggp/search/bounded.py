@@ -13,8 +13,8 @@ _GROWTH = 1.3
 def bounded_planning(space: CircuitSpace, problem: SearchProblem, seed: int) -> Search:
     """A plan may be shorter than the horizon, so horizons can be skipped and hard ones left."""
     assert isinstance(problem.start, int)
-    game, circuit, aim = space.game, space.circuit, space.aim(problem)
-    seeing = circuit.cone([aim, game.terminal, *game.legal])
+    game, circuit, goal = space.game, space.circuit, space.goal(problem)
+    seeing = circuit.cone([goal, game.terminal, *game.legal])
     moving = sorted(set(circuit.cone(game.next)) - set(seeing))
     program = Program(space.budget, seed)
     true = program.true
@@ -25,7 +25,7 @@ def bounded_planning(space: CircuitSpace, problem: SearchProblem, seed: int) -> 
         literals: dict[Wire, int] = {}
         with program.building():
             program.wire_up(circuit, seeing, literals, [0, *facts].__getitem__)
-            done = program.any_of(done, literals[aim])
+            done = program.any_of(done, literals[goal])
             program.forbid(-done, literals[game.terminal])
             moves = [program.choice(program.all_of(literals[one], -done)) for one in game.legal]
             program.forbid(program.at_least(2, moves))

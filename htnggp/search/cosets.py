@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from htnggp.analysis.dynamics import step_counters, ticks_of
 from htnggp.circuit.gates import Wire
 from htnggp.circuit.readings import FINAL
 from htnggp.search.answer_sets import Program
@@ -35,10 +36,11 @@ class _Phase(NamedTuple):
     group: Group
 
 
-def phased_search(space: CircuitSpace, problem: SearchProblem, ticks: int, seed: int) -> Search:
+def phased_search(space: CircuitSpace, problem: SearchProblem, seed: int) -> Search:
     """Fewer and larger phases make shorter plans, so they grow until the game accepts one."""
     assert isinstance(problem.start, int)
     (moves,) = space.stepper(problem).legal([problem.start])
+    ticks = ticks_of(step_counters(space.game, problem.start))
     pieces = find_pieces(space, problem.start, ticks, moves)
     if pieces is None:
         return False
@@ -67,8 +69,8 @@ def _group(space: CircuitSpace, turns: Permutation, base: Sequence[int] = ()) ->
 def _endings(
     space: CircuitSpace, problem: SearchProblem, pieces: Pieces, ticks: int, seed: int
 ) -> Iterator[list[int] | None]:
-    """Points, one for each piece, that fulfil the quest. None is a pause."""
-    program, aim, start = Program(space.budget, seed), space.aim(problem), problem.start
+    """Points, one for each piece, that solve the problem. None is a pause."""
+    program, goal, start = Program(space.budget, seed), space.goal(problem), problem.start
     assert isinstance(start, int)
     literals: dict[Wire, int] = {}
     with program.building():
@@ -87,9 +89,9 @@ def _endings(
             return program.true if start & ~ticks & fact else -program.true
 
         # No count of steps holds, so an ending is one that does not need the clock to run out.
-        program.wire_up(space.circuit, space.circuit.cone([aim]), literals, holds)
+        program.wire_up(space.circuit, space.circuit.cone([goal]), literals, holds)
     for _ in range(_ENDINGS_TRIED):
-        found = yield from program.solve(literals[aim], chosen, _SLICES)
+        found = yield from program.solve(literals[goal], chosen, _SLICES)
         if not isinstance(found, list):
             return
         ending = [at for at, is_chosen in enumerate(found) if is_chosen]
@@ -197,7 +199,7 @@ def _meet(
 
 
 def _played(space: CircuitSpace, problem: SearchProblem, moves: Sequence[int]) -> Path | None:
-    """The moves up to the quest's end, if the game allows them."""
+    """The moves up to the goal, if the game allows them."""
     assert isinstance(problem.start, int)
     stepper, state = space.stepper(problem), problem.start
     for count, move in enumerate(moves, 1):

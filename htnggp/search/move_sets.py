@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import combinations, permutations
 
+from htnggp.analysis.dynamics import StepCounter, step_counters, ticks_of
 from htnggp.circuit.gates import Wire
 from htnggp.circuit.ground_game import set_bits
 from htnggp.circuit.readings import FINAL
@@ -28,7 +29,7 @@ _SLICES = 1000
 
 
 class _Effects:
-    """Moves are known here by their place in `moves`. Counters are left out of all flips."""
+    """What each of the `moves` flips, apart from counters, and which others it rules out."""
 
     def __init__(self, space: CircuitSpace, start: int, moves: Sequence[int], ticks: int) -> None:
         self.moves = moves
@@ -92,20 +93,17 @@ def _groupings(terms: dict[int, Term]) -> Iterator[list[list[int]]]:
             yield list(groups.values())
 
 
-def move_sets(
-    space: CircuitSpace, problem: SearchProblem, counters: Sequence[Sequence[int]], seed: int
-) -> Search:
-    """`counters` each list the fact that holds after no move, after one, and so on."""
+def move_sets(space: CircuitSpace, problem: SearchProblem, seed: int) -> Search:
     assert isinstance(problem.start, int)
     (moves,) = space.stepper(problem).legal([problem.start])
     if not _FEWEST_MOVES <= len(moves) <= _MOST_MOVES:
         return False
-    ticks = sum(1 << fact for counter in counters for fact in counter)
-    effects = _Effects(space, problem.start, moves, ticks)
+    counters = step_counters(space.game, problem.start)
+    effects = _Effects(space, problem.start, moves, ticks_of(counters))
     if not effects.commute():
         return False
-    program, aim = Program(space.budget, seed), space.aim(problem)
-    cone = space.circuit.cone([aim])
+    program, goal = Program(space.budget, seed), space.goal(problem)
+    cone = space.circuit.cone([goal])
     if len(cone) + sum(own.bit_count() for own in effects.rivals) // 8 > program.room:
         return False
     literals: dict[Wire, int] = {}
@@ -118,7 +116,7 @@ def move_sets(
         ending = _Ending(program, effects, chosen, problem.start, counters)
         program.wire_up(space.circuit, cone, literals, lambda node: ending.literal(node - 1))
     for _ in range(_SETS_TRIED):
-        found = yield from program.solve(literals[aim], chosen, _SLICES)
+        found = yield from program.solve(literals[goal], chosen, _SLICES)
         if not isinstance(found, list):
             break
         yield _in_order(
@@ -140,10 +138,10 @@ class _Ending:
         effects: _Effects,
         chosen: Sequence[int],
         start: int,
-        counters: Sequence[Sequence[int]],
+        counters: Sequence[StepCounter],
     ) -> None:
         self._program, self._effects, self._chosen, self._start = program, effects, chosen, start
-        self._step_of = {fact: step for counter in counters for step, fact in enumerate(counter)}
+        self._step_of = {fact: step for own in counters for step, fact in enumerate(own.facts)}
         # Counting groups, and not moves, shows the solver that every row needs its queen.
         self._groups: list[int] = []
         for partitions in effects.partitions():

@@ -46,13 +46,13 @@ def find_pieces(space: CircuitSpace, start: int, ticks: int, moves: Sequence[int
     game = space.game
     if not 2 <= len(moves) <= _MOST_MOVES or len(game.facts) > _MOST_FACTS:
         return None
-    trials = _Trials(space, start, ticks, moves)
-    if not trials.wander():
+    samples = _Samples(space, start, ticks, moves)
+    if not samples.wander():
         return None
-    changing = sum(1 << at for at in range(len(game.facts)) if trials.changes(1 << at))
-    variables = [one for one in _groupings(game.facts, changing) if trials.is_variable(one)]
-    pieces = _cover(trials, variables, changing)
-    return trials.tabulate(pieces) if pieces else None
+    changing = sum(1 << at for at in range(len(game.facts)) if samples.changes(1 << at))
+    variables = [one for one in _groupings(game.facts, changing) if samples.is_variable(one)]
+    pieces = _cover(samples, variables, changing)
+    return samples.tabulate(pieces) if pieces else None
 
 
 def _groupings(facts: Sequence[Term], changing: int) -> Iterator[int]:
@@ -67,25 +67,25 @@ def _groupings(facts: Sequence[Term], changing: int) -> Iterator[int]:
     yield from (1 << at for at in singles)
 
 
-def _cover(trials: _Trials, variables: Sequence[int], changing: int) -> list[int]:
+def _cover(samples: _Samples, variables: Sequence[int], changing: int) -> list[int]:
     """A variable is a piece alone, or belongs to one, as the twist of a piece goes by its place."""
     pieces: list[int] = []
     for variable in variables:
-        if variable & changing == variable and trials.is_closed(variable):
+        if variable & changing == variable and samples.is_closed(variable):
             pieces.append(variable)
             changing ^= variable
             if len(pieces) > _MOST_PIECES:  # facts that seldom hold pass for pieces too
                 return []
     for variable in variables:
         if variable & changing == variable:
-            owners = (at for at, piece in enumerate(pieces) if trials.is_closed(piece | variable))
+            owners = (at for at, piece in enumerate(pieces) if samples.is_closed(piece | variable))
             if (owner := next(owners, None)) is not None:
                 pieces[owner] |= variable
                 changing ^= variable
     return [] if changing else pieces
 
 
-class _Trials:
+class _Samples:
     """States with the clock stopped, each with what every move makes of it."""
 
     def __init__(self, space: CircuitSpace, start: int, ticks: int, moves: Sequence[int]) -> None:
@@ -106,15 +106,15 @@ class _Trials:
 
     def wander(self) -> bool:
         """Take samples, unless some move turns out not to be legal everywhere."""
-        game, states, samples = self._space.game, [self._start] * _WALKS, [self._start]
+        game, states, kept = self._space.game, [self._start] * _WALKS, [self._start]
         for step in range(1, _STEPS + 1):
             states = self._play(states, self._space.chance.choices(self._moves, k=_WALKS))
             legal = game.legal_tape.run(game.slices(states), _WALKS)
             if any(legal[move].bit_count() < _WALKS for move in self._moves):
                 return False
             if not step % _STEPS_BETWEEN_SAMPLES:
-                samples += states
-        self._try_all(list(dict.fromkeys(samples)))
+                kept += states
+        self._try_all(list(dict.fromkeys(kept)))
         return True
 
     def changes(self, facts: int) -> bool:

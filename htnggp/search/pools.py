@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import random
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from math import inf
 from typing import Any, Protocol
 
 from htnggp.circuit.readings import DISTANCE_SHIFT, FINAL, NOTABLE
+from htnggp.heuristics import Heuristic
 from htnggp.search.allowance import Claim
 from htnggp.search.steppers import Stepper
 
@@ -44,7 +46,7 @@ class Pool(Protocol):
 
 
 class PlainPool:
-    """States with the same `key` count as one."""
+    """A pool in pure Python. States with one `key` count as one, and dead ends are dropped."""
 
     def __init__(
         self,
@@ -53,8 +55,10 @@ class PlainPool:
         claim: Claim,
         seed: int,
         key: Callable[[Any], Hashable] | None = None,
+        heuristic: Heuristic | None = None,
     ) -> None:
-        self.batch = self.chunk = stepper.batch
+        self.batch = self.chunk = 1 if heuristic else stepper.batch  # an estimate may be slow
+        self._heuristic = heuristic
         self._stepper = stepper
         self._claim = claim
         self._chance = random.Random(seed)
@@ -83,8 +87,9 @@ class PlainPool:
                 sightings.append((node, move, reading))
             if not reading & FINAL and (key := self._key(state)) not in self._seen:
                 self._seen.add(key)
-                rank = (reading >> DISTANCE_SHIFT) + self._chance.random()
-                self._nodes.append((rank, state, node, move))
+                distance = self._heuristic(state) if self._heuristic else reading >> DISTANCE_SHIFT
+                if distance < inf:
+                    self._nodes.append((distance + self._chance.random(), state, node, move))
         return sightings
 
     def narrow(self, first: int, width: int) -> None:

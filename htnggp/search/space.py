@@ -16,11 +16,12 @@ from htnggp.circuit.ground_game import GroundGame
 from htnggp.circuit.readings import BROKEN, REACHED, TERMINAL, score_in
 from htnggp.circuit.tape import Tape, assemble
 from htnggp.errors import LimitError
+from htnggp.heuristics import Heuristic
 from htnggp.heuristics.goal_distance import flip_distance
 from htnggp.logic.terms import Facts, Signature, Term, signature
 from htnggp.search.allowance import Allowance
 from htnggp.search.pools import PlainPool, Pool
-from htnggp.search.steppers import CircuitStepper, ProverStepper
+from htnggp.search.steppers import CircuitStepper, ProverStepper, Stepper
 from htnggp.worlds.prover import Prover
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ _KERNEL_BYTES = 150 * 2**20  # what loading them takes
 class Pruning(NamedTuple):
     """States that differ only in the `ignored` facts count as one. `moves` stands in for legality.
 
-    It must allow only legal moves. A search with a focus proves nothing. The prover ignores the
+    It must allow only legal moves. A search that prunes proves nothing. The prover ignores the
     facts of some `kinds`.
     """
 
@@ -51,8 +52,9 @@ class Pruning(NamedTuple):
 class SearchProblem:
     """From `start`, which `prefix` leads to, reach `target` while `maintain` holds.
 
-    The game may end only with the best score. With no target, that end is the goal. Distances are
-    measured to `heuristic_goal`. With no `prefix`, the whole games that it meets are not recorded.
+    The game may end only with the best score. With no target, that end is the goal. States are
+    ranked by the `heuristic`, or else by their flip distance to `heuristic_goal`, which the kernels
+    can compute. With no `prefix`, the whole games that it meets are not recorded.
     """
 
     start: Hashable
@@ -61,6 +63,7 @@ class SearchProblem:
     maintain: Wire = TRUE
     heuristic_goal: Wire = TRUE
     pruning: Pruning | None = None
+    heuristic: Heuristic | None = None
 
 
 class Playthrough(NamedTuple):
@@ -73,7 +76,7 @@ class PoolFullError(LimitError):
 
 
 class Space(ABC):
-    """`bound` is a score that no play can beat. A subclass supplies pools."""
+    """Plays moves for searches, in pools that a subclass supplies. No play can beat `bound`."""
 
     def __init__(self, budget: Budget, bound: int, seed: int) -> None:
         self.budget = budget
@@ -94,10 +97,16 @@ class Space(ABC):
 
     @abstractmethod
     def read(self, problem: SearchProblem) -> int:
-        """The reading of the quest's start."""
+        """The reading of the problem's start."""
 
     @abstractmethod
     def move_term(self, move: Any) -> Term: ...
+
+    def _plain_pool(
+        self, stepper: Stepper, problem: SearchProblem, key: Callable[[Any], Hashable] | None
+    ) -> Pool:
+        claim, seed = self.allowance.claim(), self.chance.getrandbits(64)
+        return PlainPool(stepper, problem.start, claim, seed, key, problem.heuristic)
 
     def fulfils(self, problem: SearchProblem, reading: int) -> bool:
         if reading & BROKEN:
@@ -121,7 +130,7 @@ class Space(ABC):
                 self.budget.score = self.best.score
 
     def accept(self, problem: SearchProblem, path: Path) -> Path:
-        """Record a path that fulfils a quest for the whole game, and that no pool found."""
+        """Record a path that solves a problem of the whole game, and that no pool found."""
         if problem.target is None:
             self.record(TERMINAL | self.bound << 1, path)
         return path
@@ -216,21 +225,18 @@ class CircuitSpace(Space):
     def _numbers(self) -> dict[Term, int]:
         return {move: number for number, move in enumerate(self.game.moves)}
 
-    def aim(self, problem: SearchProblem) -> Wire:
-        """The wire that says that a quest for the whole game is fulfilled."""
+    def goal(self, problem: SearchProblem) -> Wire:
+        """The wire that says that a problem of the whole game is solved."""
         if problem.target is not None:
             return int(problem.target)
         with self._lock:
             return self.circuit.both(self.game.terminal, self.game.scores[0][self.bound])
 
     def pool(self, problem: SearchProblem) -> Pool:
-        seed = self.chance.getrandbits(64)
         ignored = problem.pruning.ignored if problem.pruning else 0
-        if not self.is_fast:
+        if problem.heuristic or not self.is_fast:
             key = ignored.__or__ if ignored else None
-            return PlainPool(
-                self.stepper(problem), problem.start, self.allowance.claim(), seed, key
-            )
+            return self._plain_pool(self.stepper(problem), problem, key)
         from htnggp.search.native_pool import NativeGame, NativePool
 
         assert isinstance(problem.start, int)
@@ -242,14 +248,14 @@ class CircuitSpace(Space):
             self._probe(problem),
             problem.start,
             self.allowance.claim(),
-            seed,
+            self.chance.getrandbits(64),
             self._options(problem),
             ignored,
         )
 
 
 class ProverSpace(Space):
-    """States are sets of facts, and moves and targets are terms. There are no guards or lures."""
+    """States are sets of facts, and moves and targets are terms. No condition is maintained."""
 
     def __init__(self, prover: Prover, budget: Budget, bound: int, seed: int) -> None:
         super().__init__(budget, bound, seed)
@@ -266,10 +272,9 @@ class ProverSpace(Space):
         return move
 
     def pool(self, problem: SearchProblem) -> Pool:
-        kinds, seed = problem.pruning.kinds if problem.pruning else (), self.chance.getrandbits(64)
+        kinds = problem.pruning.kinds if problem.pruning else ()
 
         def key(facts: Facts) -> Facts:
             return frozenset(fact for fact in facts if signature(fact) not in kinds)
 
-        claim = self.allowance.claim()
-        return PlainPool(self._stepper(problem), problem.start, claim, seed, key if kinds else None)
+        return self._plain_pool(self._stepper(problem), problem, key if kinds else None)

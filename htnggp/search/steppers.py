@@ -30,7 +30,7 @@ class Stepper(Protocol):
 
 
 class CircuitStepper:
-    """`probe` gives the bits of a reading after the score. `charge` is told what work costs."""
+    """Plays by the circuit. `probe` gives a reading's last bits, and `charge` is told the work."""
 
     batch = 1024
 
@@ -70,7 +70,7 @@ class CircuitStepper:
 
 
 class ProverStepper:
-    """For a game that does not ground. It has no distances: every state is as near as any other."""
+    """Plays a game that does not ground. Its readings have no distance."""
 
     batch = 1
 

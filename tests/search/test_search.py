@@ -1,4 +1,5 @@
 from itertools import product
+from math import inf
 
 import pytest
 from searches import finish, space_of
@@ -58,6 +59,18 @@ def test_a_narrow_beam_follows_the_distance(pools):
         )
         == 30
     )
+
+
+@pytest.mark.parametrize("search", [lambda *given: beam(*given, 1), best_first])
+def test_any_search_follows_any_heuristic_and_drops_its_dead_ends(pools, search):
+    space, start = space_of(htnggp.Game(switches(12, "(<= (goal me 100) (not dark))", 12)))
+
+    def unlit(state):
+        return 12 - sum(fact[0] == "on" for fact in space.game.decode(state))
+
+    assert len(finish(search(space, SearchProblem(start, heuristic=unlit)))) == 12
+    assert space.budget.states <= 12 * 12
+    assert finish(search(space, SearchProblem(start, heuristic=lambda _: inf))) is True
 
 
 def test_a_search_keeps_true_what_it_must_maintain(pools):

@@ -10,7 +10,6 @@ from searches import finish, space_of
 from sheets import UNGROUNDABLE, knights_tour, pancakes, queens, switches
 
 import htnggp
-from htnggp.analysis.dynamics import step_counters
 from htnggp.budget import Budget, never
 from htnggp.experiments.disguise import disguise
 from htnggp.logic.terms import format_term
@@ -22,6 +21,7 @@ from htnggp.search.groups import Group
 from htnggp.search.move_sets import move_sets
 from htnggp.search.space import ProverSpace, SearchProblem
 from htnggp.search.tours import tours
+from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import engine_of
 
 LIT = "(<= (goal me 100) (not dark))"
@@ -37,14 +37,11 @@ RING = switches(
 
 
 def sets(space, problem):
-    counters = [counter.facts for counter in step_counters(space.game, problem.start)]
-    return move_sets(space, problem, counters, 0)
+    return move_sets(space, problem, 0)
 
 
 def phases(space, problem):
-    counters = step_counters(space.game, problem.start)
-    ticks = sum(1 << fact for counter in counters for fact in counter.facts)
-    return phased_search(space, problem, ticks, 0)
+    return phased_search(space, problem, 0)
 
 
 def sequences(space, problem):
@@ -138,7 +135,10 @@ def test_the_prover_searches_while_the_grounder_is_awaited(monkeypatch):
     monkeypatch.setattr(portfolios, "_SECONDS_TO_AWAIT_GROUNDING", 0)
     engine = engine_of(htnggp.Game(UNGROUNDABLE))
     space, start = ProverSpace(engine.prover, Budget(time=600), 100, 0), engine.prover.initial()
-    stand_in = portfolios.StandIn(engine, space, SearchProblem(start))
+    problem = SearchProblem(start)
+    stand_in = portfolios.StandIn(
+        space, problem, lambda: portfolios.by_prover(engine, space, problem, None)
+    )
     assert engine.ground(start, space.budget, None, stand_in.search) is None
     assert space.best == (100, ("more", "more", "more", "stop"))
 
@@ -156,6 +156,15 @@ def test_what_the_prover_met_is_kept_if_grounding_is_cancelled(monkeypatch):
     game = htnggp.Game(UNGROUNDABLE.replace("(s (s (s z)))", "(s " * 60 + "z" + ")" * 60))
     plan = htnggp.solve(game, time=600, cancel=cancel, guidance=False)
     assert (plan.status, plan.moves[-1]) == ("partial", "stop")
+
+
+def test_a_flat_search_of_a_game_that_does_not_ground_has_the_additive_heuristic(monkeypatch):
+    monkeypatch.setattr(Engine, "ground", lambda *_: None)
+    game = htnggp.Game(switches(13, LIT, 13))
+    informed, blind = (
+        htnggp.solve(game, states=3000, flat=True, guidance=flag) for flag in (True, False)
+    )
+    assert (informed.score, blind.status == "solved") == (100, False)
 
 
 def test_a_pool_may_take_what_the_others_leave():
