@@ -1,4 +1,4 @@
-"""The ground instances of a method, found lazily and in stages.
+"""A domain's methods, compiled into joins over its store of facts.
 
 In a total order, a variable is bound only when the first subtask that uses it begins, since the
 state then says most about it.
@@ -10,12 +10,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from htnggp.htn.derivations import Instances, MethodInstance
 from htnggp.htn.lookahead import Lookahead
+from htnggp.htn.methods import CompiledMethod, Stage
 from htnggp.logic.formulas import KEYWORDS, free_terms, free_variables, instantiate
-from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of, variables
+from htnggp.logic.terms import Term, arguments, is_variable, name_of, variables
 from htnggp.model.schemas import Schema
-from htnggp.model.tasks import Before
 from htnggp.worlds.compiler import Compiler
 
 Values = tuple[int, ...]
@@ -63,14 +62,7 @@ def head_conditions(schema: Schema) -> tuple[list[str], list[Term]]:
     return names, equalities
 
 
-@dataclass(frozen=True)
-class _Stage:
-    extend: Callable[[Values], Any]
-    subtasks: Callable[[Values], Any]
-    relevant: tuple[int, ...] | None  # the values that matter later, if some do not
-
-
-class CompiledMethod:
+class DomainMethod(CompiledMethod):
     """With no `lookahead`, only the method's own conditions are tested."""
 
     def __init__(
@@ -87,7 +79,7 @@ class CompiledMethod:
         waiting += schema.conditions
         late = self._late_variables(lookahead) if in_stages and lookahead else {}
         starts = sorted({0, *late.values()})
-        self._stages: list[_Stage] = []
+        self.stages = []
         for start, end in zip(starts, [*starts[1:], len(schema.subtasks)], strict=True):
             given = self.names[:]
             new = [
@@ -99,9 +91,9 @@ class CompiledMethod:
             waiting = [condition for condition in waiting if not self._is_bound(condition)]
             used = variables(*schema.subtasks, *schema.literals, *waiting)
             relevant = tuple(index for index, name in enumerate(self.names) if name in used)
-            self._stages.append(
-                _Stage(
-                    compiler.join(given, new, tests),
+            self.stages.append(
+                Stage(
+                    self._join(given, new, tests),
                     self._builder(schema.subtasks[:end]),
                     None if all(name in used for name in new) else relevant,
                 )
@@ -111,6 +103,12 @@ class CompiledMethod:
                 self._conditions = [condition for condition, _ in forms]
                 self._first_width = len(self.names)
                 self._fillers = self._builder([("values", *terms) for _, terms in forms])
+
+    def _join(
+        self, given: Sequence[str], new: Sequence[str], tests: Sequence[Term]
+    ) -> Callable[[int, Values], Any]:
+        extend = self.compiler.join(given, new, tests)  # over the state that the store is at
+        return lambda state, values: extend(values)
 
     def _builder(self, atoms: Sequence[Term]) -> Callable[[Values], Any]:
         if variables(*atoms):
@@ -143,46 +141,15 @@ class CompiledMethod:
                 condition,
             )
 
-    def instances(self, state: int, values: Values, stage: int = 0) -> Instances:
-        schema, store, own = self.schema, self.compiler.store, self._stages[stage]
-        seen: set[Values] | None = None if own.relevant is None else set()
-        store.visit(state)
-        for extended in own.extend(values):
-            if seen is not None and own.relevant is not None:
-                key = tuple([extended[index] for index in own.relevant])
-                if key in seen:
-                    continue
-                seen.add(key)
-            literals: Sequence[Any] = ()
-            if schema.literals:
-                fillers = self._fillers(extended[: self._first_width])
-                literals = [
-                    (test, row[1:]) for test, row in zip(self._conditions, fillers, strict=True)
-                ]
-            instance = Instance(
-                schema.name, schema.shape, own.subtasks(extended), literals, listed=schema.listed
-            )
-            instance.source, instance.values, instance.stage = self, extended, stage
-            yield instance
-            store.visit(state)
+    def resume(self, state: int) -> None:
+        self.compiler.store.visit(state)
 
+    def literals(self, values: Values) -> Sequence[Any]:
+        fillers = self._fillers(values[: self._first_width])
+        return [(test, row[1:]) for test, row in zip(self._conditions, fillers, strict=True)]
 
-class Instance(MethodInstance):
-    __slots__ = ("source", "stage", "values")
-
-    source: CompiledMethod
-    values: Values
-    stage: int
-
-    def extensions(self, state: int) -> Iterator[MethodInstance]:
-        return self.source.instances(state, self.values, self.stage + 1)
-
-    def details(self) -> dict[str, Any]:
-        schema, objects = self.source.schema, self.source.compiler.objects
-        pairs = zip(self.source.names, self.values, strict=True)
+    def described(self, values: Values) -> tuple[dict[str, str], Term]:
+        schema, objects = self.schema, self.compiler.objects
+        pairs = zip(self.names, values, strict=True)
         bindings = {name: objects[value] for name, value in pairs if name in schema.types}
-        details: dict[str, Any] = {"bindings": bindings or None}
-        if schema.precondition != "and":
-            literal = format_term(instantiate(schema.precondition, bindings))
-            details["constraints"] = (Before._trusted(literal=literal),)
-        return details
+        return bindings, instantiate(schema.precondition, bindings)

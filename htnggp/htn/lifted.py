@@ -12,7 +12,7 @@ from typing import Any
 
 from htnggp.errors import InputError
 from htnggp.htn.derivations import Instances, Refiner
-from htnggp.htn.instances import CompiledMethod, Condition, Conditions, Values
+from htnggp.htn.instances import Condition, Conditions, DomainMethod, Values
 from htnggp.htn.lookahead import Lookahead, fewest_leaves
 from htnggp.logic.clauses import join, parts_of
 from htnggp.logic.formulas import changes, instantiate, of_type, read_formula
@@ -196,7 +196,7 @@ class DomainMethods(Refiner):
         self._problem = problem
         self._interleave = interleave
         self._foresight = foresight
-        self._methods: dict[str, list[CompiledMethod]] = {}
+        self._methods: dict[str, list[DomainMethod]] = {}
 
     @property
     def _schemas(self) -> list[Schema]:
@@ -215,7 +215,7 @@ class DomainMethods(Refiner):
         if name not in self._methods:
             lookahead = self.lookahead if self._foresight else None
             self._methods[name] = [
-                CompiledMethod(
+                DomainMethod(
                     schema, problem.compiler, problem.conditions, lookahead, not self._interleave
                 )
                 for schema in self.schemas_by_task.get(name, ())

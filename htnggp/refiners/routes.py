@@ -52,18 +52,29 @@ class Routes:
         self._maps: dict[Facts, dict[Term, list[Term]]] = {}
         self._ways: dict[tuple[Facts, Term], dict[Term, Term | None]] = {}
         self._latest: dict[Term, dict[Term, Term]] = {}
+        self._closed: dict[tuple[Facts, Term], set[tuple[Term, Term]]] = {}
+
+    def _scenery(self, rest: Facts) -> Facts:
+        return frozenset(fact for fact in rest if signature(fact) in self._kinds)
+
+    def close(self, state: Facts, here: Term, there: Term, target: Term) -> None:
+        """Leave this step out of routes to the target, while the scenery stays as it is."""
+        key = self._scenery(state - {here}), target
+        self._closed.setdefault(key, set()).add((here, there))
+        self._ways.pop(key, None)
+        self._latest.pop(target, None)
 
     def next_place(self, state: Facts, here: Term, target: Term) -> Term | None:
         rest = state - {here}
-        scenery = frozenset(fact for fact in rest if signature(fact) in self._kinds)
-        known = self._maps.setdefault(scenery, {})
+        scenery = self._scenery(rest)
+        known, closed = self._maps.setdefault(scenery, {}), self._closed.get((scenery, target))
 
         def neighbours(place: Term) -> list[Term]:
             if place not in known:
                 self._budget.spend("reachability")
                 self._budget.check()
                 known[place] = self._neighbours(rest | {place}, place)
-            return known[place]
+            return [one for one in known[place] if not closed or (place, one) not in closed]
 
         ways = self._ways.setdefault((scenery, target), {})
         if here not in ways:

@@ -7,14 +7,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
 
 from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.goal_literals import GOAL_LITERAL, goal_literals
-from htnggp.htn.derivations import Derivation, Instances, MethodInstance, Refiner
+from htnggp.htn.derivations import Derivation, Instances, Refiner
+from htnggp.htn.methods import CompiledMethod, Instance, Stage
 from htnggp.logic.clauses import join, parts_of
-from htnggp.logic.patterns import Values, match
+from htnggp.logic.patterns import Values, free_variables, match
 from htnggp.logic.terms import (
     Facts,
     Signature,
@@ -27,11 +29,12 @@ from htnggp.logic.terms import (
 )
 from htnggp.model.schemas import Schema
 from htnggp.model.shapes import Shape
-from htnggp.model.tasks import Before, Method
+from htnggp.model.tasks import Method
+from htnggp.model.tree import Origin
 from htnggp.refiners.finishing import Unfinished
 from htnggp.refiners.routes import Routes, Stride, is_nearer
 from htnggp.refiners.tasks import ACHIEVE, WIN, playing
-from htnggp.worlds.game_world import ACTION, GameWorld, as_action
+from htnggp.worlds.game_world import ACTION, as_action
 
 _SOME_MOVE = ("some move", 1)  # over a move with variables still to bind; no symbol holds a space
 
@@ -56,110 +59,141 @@ class _ChosenMove(Unfinished):
         return derivation.children[0][1]
 
 
-@dataclass(slots=True, eq=False, kw_only=True)
-class _Instance(Unfinished):
-    world: GameWorld
-    schema: Schema
-    values: Values
-    moves: Values = field(default_factory=dict)  # the variables that only its moves bound
-
+class _Instance(Instance, Unfinished):
     def finished(self, derivation: Derivation) -> Derivation:
+        values = self.values
         for index, child in derivation.children:
-            if child.refinement is None:
-                pattern = as_move(self.schema.subtasks[index])
-                self.moves |= match(pattern, child.task, self.values) or {}
+            if child.refinement is None:  # a move may bind variables of its own
+                pattern = as_move(self.source.schema.subtasks[index])
+                values = match(pattern, child.task, values) or values
+        derivation = derivation._replace(refinement=replace(self, values=values))
         if signature(derivation.task) == ACHIEVE and variables(derivation.task):
             # `verify` checks what `achieve` promises, and the prover has no quantifiers.
             return derivation._replace(task=("ensure", derivation.task[1]))
         return derivation
 
-    def details(self) -> dict[str, Any]:
-        bindings = {name: format_term(value) for name, value in (self.values | self.moves).items()}
-        conditions = [
-            self.world.read(substitute(part, self.values))
-            for part in parts_of("and", self.schema.precondition)
-            if not is_nearer(part) and not mentions_goals(part)
-        ]
-        ground = [part for part in conditions if not variables(part)]
-        before = [Before._trusted(literal=format_term(join("and", ground)))] if ground else []
-        return {"bindings": bindings or None, "constraints": tuple(before)}
+
+class _GameMethod(CompiledMethod):
+    """A method whose one stage is a query of a game's facts and views.
+
+    `steps` are its `nearer` conditions, and `needs` are the conditions that it achieves.
+    """
+
+    instance_type = _Instance
+
+    def __init__(self, schema: Schema, owner: StoredMethods) -> None:
+        self.schema, self._owner, self._world = schema, owner, owner.model.world
+        parts, read = parts_of("and", schema.precondition), self._world.read
+        self.conditions = tuple(read(part) for part in parts if not is_nearer(part))
+        self.steps = [[read(one)[-1] for one in part[1:]] for part in filter(is_nearer, parts)]
+        self.needs = [task[1] for task in schema.subtasks if signature(task) == ACHIEVE]
+        self.clears_the_way = bool(self.steps) and len(self.needs) == len(schema.subtasks) > 1
+        self._is_about_goals = mentions_goals(schema.precondition)
+        self._bound = free_variables(schema.head, *self.conditions)
+        used = set(variables(*schema.subtasks, *schema.literals))
+        self.stages = [Stage(self._join, self._subtasks, list(used.intersection(self._bound)))]
+
+    def _join(self, state: Facts, task: Term) -> Iterable[Values]:
+        world, given = self._world, match(self.schema.head, task)
+        if given is None:
+            return ()
+        known = self._owner.with_goals(state) if self._is_about_goals else state
+        rows = world.solve(known, self.conditions, given)
+        if self.steps:
+            return (values for values in rows if self._is_nearer(state, values))
+        if task != WIN and rows[1:]:  # the least work first, as with the near side of a door
+            rows.sort(key=lambda row: -sum(self._holds(state, need, row) for need in self.needs))
+        return rows
+
+    def _holds(self, state: Facts, condition: Term, values: Values) -> bool:
+        return self._world.holds(state, substitute(condition, values))
+
+    def _is_nearer(self, state: Facts, values: Values) -> bool:
+        return all(
+            self._owner.routes.next_place(state, here, target) == there
+            for here, there, target in self.ground_steps(values)
+        )
+
+    def ground_steps(self, values: Values) -> list[list[Term]]:
+        return [[substitute(place, values) for place in step] for step in self.steps]
+
+    def _subtasks(self, values: Values) -> list[Term]:
+        return [self._owner.as_task(substitute(one, values)) for one in self.schema.subtasks]
+
+    def literals(self, values: Values) -> list[Term]:
+        return [substitute(literal, values) for literal in self.schema.literals]
+
+    def described(self, values: Values) -> tuple[dict[str, str], Term]:
+        own = {name: values[name] for name in self._bound}
+        parts = (substitute(one, own) for one in self.conditions if not mentions_goals(one))
+        bindings = {name: format_term(value) for name, value in values.items()}
+        return bindings, join("and", [part for part in parts if not variables(part)])
 
 
 class StoredMethods(Refiner):
     """Refines a task by each method for it, in the library's order. `tried` counts instances."""
 
-    origin = "method"
+    origin: Origin | None = "method"
+    left_to_others: Collection[Signature] = ()  # kinds of subtask that are no moves
 
     def __init__(self, model: ActionModel, methods: Iterable[Method]) -> None:
         self.model = model
         self.tried: Counter[str] = Counter()
-        self._world = world = model.world
-        self._methods: dict[Signature, list[Schema]] = {ACHIEVE: [], (WIN, 0): []}
-        self._conditions: dict[Schema, tuple[tuple[Term, ...], list[Term]]] = {}
-        self._about_goals: set[Schema] = set()
-        strides = []
+        self.with_goals = lru_cache(1)(self._with_goals)
+        self._world = model.world
+        self._methods: dict[Signature, list[_GameMethod]] = {ACHIEVE: [], (WIN, 0): []}
         for schema in (Schema.of(method, None) for method in methods):
-            self._methods.setdefault(signature(schema.head), []).append(schema)
-            parts = parts_of("and", schema.precondition)
-            plain = tuple(world.read(part) for part in parts if not is_nearer(part))
-            steps = [
-                (part[0], *(world.read(place)[-1] for place in part[1:]))
-                for part in filter(is_nearer, parts)
-            ]
-            self._conditions[schema] = plain, list(steps)
-            strides += [Stride(step[1], step[2], plain) for step in steps]
-            if mentions_goals(schema.precondition):
-                self._about_goals.add(schema)
-        self._routes = Routes(model, strides, world.budget)
+            self._methods.setdefault(signature(schema.head), []).append(_GameMethod(schema, self))
+        strides = [
+            Stride(here, there, conditions)
+            for method in chain(*self._methods.values())
+            for here, there, _ in method.steps
+            for conditions in self._passable(method)
+        ]
+        self.routes = Routes(model, strides, model.world.budget)
 
-    def refine(self, state: Facts, task: Term, protected: Collection[Term]) -> Instances:
-        for instance in self._instances(state, task):
-            self._world.budget.spend("expanded")
-            yield instance
-
-    def _instances(self, state: Facts, task: Term) -> Iterator[MethodInstance]:
-        world, kind = self._world, signature(task)
-        if kind == ACHIEVE and world.holds(state, task[1]):
-            yield playing(())
+    def _passable(self, method: _GameMethod) -> Iterator[tuple[Term, ...]]:
+        """When a route may use its step: past an obstacle, only if some method can remove that."""
+        if not method.clears_the_way:
+            yield method.conditions
             return
-        for move in world.legal(state) or () if kind == _SOME_MOVE else ():
-            if match(task[1], move) is not None:
-                yield _ChosenMove(None, Shape.chain(1), [as_action(move)])
-        with_goals: Facts | None = None
-        for schema in self._methods.get(kind, ()):
-            if (given := match(schema.head, task)) is None:
-                continue
-            if schema in self._about_goals and with_goals is None:
-                goals = goal_literals(self.model, state)
-                with_goals = state.union((GOAL_LITERAL, one) for one in goals)
-            known = with_goals if with_goals and schema in self._about_goals else state
-            conditions, steps = self._conditions[schema]
-            seen = set()
-            for values in world.solve(known, conditions, given):
-                if all(self._is_nearer(state, substitute(step, values)) for step in steps):
-                    instance = self._instance(schema, values)
-                    if (key := (*instance.subtasks, *instance.literals)) not in seen:
-                        seen.add(key)
-                        self.tried[schema.name] += 1
-                        yield instance
+        for other in self._methods[ACHIEVE]:
+            names = variables(other.schema.head, *other.conditions)
+            apart: Values = {name: f"{name} apart" for name in names}
+            values = match(substitute(other.schema.head[1], apart), method.needs[0])
+            if values is not None:
+                own = () if other.steps else other.conditions
+                renaming = {name: values.get(f"{name} apart", apart[name]) for name in names}
+                yield *method.conditions, *(substitute(one, renaming) for one in own)
 
-    def _is_nearer(self, state: Facts, step: Term) -> bool:
-        return self._routes.next_place(state, step[1], step[3]) == step[2]
+    def _with_goals(self, state: Facts) -> Facts:
+        return state.union((GOAL_LITERAL, one) for one in goal_literals(self.model, state))
 
-    def _task(self, subtask: Term) -> Term:
-        if signature(subtask) in self._methods:
+    def as_task(self, subtask: Term) -> Term:
+        """A subtask as the engine takes it: a compound task, an action, or a choice of action."""
+        if signature(subtask) in self._methods or signature(subtask) in self.left_to_others:
             return subtask
         move = as_move(subtask)
         return (_SOME_MOVE[0], move) if variables(move) else as_action(move)
 
-    def _instance(self, schema: Schema, values: Values) -> _Instance:
-        return _Instance(
-            schema.name,
-            schema.shape,
-            [self._task(substitute(subtask, values)) for subtask in schema.subtasks],
-            [substitute(literal, values) for literal in schema.literals],
-            listed=schema.listed,
-            world=self._world,
-            schema=schema,
-            values=values,
-        )
+    def refine(self, state: Facts, task: Term, protected: Collection[Term]) -> Instances:
+        world, kind = self._world, signature(task)
+        if kind == ACHIEVE and world.holds(state, task[1]):
+            world.budget.spend("expanded")
+            yield playing(())
+            return
+        for move in world.legal(state) or () if kind == _SOME_MOVE else ():
+            if match(task[1], move) is not None:
+                world.budget.spend("expanded")
+                yield _ChosenMove(None, Shape.chain(1), [as_action(move)])
+        is_rerouted = True
+        while is_rerouted:
+            is_rerouted = False
+            for method in self._methods.get(kind, ()):
+                for instance in method.instances(state, task):
+                    world.budget.spend("expanded")
+                    self.tried[method.schema.name] += 1
+                    setback = yield instance
+                    if method.clears_the_way and setback and not setback.done:
+                        self.routes.close(state, *method.ground_steps(instance.values)[0])
+                        is_rerouted = True
