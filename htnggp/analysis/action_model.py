@@ -17,7 +17,7 @@ from htnggp.logic.terms import Facts, Signature, Term, is_variable, signature, s
 from htnggp.model.operators import LearnedOperator
 from htnggp.worlds.game_world import GameWorld
 
-_PREDICTED_STEPS = 40
+_PREDICTED_STEPS = 40  # or a tenth of the states that are left
 
 
 class ActionModel:
@@ -103,7 +103,7 @@ class ActionModel:
         """A random walk that favours the kinds of move that it has made least."""
         chance, made, state = Random(0), Counter[Signature](), self.world.start
         transitions: dict[tuple[Facts, Term], Facts] = {}
-        for _ in range(_PREDICTED_STEPS):
+        for _ in range(min(_PREDICTED_STEPS, self.world.budget.states_left // 10)):
             moves = sorted(self.legal(state), key=str)
             move = min(moves, key=lambda one: (made[signature(one)], chance.random()), default=None)
             if move is None or (after := self.next(state, move)) is None:

@@ -26,6 +26,9 @@ def repair(
     library: Annotated[
         str | None, Option(metavar="FILE", help="Stored methods, to try before any search.")
     ] = None,
+    learn: Annotated[
+        bool, Option("--learn", help="Save what was relearned in the library, made if missing.")
+    ] = False,
     time: options.Seconds = None,
     states: options.States = None,
     memory: options.Memory = None,
@@ -36,6 +39,8 @@ def repair(
     """Mend a plan: keep the subtrees that still hold, and relearn only those that fail."""
     if [game, plan, state].count("-") > 1:
         raise InputError("only one of GAME, PLAN and --state can be standard input")
+    if learn and library is None:
+        raise InputError("--learn has no library to save to", "add --library FILE")
     check_plan_file(output, [game, state, library])
     with running(time, states, memory) as run:
         from htnggp.planner.reading import read_plan, read_state
@@ -43,14 +48,22 @@ def repair(
         from htnggp.views.text import plan_text
 
         rules = htnggp.load(game, level)
+        stored = (
+            htnggp.Library.open(library) if learn and library is not None else read_library(library)
+        )
+        if stored and learn:
+            stored.save()  # a file that cannot be written should fail before any work
         mended = repair_within(
             run.budget,
             rules,
             read_plan(rules, read_source(plan)),
             state=None if state is None else read_state(rules, read_source(state)),
-            library=read_library(library),
+            library=stored,
+            learn=learn,
             seed=seed,
             jobs=jobs,
         )
+        if stored and learn:
+            stored.save()
     text = mended.to_json() if as_json or output == "-" else plan_text(mended)
     deliver(mended, text, output, run)

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
-from htnggp.learning.methods.candidates import MethodCandidate, candidate_in, same_method
+from htnggp.learning.methods.candidates import candidate_in, same_method
 from htnggp.learning.methods.goal_order import merged_conditions
 from htnggp.learning.methods.traces import Taught
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import read_formula
-from htnggp.logic.patterns import standard_form
-from htnggp.logic.terms import Term, name_of, parse_term, signature, unused_name
+from htnggp.logic.patterns import canonical, standard_form
+from htnggp.logic.terms import Signature, Term, parse_term, signature, unused_name
 from htnggp.model.library import Entry, StoredMethod, Utility
-from htnggp.model.operators import LearnedOperator
+from htnggp.model.operators import LearnedOperator, replaced
 from htnggp.model.tasks import Method
+from htnggp.refiners.stored_methods import as_move
 
 _FAIR_TRIAL = 5  # levels
 
@@ -37,11 +37,10 @@ class Experience:
         entry = known or self.game
         operators = entry.operators or self.game.operators
         if self.revises:
-            seen = {name_of(parse_term(one.move or one.name)) for one in self.game.operators}
-            unseen = [o for o in operators if name_of(parse_term(o.move or o.name)) not in seen]
-            names = {one.name for one in self.game.operators}
-            operators = (*self.game.operators, *(one for one in unseen if one.name not in names))
-            entry = _without_outdated(entry, operators)
+            operators = replaced(
+                operators, self.game.operators, {None, *(one.kind for one in self.game.operators)}
+            )
+            entry = self._without_outdated(entry, operators)
         shelf = _Shelf(entry)
         for taught in self.taught:
             shelf.learn(taught)
@@ -57,32 +56,35 @@ class Experience:
         }
         return entry.model_copy(update=changes)
 
+    def _without_outdated(self, entry: Entry, operators: Sequence[LearnedOperator]) -> Entry:
+        """A learned method rests on its move's operator. If that has changed, and the method is
+        now taught with other conditions, the new one takes its place and its name."""
+        now = {one.meaning for one in operators}
+        changed = {one.kind for one in entry.operators if one.meaning not in now}
+        forms = {_form(one.method) for one in self.taught}
+        purposes = {purpose for one in self.taught for purpose in _purposes(one.method)}
 
-def _without_outdated(entry: Entry, operators: Sequence[LearnedOperator]) -> Entry:
-    """A learned method rests on its move's operator. If that has changed, it is learned anew."""
+        def is_current(method: StoredMethod) -> bool:
+            is_retaught = any(kind in changed for _, kind in purposes & _purposes(method))
+            return method.evidence is None or not is_retaught or _form(method) in forms
 
-    def meaning(one: LearnedOperator) -> Term:
-        parts = (parts_of("and", read_formula(text)) for text in (one.precondition, one.effect))
-        return standard_form([read_formula(one.move)], chain(*parts))[0]
+        fields = ("methods", "dropped")
+        update = {field: tuple(filter(is_current, getattr(entry, field))) for field in fields}
+        return entry.model_copy(update=update)
 
-    now = set(map(meaning, operators))
-    changed = {
-        signature(parse_term(one.move))
-        for one in entry.operators
-        if one.move and meaning(one) not in now
-    }
 
-    def current(methods: Sequence[StoredMethod]) -> tuple[StoredMethod, ...]:
-        return tuple(
-            one
-            for one in methods
-            if one.evidence is None
-            or changed.isdisjoint(signature(parse_term(task)) for task in one.subtasks)
-        )
+def _purposes(method: Method) -> set[tuple[Term, Signature]]:
+    """Its task, with each kind of move or subtask that it uses for that."""
+    task = canonical(parse_term(method.task))
+    return {(task, signature(as_move(parse_term(one)))) for one in method.subtasks}
 
-    return entry.model_copy(
-        update={"methods": current(entry.methods), "dropped": current(entry.dropped)}
-    )
+
+def _form(method: Method) -> Term:
+    """The same for a method in any state of learning."""
+    if candidate := candidate_in(method):
+        return candidate.standard_form()[0]
+    head = [parse_term(text) for text in (method.task, *method.subtasks)]
+    return standard_form(head, parts_of("and", read_formula(method.precondition)))[0]
 
 
 class _Shelf:
@@ -90,7 +92,7 @@ class _Shelf:
         self.methods = list(entry.methods)
         self.dropped = {method.name for method in entry.dropped}
         self._counted: set[str] = set()
-        self._candidates: dict[int, tuple[Method, MethodCandidate | None, Term]] = {}
+        self._forms: dict[int, tuple[Method, Term]] = {}
         for method in entry.dropped:
             self._insert(method)
 
@@ -101,19 +103,15 @@ class _Shelf:
         )
         self.methods.insert(next(later, len(self.methods)), method)
 
-    def _form(self, method: Method) -> tuple[MethodCandidate | None, Term]:
-        if id(method) not in self._candidates:
-            candidate = candidate_in(method)
-            head = [parse_term(text) for text in (method.task, *method.subtasks)]
-            body = parts_of("and", read_formula(method.precondition))
-            form = candidate.standard_form() if candidate else standard_form(head, body)
-            self._candidates[id(method)] = method, candidate, form[0]
-        return self._candidates[id(method)][1:]
+    def _form(self, method: Method) -> Term:
+        if id(method) not in self._forms:
+            self._forms[id(method)] = method, _form(method)  # holding it keeps its id its own
+        return self._forms[id(method)][1]
 
     def _index(self, method: Method) -> int | None:
         """Where the same method stands, in whatever state of learning."""
-        form = self._form(method)[1]
-        alike = [n for n, one in enumerate(self.methods) if self._form(one)[1] == form]
+        form = self._form(method)
+        alike = [n for n, one in enumerate(self.methods) if self._form(one) == form]
         alike = alike or [n for n, one in enumerate(self.methods) if merged_conditions(one, method)]
         return min(alike, key=lambda n: not same_method(self.methods[n], method), default=None)
 
@@ -126,7 +124,7 @@ class _Shelf:
             self._counted.add(name)
             return
         known = self.methods[index]
-        candidate = self._form(known)[0]
+        candidate = candidate_in(known)
         if candidate and taught.candidate:
             merged = candidate.merged(taught.candidate).method()
         else:
@@ -139,12 +137,12 @@ class _Shelf:
             self.methods[index] = known.model_copy(update=fields)
 
     def judge(self, method: Method, utility: Utility) -> None:
-        """A method that was dropped comes back if it helps to win."""
+        """A method that has helped to win is never dropped, whatever it wastes elsewhere."""
         if (index := self._index(method)) is not None:
             known = self.methods[index]
             total = (known.evidence or Utility()) + utility
             self.methods[index] = known.model_copy(update={"evidence": total})
-            if total.wasted <= total.saved:
+            if total.saved or not total.wasted:
                 self.dropped.discard(known.name)
             elif total.tried >= _FAIR_TRIAL:
                 self.dropped.add(known.name)

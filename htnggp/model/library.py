@@ -33,7 +33,7 @@ class StoredMethod(Method):
 
 
 class Entry(Frozen):
-    """`dynamics` identifies the game. `dropped` methods cost more than they saved."""
+    """`dynamics` identifies the game. `dropped` methods wasted states and never helped to win."""
 
     name: str
     dynamics: Name

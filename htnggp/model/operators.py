@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
+
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import read_formula
 from htnggp.logic.patterns import standard_form
@@ -44,3 +46,14 @@ class LearnedOperator(Operator):
             for part in parts_of("and", read_formula(text))
         ]
         return standard_form([read_formula(self.move)], parts)[0]
+
+
+def replaced(
+    old: Sequence[LearnedOperator],
+    new: Sequence[LearnedOperator],
+    kinds: Collection[Signature | None],
+) -> tuple[LearnedOperator, ...]:
+    """The new operators for these kinds of move, and the old ones for all others."""
+    taken = {one.name: one for one in new if one.kind in kinds}
+    kept = (one for one in old if one.kind not in kinds and one.name not in taken)
+    return *kept, *taken.values()

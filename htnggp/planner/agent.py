@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import NoPlanError
+from htnggp.learning.library import Library, contents_of, library_with
 from htnggp.model.plan import Plan
 from htnggp.planner.repairing import repair_within
 from htnggp.planner.replay import puzzle_engine
@@ -15,15 +15,13 @@ from htnggp.planner.solving import solve_within
 from htnggp.worlds.game import Game
 from htnggp.worlds.state import State
 
-if TYPE_CHECKING:
-    from htnggp.learning.library import Library
-
 
 class Agent:
     """Plays a one-role game. The limits are those of `solve`, for each call that has to plan.
 
     `plan` is the current plan, of which `executed` moves were handed out.
-    `repairs` counts the times that it was mended.
+    `repairs` counts the times that it was mended. `library` begins as a copy of the one given, and
+    gains what each repair relearns.
     """
 
     def __init__(
@@ -43,14 +41,11 @@ class Agent:
         self._budget = partial(Budget, time, states, memory, cancel, on_progress)
         self._budget()  # bad limits are refused now, and not at the first move
         check_seed_and_jobs(seed, jobs)
-        if library is not None:
-            from htnggp.learning.library import contents_of
-
-            contents_of(library)
+        self.library = Library() if library is None else library_with(contents_of(library))
         self.plan: Plan | None = None
         self.executed = 0
         self.repairs = 0
-        self._game, self._library, self._seed, self._jobs = game, library, seed, jobs
+        self._game, self._seed, self._jobs = game, seed, jobs
         self._before: State | None = None
         self._expected: State | None = None
 
@@ -79,7 +74,7 @@ class Agent:
         return move
 
     def _plan_from(self, state: State) -> Plan:
-        game, budget, library = self._game, self._budget(), self._library
+        game, budget, library = self._game, self._budget(), self.library
         seed, jobs = self._seed, self._jobs
         if self.plan is None:
             start = None if state == game.initial_state else state
@@ -90,6 +85,7 @@ class Agent:
             self.plan,
             state=state,
             library=library,
+            learn=True,
             seed=seed,
             jobs=jobs,
             executed=self.executed,

@@ -1,4 +1,4 @@
-"""`learn`: play each level, and add what it teaches to a library."""
+"""Learning into a library: from levels that `learn` plays, and from plans that were repaired."""
 
 from __future__ import annotations
 
@@ -10,12 +10,20 @@ from math import inf
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
 from htnggp.learning.library import Library, contents_of, entry_for, record
+from htnggp.learning.methods.candidates import same_method
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import read_formula
+from htnggp.logic.terms import format_term
+from htnggp.model.plan import Plan, Relearned, Stats
+from htnggp.model.tasks import Method
 from htnggp.planner.method_learner import MethodLearner, Study
+from htnggp.planner.puzzle import Puzzle
 from htnggp.planner.replay import puzzle_engine
 from htnggp.planner.shares import Share
 from htnggp.worlds.game import Game
 
 _FAIR_SHARES = 4  # one level may take so many times its even share of a limit
+_SHARE_FOR_RELEARNING = 0.25  # of what a repair has left
 
 
 def learn(
@@ -58,19 +66,56 @@ def study(
     seconds, states = budget.seconds, budget.states
     try:
         with Share(budget, min(1, _FAIR_SHARES / levels_left)) as own:
-            student = MethodLearner(game, known, own, seed, jobs)
+            learner = MethodLearner(game, known, own, seed, jobs)
             with suppress(LimitError):
-                student.work()
+                learner.study()
     except LimitError as limit:
         return Study(game.name, "unknown", f"{limit} before this level was begun")
-    if student.experience.game.operators:
-        record(library, student.experience)
+    if learner.experience.game.operators:
+        record(library, learner.experience)
     now = entry_for(library, rulebook)
     before, after = ([one.name for one in e.methods] if e else [] for e in (known, now))
     return replace(
-        student.report,
+        learner.report,
         added=tuple(name for name in after if name not in before),
         dropped=tuple(name for name in before if name not in after),
         states=budget.states - states,
         seconds=round(budget.seconds - seconds, 3),
     )
+
+
+def relearn(game: Game, puzzle: Puzzle, plan: Plan, library: Library, seed: int = 0) -> Plan:
+    """Add what a repaired plan teaches to the library. Returns the plan, with that `relearned`."""
+    has_news = plan.relearned or any(node.change == "added" for node in plan.nodes)
+    if plan.status != "solved" or not has_news:
+        return plan
+    known = entry_for(library, puzzle.engine.rulebook)
+    puzzle.stored_operators = known.operators if known else ()
+    with suppress(LimitError), Share(puzzle.budget, _SHARE_FOR_RELEARNING) as part:
+        learner = MethodLearner(game, known, part, seed)
+        with suppress(LimitError):
+            learner.generalise(puzzle.monitor, plan)
+        if learner.experience.game.operators:
+            record(library, learner.experience)
+    now = entry_for(library, puzzle.engine.rulebook)
+    old = {one.name: one for one in known.methods} if known else {}
+    methods = [
+        Relearned(kind="method", name=one.name, reason=reason)
+        for one in (now.methods if now else ())
+        if (reason := _change(old.get(one.name), one))
+    ]
+    plan = plan._having_relearned([*puzzle.relearned(), *methods])
+    return plan.model_copy(update={"stats": Stats.of(puzzle.budget)})
+
+
+def _change(old: Method | None, new: Method) -> str | None:
+    """What a method has gained, if anything."""
+    if old is None:
+        return f"a new way to {new.task}"
+    before, after = (
+        [*map(format_term, parts_of("and", read_formula(one.precondition))), *one.subtasks]
+        for one in (old, new)
+    )
+    if gained := [part for part in after if part not in before]:
+        return f"it gained {' '.join(gained)}"
+    return None if same_method(old, new) else "it lost a condition or a constraint"

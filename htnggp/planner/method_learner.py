@@ -1,7 +1,6 @@
-"""What one level teaches.
+"""What one level teaches: solve it, then generalise the plan into methods.
 
-It is first given to the methods that are known, to see what they are worth on a level that they
-have not seen. Then search wins it, and that trace is regressed.
+The known methods try the level first, to show what they are worth on one that they have not seen.
 """
 
 from __future__ import annotations
@@ -9,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
 from pathlib import PurePath
 from random import Random
 
@@ -20,9 +18,10 @@ from htnggp.budget import Budget
 from htnggp.errors import LimitError
 from htnggp.learning.entries import Experience
 from htnggp.learning.methods.goal_order import GoalExperiments, goal_methods
-from htnggp.learning.methods.traces import Taught, Trace, regress
+from htnggp.learning.methods.traces import Taught, Trace, causal_links, regress
 from htnggp.learning.operators.learner import MAX_EXPERIMENTS, learn_operators
-from htnggp.logic.terms import Term, parse_term
+from htnggp.learning.operators.monitoring import Monitor
+from htnggp.logic.terms import Facts, parse_term
 from htnggp.model.library import Entry
 from htnggp.model.operators import LearnedOperator
 from htnggp.model.plan import Plan, Status
@@ -33,7 +32,7 @@ from htnggp.planner.replay import puzzle_engine
 from htnggp.planner.shares import Share
 from htnggp.planner.solving import solve_puzzle
 from htnggp.planner.transferring import learn_strategy
-from htnggp.planner.trials import Trial
+from htnggp.planner.trials import MethodTrial
 from htnggp.refiners.stored_methods import StoredMethods
 from htnggp.worlds.game import Game
 from htnggp.worlds.game_world import GameWorld
@@ -43,8 +42,7 @@ _SHARE_FOR_SEARCH = 0.8
 _SHARE_FOR_PRACTICE = 0.02
 _PRACTICE_ROUNDS = 12
 _FEW_LEVELS = 3
-_STATES_CHECKED = 20
-_MOVES_CHECKED = 6
+_MOST_DOUBTS = 3  # times that one plan is explained anew after a revision
 
 
 @dataclass(frozen=True)
@@ -66,16 +64,11 @@ class Study:
     seconds: float = 0
 
 
-def _trace(puzzle: Puzzle, plan: Plan) -> Trace:
-    moves = list(map(parse_term, plan.moves))
-    return Trace(list(accumulate(moves, puzzle.world.step, initial=puzzle.start)), moves)
-
-
 class MethodLearner:
     """`experience` and `report` grow as it works, so a limit loses nothing that came before."""
 
     def __init__(
-        self, game: Game, known: Entry | None, budget: Budget, seed: int, jobs: int
+        self, game: Game, known: Entry | None, budget: Budget, seed: int = 0, jobs: int = 1
     ) -> None:
         self._game, self._known, self._budget = game, known, budget
         self._seed, self._jobs = seed, jobs
@@ -91,20 +84,20 @@ class MethodLearner:
         self.experience = Experience(entry)
         self.report = Study(game.name, "unknown", "a limit was reached before the level was played")
 
-    def _puzzle(self, budget: Budget) -> Puzzle:
-        start = self._engine.prover.initial(budget.check_clock)
-        return Puzzle(self._engine, budget, start, seed=self._seed)
+    def _puzzle(self, budget: Budget, start: Facts | None = None) -> Puzzle:
+        start = self._engine.prover.initial(budget.check_clock) if start is None else start
+        puzzle = Puzzle(self._engine, budget, start, seed=self._seed)
+        puzzle.stored_operators = self.experience.game.operators
+        return puzzle
 
-    def work(self) -> None:
+    def study(self) -> None:
         if not self.experience.game.operators:
             self._adopt(self._experiment(), revises=False)
         target = GameWorld(self._engine, self._budget).target
         first = self._trial(self._known.methods) if self._known and target else None
         with Share(self._budget, _SHARE_FOR_SEARCH) as part:
-            puzzle = self._puzzle(part)
-            plan = solve_puzzle(
-                self._game, setting_of(self._game, None, None), puzzle, jobs=self._jobs
-            )
+            setting = setting_of(self._game, None, None)
+            plan = solve_puzzle(self._game, setting, self._puzzle(part), jobs=self._jobs)
         moves = len(plan.moves) if plan.tree else None
         self.report = Study(self._game.name, plan.status, plan.reason, moves)
         if first and first.moves is not None:
@@ -117,13 +110,46 @@ class MethodLearner:
             entry = self.experience.game.model_copy(update={"strategy": strategy})
             self.experience = replace(self.experience, game=entry)
             self.report = replace(self.report, taught_strategy=strategy is not None)
-        self._learn(_trace(puzzle, plan), target)
+        self._learn_from(self._puzzle(self._budget).start, plan)
         if not self.report.recalled:
             if not self._known or self._known.levels < _FEW_LEVELS:
-                self._practise(target, len(plan.moves))
+                self._practise(len(plan.moves))
             self._try_again(plan.stats.states)
 
-    def _practise(self, target: Term, steps: int) -> None:
+    def _learn_from(self, start: Facts, plan: Plan) -> None:
+        world = GameWorld(self._engine, self._budget, start)
+        monitor = Monitor(world, self.experience.game.operators, self._seed, MAX_EXPERIMENTS)
+        # A play avoids obstacles, so only experiments show a kind that no earlier level had.
+        self.generalise(monitor, plan, is_thorough=True)
+
+    def generalise(self, monitor: Monitor, plan: Plan, is_thorough: bool = False) -> None:
+        """Revise the operators that mispredict a winning plan, and lift its subtrees into methods.
+
+        Unless it `is_thorough`, goals are experimented with only if their kind is new.
+        """
+        played, moves = monitor.model.world, list(map(parse_term, plan.moves))
+        trace = Trace(monitor.play(moves), moves)
+        monitor.revise(is_stuck=is_thorough and self._known is not None)
+        for _ in range(_MOST_DOUBTS):
+            if monitor.model.operators != self.experience.game.operators:
+                self._adopt(monitor.model.operators, revises=True)
+            world = GameWorld(self._engine, self._budget, played.start, played.goal)
+            model = ActionModel(world, self.experience.game.operators)
+            wanted = (one for state in trace.states for one in goal_literals(model, state))
+            goals = [goal for goal in dict.fromkeys(wanted) if world.holds(trace.states[-1], goal)]
+            links = list(causal_links(model, trace, goals))
+            # A move that seems idle may serve a condition that some operator lacks.
+            monitor.play(moves[step] for step in sorted({step for step, _ in links}))
+            if not monitor.revise():
+                break
+        for_goals = list(goal_methods(goals))
+        self._add([*for_goals, *regress(model, trace, links, played.experiments)])
+        known = {one.name for one in self._known.methods} if self._known else set()
+        if is_thorough or any(one.method.name not in known for one in for_goals):
+            methods = StoredMethods(model, self.experience.applied_to(self._known).methods)
+            self._add(GoalExperiments(methods, trace, goals).findings())
+
+    def _practise(self, steps: int) -> None:
         """A few levels show too few cases, so win from other starts until the methods suffice."""
         chance, prover = Random(self._seed), self._engine.prover
         for _ in range(_PRACTICE_ROUNDS):
@@ -137,10 +163,10 @@ class MethodLearner:
                     if moves := prover.legal(start, prover.roles[0], part.check_clock):
                         after = own.world.step(start, chance.choice(sorted(moves, key=str)))
                         start = after if own.world.score(after) is None else start
-                puzzle = Puzzle(self._engine, part, start, seed=self._seed)
+                puzzle = self._puzzle(part, start)
                 plan = solve_puzzle(self._game, setting_of(self._game, start, None), puzzle)
                 if plan.status == "solved":
-                    self._learn(_trace(puzzle, plan), target)
+                    self._learn_from(start, plan)
 
     def _try_again(self, searched: int) -> None:
         """Methods are blamed only if they fail even now, and then the dropped ones get a chance."""
@@ -161,46 +187,14 @@ class MethodLearner:
             return learn_operators(self._engine, part, self._seed, limit=limit)[0]
         return []
 
-    def _adopt(self, operators: list[LearnedOperator], revises: bool) -> None:
+    def _adopt(self, operators: Iterable[LearnedOperator], revises: bool) -> None:
         entry = self.experience.game.model_copy(update={"operators": tuple(operators)})
         self.experience = replace(self.experience, game=entry, revises=revises)
-
-    def _predicts(self, operators: Iterable[LearnedOperator], trace: Trace) -> bool:
-        world = GameWorld(self._engine, self._budget)
-        predictor = ActionModel(world, operators)
-        steps = zip(pairwise(trace.states), trace.moves, strict=True)
-        if not all(predictor.next(before, move) == after for (before, after), move in steps):
-            return False
-        # A play avoids obstacles, so only the moves beside it show a kind that was never met.
-        prover, check = self._engine.prover, self._budget.check_clock
-        for state in trace.states[: min(len(trace.moves), _STATES_CHECKED)]:
-            legal = prover.legal(state, prover.roles[0], check)
-            if predictor.legal(state) != set(legal):
-                return False
-            for move in sorted(legal, key=str)[:_MOVES_CHECKED]:
-                if predictor.next(state, move) != world.step(state, move):
-                    return False
-        return True
-
-    def _model(self) -> ActionModel:
-        return ActionModel(GameWorld(self._engine, self._budget), self.experience.game.operators)
-
-    def _learn(self, trace: Trace, target: Term) -> None:
-        if self._known and not self._predicts(self.experience.game.operators, trace):
-            operators = self._experiment()
-            if self._predicts(operators, trace):
-                self._adopt(operators, revises=True)
-        model = self._model()
-        wanted = (one for state in trace.states for one in goal_literals(model, state, target))
-        end = trace.states[-1]
-        goals = [goal for goal in dict.fromkeys(wanted) if model.world.holds(end, goal)]
-        self._add([*goal_methods(goals), *regress(model, trace, goals)])
-        methods = StoredMethods(model, self.experience.applied_to(self._known).methods)
-        self._add(GoalExperiments(methods, trace, goals).findings())
 
     def _add(self, taught: Iterable[Taught]) -> None:
         distinct = {repr(one): one for one in (*self.experience.taught, *taught)}
         self.experience = replace(self.experience, taught=tuple(distinct.values()))
 
-    def _trial(self, methods: Iterable[Method]) -> Trial:
-        return Trial(self._model(), list(methods))
+    def _trial(self, methods: Iterable[Method]) -> MethodTrial:
+        world = GameWorld(self._engine, self._budget)
+        return MethodTrial(ActionModel(world, self.experience.game.operators), list(methods))

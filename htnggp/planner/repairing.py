@@ -11,6 +11,7 @@ from htnggp.errors import InputError, LimitError
 from htnggp.formats.gdl.keywords import LEGAL
 from htnggp.logic.terms import signature
 from htnggp.model.plan import Plan, Pruned, Repair, Setting, Status
+from htnggp.planner.learning import relearn
 from htnggp.planner.mending.agenda import Agenda
 from htnggp.planner.mending.chores import Survey
 from htnggp.planner.mending.grafting import Grafting, same_subtrees
@@ -36,6 +37,7 @@ def repair(
     *,
     state: Iterable[str] | None = None,
     library: Library | None = None,
+    learn: bool = False,
     time: float | None = None,
     states: int | None = None,
     memory: int | None = None,
@@ -48,10 +50,12 @@ def repair(
 
     The new plan starts from `state`, or from the initial state. Each node's `change` says whether
     it was kept, repaired or added, and the plan's `repair` says what was pruned. The limits are
-    those of `solve`.
+    those of `solve`. With `learn`, the library gains what was relearned, and `save` keeps that.
     """
     budget = Budget(time, states, memory, cancel, on_progress)
-    return repair_within(budget, game, plan, state=state, library=library, seed=seed, jobs=jobs)
+    return repair_within(
+        budget, game, plan, state=state, library=library, learn=learn, seed=seed, jobs=jobs
+    )
 
 
 def repair_within(
@@ -61,6 +65,7 @@ def repair_within(
     *,
     state: Iterable[str] | None = None,
     library: Library | None = None,
+    learn: bool = False,
     seed: int = 0,
     jobs: int = 1,
     executed: int = 0,
@@ -76,6 +81,8 @@ def repair_within(
         from htnggp.learning.library import contents_of
 
         contents_of(library)  # refuses anything else now, and not only if a method is needed
+    elif learn:
+        raise InputError("there is no library to learn into", "give a library")
     old = OldTree(plan, engine)
     start = None if state is None else engine.facts(state)
     goal = None
@@ -90,7 +97,8 @@ def repair_within(
     except LimitError as limit:
         return empty_plan(setting, budget, "unknown", f"{limit} before any plan was found")
     puzzle = Puzzle(engine, budget, start, goal, seed)
-    return _Repair(game, setting, plan, old, puzzle, library).run(executed, seed, jobs)
+    mended = _Repair(game, setting, plan, old, puzzle, library).run(executed, seed, jobs)
+    return relearn(game, puzzle, mended, library, seed) if library and learn else mended
 
 
 class _Repair:

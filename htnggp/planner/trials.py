@@ -13,7 +13,7 @@ from htnggp.refiners.chain import wins
 from htnggp.refiners.stored_methods import StoredMethods
 
 
-class Trial:
+class MethodTrial:
     """`moves` is None if the methods did not win."""
 
     def __init__(self, model: ActionModel, methods: Sequence[Method]) -> None:
@@ -33,7 +33,7 @@ class Trial:
     def tallies(self, searched: int) -> tuple[tuple[Method, Utility], ...]:
         """`searched` is how many states search took on the same level."""
         vain = {name: max(0, number - self._used[name]) for name, number in self._tried.items()}
-        saved = max(0, searched - self._spent) // max(1, len(self._used))
+        saved = max(1, (searched - self._spent) // max(1, len(self._used)))  # a win always counts
         cost = max(1, self._lost / max(1, sum(vain.values())))
         return tuple(
             (

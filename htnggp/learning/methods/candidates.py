@@ -1,6 +1,6 @@
-"""A lesson is a method in the form that traces teach: achieve some conditions, then make a move.
+"""A candidate is a method in the form that traces teach: achieve some conditions, then make a move.
 
-Lessons about the same move and the same conditions merge. A condition that any of them had to
+Candidates for the same move and the same conditions merge. A condition that any of them had to
 achieve becomes a subtask, and an ordering survives only if none of them contradicts it.
 """
 
@@ -31,7 +31,7 @@ class MethodCandidate:
     """`guards` must hold at the start, and `needs` are achieved in the listed order.
 
     `orderings` are the pairs of needs whose order matters, as far as is known. `ties` came true
-    together, so this lesson says nothing of their order. The `late` variables are bound only when
+    together, so it says nothing of their order. The `late` variables are bound only when
     the move is made. `kept` are the guards that can change, and must last until the move. The
     `move` is written as a subtask.
     """
@@ -131,7 +131,7 @@ class MethodCandidate:
 
 
 def candidate_in(method: Method) -> MethodCandidate | None:
-    """The lesson that a method was made from, unless it has another form or has been edited."""
+    """The candidate that a method was made from, unless it has another form or has been edited."""
     task, subtasks = parse_term(method.task), list(map(parse_term, method.subtasks))
     if not subtasks or any(signature(one) != ACHIEVE for one in [task, *subtasks[:-1]]):
         return None

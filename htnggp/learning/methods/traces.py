@@ -13,11 +13,12 @@ from itertools import combinations
 from typing import NamedTuple
 
 from htnggp.analysis.action_model import ActionModel
+from htnggp.analysis.invariants import Transitions
 from htnggp.formats.gdl.keywords import TRUE
 from htnggp.learning.methods.candidates import MethodCandidate
 from htnggp.learning.methods.causes import Cause, cause_of
-from htnggp.logic.clauses import is_atom, join
-from htnggp.logic.patterns import Values, free_variables, lifted, numbered, words_of
+from htnggp.logic.clauses import is_atom, join, negate
+from htnggp.logic.patterns import Values, free_variables, lifted, match, numbered, words_of
 from htnggp.logic.terms import (
     Facts,
     Term,
@@ -51,14 +52,45 @@ class Trace(NamedTuple):
 
 
 class Taught(NamedTuple):
-    """Methods of a lower `rank` are tried first. For a lesson, it counts the choices left open."""
+    """Methods of a lower `rank` are tried first. A candidate's counts its open choices."""
 
     method: Method
     rank: int
     candidate: MethodCandidate | None = None
 
 
-def regress(model: ActionModel, trace: Trace, goals: Iterable[Term]) -> Iterator[Taught]:
+def regress(
+    model: ActionModel, trace: Trace, links: Iterable[tuple[int, Cause]], experiments: Transitions
+) -> Iterator[Taught]:
+    """The methods that a trace's `causal_links` teach. `experiments` show steps that it lacks."""
+    steps, others = list[Cause](), list[tuple[int, Cause]]()
+    obstacles: set[str] = set()  # each kind of condition that alone has held up some step
+    for step, cause in links:
+        before, after = trace.states[step : step + 2]
+        if carrier := _carrier(model, cause, before, trace.moves[step], after):
+            yield from _ride(model, _readable(cause), carrier)
+        elif place := _place_left(model, cause, after):
+            steps.append(cause := _readable(cause, place))
+            awaited = _awaited(model, trace, step, cause)
+            if len(awaited) > 1:
+                yield from _step_towards(model, cause, awaited)
+            else:
+                obstacles.update(map(words_of, awaited))
+        else:
+            others.append((step, _readable(_particular(model, cause))))
+    every_step = [*steps, *_untaken_steps(model, steps, experiments)]
+    for cause in {(one.aim, one.move, *one.conditions): one for one in every_step}.values():
+        yield from _step_towards(model, cause, [])
+        for part in cause.conditions[1:]:
+            yield from _step_towards(model, cause, [part]) if words_of(part) in obstacles else ()
+    places = list(dict.fromkeys(cause.aim for cause in steps))
+    yield from filter(None, (_candidate(model, trace, *link, places) for link in others))
+
+
+def causal_links(
+    model: ActionModel, trace: Trace, goals: Iterable[Term]
+) -> Iterator[tuple[int, Cause]]:
+    """Each move that the goals rest on, by its number, with what it made true and how."""
     pending = [(model.world.read(goal), len(trace.moves)) for goal in goals]
     done: set[tuple[Term, int]] = set()
     while pending:
@@ -73,12 +105,7 @@ def regress(model: ActionModel, trace: Trace, goals: Iterable[Term]) -> Iterator
         before, after = trace.states[step : step + 2]
         if cause := cause_of(model, aim, before, trace.moves[step], after):
             pending += [(substitute(part, cause.values), step) for part in cause.conditions]
-            if carrier := _carrier(model, cause, before, trace.moves[step], after):
-                yield from _ride(model, _readable(cause), carrier)
-            elif place := _place_left(model, cause, after):
-                yield _step_towards(model, trace, step, _readable(cause, place))
-            elif taught := _candidate(model, trace, step, _readable(_particular(model, cause))):
-                yield taught
+            yield step, cause
 
 
 def _readable(cause: Cause, first: Term | None = None) -> Cause:
@@ -173,41 +200,62 @@ def _ride(model: ActionModel, cause: Cause, carrier: Term) -> Iterator[Taught]:
     yield Taught(candidate.method().model_copy(update={"name": name}), 0, candidate)
 
 
-def _detours(model: ActionModel, trace: Trace, step: int, cause: Cause) -> list[Term]:
-    """The conditions of a step that were achieved after its starting place was reached."""
-    changing = [part for part in cause.conditions if not model.is_static(part)]
+def _awaited(model: ActionModel, trace: Trace, step: int, cause: Cause) -> list[Term]:
+    """What a step needed beside its place and had to achieve, in the order that it did so."""
+    changing = [part for part in cause.conditions[1:] if not model.is_static(part)]
     since = {part: trace.since(model, substitute(part, cause.values), step) for part in changing}
-    arrived = since.get(cause.conditions[0], step)
-    detours = sorted((part for part in changing if since[part] > arrived), key=since.__getitem__)
-    bound = variables(*(one for one in cause.conditions if is_atom(one) and one not in detours))
-    return detours if set(bound).issuperset(free_variables(*cause.conditions)) else []
+    return sorted(filter(since.get, changing), key=since.__getitem__)
 
 
-def _step_towards(model: ActionModel, trace: Trace, step: int, cause: Cause) -> Taught:
-    """One step that is nearer to the aim, and then the same task again."""
-    detours = _detours(model, trace, step, cause)
-    guards = [model.world.written(part) for part in cause.conditions if part not in detours]
-    subtasks = [
-        *((ACHIEVE[0], model.world.written(part)) for part in detours),
-        as_subtask(cause.move),
-    ]
-    here, there = model.world.written(cause.conditions[0]), model.world.written(cause.aim)
+def _untaken_steps(
+    model: ActionModel, steps: Sequence[Cause], experiments: Transitions
+) -> Iterator[Cause]:
+    """Steps by other kinds of move, as where each direction has its own."""
+    taken, kinds = {signature(one.move) for one in steps}, {signature(one.aim[1]) for one in steps}
+    examples = {signature(move): (state, move, end) for (state, move), end in experiments.items()}
+    for kind, (before, move, after) in examples.items():
+        for fact in sorted(after - before, key=str) if kind not in taken else ():
+            if signature(fact) not in kinds:
+                continue
+            cause = cause_of(model, ("true", fact), before, move, after)
+            place = _place_left(model, cause, after) if cause else None
+            if cause and place and not _carrier(model, cause, before, move, after):
+                yield _readable(cause, place)
+
+
+def _step_towards(model: ActionModel, cause: Cause, awaited: Sequence[Term]) -> Iterator[Taught]:
+    """Achieve what is `awaited`, take one step that is nearer to the aim, and do the task again.
+
+    A lone obstacle is only removed: that may lead elsewhere, so the next step is chosen anew.
+    """
+    guards = [part for part in cause.conditions if part not in awaited]
+    bound = set(variables(*filter(is_atom, guards)))
+    if awaited and not bound.issuperset(free_variables(*cause.conditions)):
+        return
+    write = model.world.written
+    here, there = write(cause.conditions[0]), write(cause.aim)
     places = ((part, f"?to-{number}") for number, part in enumerate(arguments(cause.aim[1]), 1))
     ends = (name if variables(part) else part for part, name in places)
-    target = model.world.written(("true", compound(name_of(cause.aim[1]), *ends)))
-    conditions = [*guards, (NEARER, here, there, target)]
-    task = format_term((ACHIEVE[0], target))
+    target = write(("true", compound(name_of(cause.aim[1]), *ends)))
+    task, move = format_term((ACHIEVE[0], target)), name_of(cause.move)
+    subtasks: list[Term] = [(ACHIEVE[0], write(part)) for part in awaited]
+    if len(awaited) == 1:
+        name, outcome = f"{words_of(awaited[0])}-first-for-{move}", write(awaited[0])
+        guards.append(negate(awaited[0]))
+    else:
+        name, outcome = f"towards-{words_of(target)}-by-{move}", there
+        subtasks.append(as_subtask(cause.move))
     method = Method(
-        name=f"towards-{words_of(target)}-by-{name_of(cause.move)}",
+        name=name,
         task=task,
-        precondition=format_term(join("and", conditions)),
+        precondition=format_term(join("and", [*map(write, guards), (NEARER, here, there, target)])),
         subtasks=(*map(format_term, subtasks), task),
         constraints=(
             *(Precedence(before=index, after=index + 1) for index in range(len(subtasks))),
-            After(nodes=(len(detours),), literal=format_term(there)),
+            After(nodes=(len(subtasks) - 1,), literal=format_term(outcome)),
         ),
     )
-    return Taught(method, len(detours) - 2)
+    yield Taught(method, len(awaited) - 2)
 
 
 def _open_choices(cause: Cause) -> list[str]:
@@ -230,11 +278,18 @@ def _particular(model: ActionModel, cause: Cause) -> Cause:
     return cause._replace(move=substitute(cause.move, constants), conditions=conditions)
 
 
-def _candidate(model: ActionModel, trace: Trace, step: int, cause: Cause) -> Taught | None:
+def _candidate(
+    model: ActionModel, trace: Trace, step: int, cause: Cause, places: Sequence[Term]
+) -> Taught | None:
     aim, move, conditions, values = cause
     begun = trace.since(model, substitute(aim, values), step)
     changing = [part for part in conditions if not model.is_static(part)]
     since = {part: trace.since(model, substitute(part, values), step) for part in changing}
+    # A place can be walked to, and other subtasks may leave it: it is the last to be achieved.
+    sites = [part for part in changing if any(match(one, part) is not None for one in places)]
+    fixed = [one for one in conditions if since.get(one, 0) <= begun and one not in sites]
+    known = _linked(variables(aim), list(filter(is_atom, fixed)))
+    since |= {site: step + 1 for site in sites if known.issuperset(variables(site))}
     guards = [part for part in conditions if since.get(part, 0) <= begun]
     given = {name: values[name] for name in free_variables(aim)}
     needs, late = list[Term](), set[str]()

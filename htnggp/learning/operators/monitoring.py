@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from htnggp.analysis.action_model import ActionModel
 from htnggp.errors import LimitError
 from htnggp.learning.operators.learner import Learner, until
 from htnggp.logic.terms import Facts, Signature, Term, format_term, signature
-from htnggp.model.operators import LearnedOperator
+from htnggp.model.operators import LearnedOperator, replaced
 from htnggp.model.plan import Relearned
-from htnggp.worlds.game_world import GameWorld
+from htnggp.worlds.game_world import GameWorld, as_action
 
 _FIRST_EXPERIMENTS = 40
 _SHARE = 0.1  # of the time and the states that are left, for the first model or for a revision
 _MOST_REVISIONS = 8  # each makes the planner begin again
 _MOST_COUNTEREXAMPLES = 12  # for one kind of move, between revisions
+_ALWAYS_COMPARED, _THEN_ONE_IN = 200, 8  # transitions of one kind of move
 # Listing every legal move can cost far more than playing one, so it is done for a few small states.
 _STATES_LISTED, _MOST_FACTS_LISTED = 64, 300
 
@@ -25,22 +27,28 @@ class Monitor:
     """Keeps `model` true to its world. It begins with `operators`, or else with a few experiments.
 
     A wrong prediction is only noted, so the model never changes under a search. `revise` learns
-    from the notes, and `relearned` says what that changed.
+    from the notes, and `relearned` says what that changed. With a `thoroughness`, a revision rests
+    on up to so many experiments.
     """
 
     def __init__(
-        self, world: GameWorld, operators: Sequence[LearnedOperator] = (), seed: int = 0
+        self,
+        world: GameWorld,
+        operators: Sequence[LearnedOperator] = (),
+        seed: int = 0,
+        thoroughness: int = 0,
     ) -> None:
         self.model = ActionModel(world, operators)
         self.relearned: dict[str, Relearned] = {}
-        self._world, self._seed = world, seed
+        self._world, self._seed, self._thoroughness = world, seed, thoroughness
         self._learner: Learner | None = None
+        self._played = Counter[Signature]()
         self._listed: set[Facts] = set()
         self._counterexamples: dict[Signature, dict[tuple[Facts, Term], str]] = {}
         if not operators:
             learner = self._experiment()
             self.model = ActionModel(world, learner.operators(), learner.conjectures())
-        world.observers.append(self.compare)
+        world.observers.append(self._sample)
 
     def _experiment(self) -> Learner:
         world, budget = self._world, self._world.budget
@@ -49,7 +57,22 @@ class Monitor:
         self._learner.experiment(min(_FIRST_EXPERIMENTS, int(_SHARE * budget.states_left)))
         return self._learner
 
-    def compare(self, state: Facts, move: Term, after: Facts | None) -> None:
+    def _sample(self, state: Facts, move: Term, after: Facts | None) -> None:
+        played = self._played[signature(move)] = self._played[signature(move)] + 1
+        if after is None or played <= _ALWAYS_COMPARED or not played % _THEN_ONE_IN:
+            self._compare(state, move, after)
+
+    def play(self, moves: Iterable[Term]) -> list[Facts]:
+        """The start and the states after it, while the moves are legal. Every one is compared."""
+        states = [self._world.start]
+        for move in moves:
+            if (after := self._world.apply(states[-1], as_action(move))) is None:
+                break
+            self._compare(states[-1], move, after)
+            states.append(after)
+        return states
+
+    def _compare(self, state: Facts, move: Term, after: Facts | None) -> None:
         """Note whatever the model gets wrong here. `after` is None if the move is not legal."""
         with suppress(LimitError):
             moves = {move: after}
@@ -78,7 +101,7 @@ class Monitor:
             if is_doubted and self._learner is None:
                 conjectures = self._experiment().conjectures()
                 for (state, move), after in self._world.experiments.items():
-                    self.compare(state, move, after)
+                    self._compare(state, move, after)
                 if conjectures:
                     model.revise(model.operators, conjectures)
             if self._learner and any(self._counterexamples.values()):
@@ -90,12 +113,14 @@ class Monitor:
         wrong = {kind: noted for kind, noted in self._counterexamples.items() if noted}
         self._counterexamples = {}
         learner.check = until(world.budget, _SHARE)
+        learner.experiment(min(self._thoroughness, int(_SHARE * world.budget.states_left)))
+        learner.check = until(world.budget, _SHARE)
         cases = [(*one, learner.observe(*one)) for noted in wrong.values() for one in noted]
         learned = learner.operators()
-        new = _replaced(old, learned, wrong)
+        new = replaced(old, learned, wrong)
         trial = ActionModel(world, new)
         if any(_fault(trial, *case) for case in cases):  # then an event is at fault
-            new = _replaced(old, learned, {None, *wrong, *(one.kind for one in learned)})
+            new = replaced(old, learned, {None, *wrong, *(one.kind for one in learned)})
         reasons = {kind: next(iter(noted.values())) for kind, noted in wrong.items()}
         changed = {one.meaning for one in old} ^ {one.meaning for one in new}
         for one in (*old, *new):
@@ -108,15 +133,6 @@ class Monitor:
             self.model.revise(new, learner.conjectures())
 
 
-def _replaced(
-    old: Sequence[LearnedOperator],
-    new: Sequence[LearnedOperator],
-    kinds: Collection[Signature | None],
-) -> list[LearnedOperator]:
-    kept = [one for one in old if one.kind not in kinds]
-    return [*kept, *(one for one in new if one.kind in kinds)]
-
-
 def _fault(model: ActionModel, state: Facts, move: Term, after: Facts | None) -> str | None:
     """What the model gets wrong about one move, if anything."""
     predicted, name = model.next(state, move), format_term(move)
@@ -125,7 +141,7 @@ def _fault(model: ActionModel, state: Facts, move: Term, after: Facts | None) ->
     if after is None:
         return f"{name} was predicted to be legal, and was not"
     if predicted is None:
-        return f"{name} was legal, and was predicted not to be"
+        return f"{name} was legal, and no operator allowed it"
     fact = min(predicted ^ after, key=str)
     seen, foreseen = ("true", "false") if fact in after else ("false", "true")
     return f"after {name}, {format_term(fact)} was {seen}, and was predicted {foreseen}"
