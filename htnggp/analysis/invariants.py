@@ -1,4 +1,4 @@
-"""Invariants that observed play shows: state variables, mutexes, and which variable is the agent.
+"""Invariants that observed play shows: state variables, mutexes, classes of objects, the agent.
 
 A state variable is a group of facts of which at most one holds. They guide the planner, and prove
 nothing.
@@ -169,6 +169,22 @@ class Invariants:
     def timeless(self, facts: Facts) -> Facts:
         """The facts that are not clocks."""
         return frozenset(fact for fact in facts if signature(fact) not in self.clocks)
+
+    @cached_property
+    def classes(self) -> dict[Term, frozenset[tuple[Signature, int]]]:
+        """The class of each object: the arguments of facts that such objects fill.
+
+        One that was seen in only some of the arguments of a class joins it, if it fits no other.
+        """
+        filled = defaultdict[Term, frozenset[tuple[Signature, int]]](frozenset)
+        for kind, groups in self._groups.items():
+            for fact in frozenset().union(*groups):
+                for position, name in enumerate(arguments(fact), 1):
+                    filled[name] |= {(kind, position)}
+        seen = set(filled.values())
+        widest = [one for one in seen if not any(one < other for other in seen)]
+        homes = {one: [other for other in widest if one <= other] for one in seen}
+        return {name: own if homes[own][1:] else homes[own][0] for name, own in filled.items()}
 
     @cached_property
     def agent(self) -> AgentVariable | None:

@@ -1,7 +1,4 @@
-"""The structure of a game's facts: boards, places, pieces and quantities.
-
-Spelling plays no part.
-"""
+"""Finds the structure of a game's facts, however spelled: boards, places, pieces, quantities."""
 
 from __future__ import annotations
 
@@ -12,6 +9,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from htnggp.analysis.dynamics import StepCounter, forcing, step_counters
+from htnggp.analysis.invariants import AgentVariable, Invariants
 from htnggp.analysis.relations import StaticRelation, static_relations
 from htnggp.budget import Check
 from htnggp.circuit.ground_game import GroundGame, fact_wire
@@ -34,6 +32,8 @@ from htnggp.logic.terms import (
 from htnggp.worlds.engine import Engine
 
 Square = tuple[Term, Term]
+
+_FEWEST_LISTED = 4  # links of a chain, for their order in the sheet to be no accident
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,7 @@ class Quantity:
 
 
 class Structure:
-    """Without a `game`, the rules did not ground, and only the initial facts and those that were
-    `seen` are known."""
+    """Finds each part when asked. With no ground `game`, it knows only initial and `seen` facts."""
 
     def __init__(
         self, engine: Engine, game: GroundGame | None, check: Check, seen: Facts = frozenset()
@@ -94,10 +93,7 @@ class Structure:
 
     @cached_property
     def _scales(self) -> list[dict[Term, int]]:
-        """Each chain as ranks.
-
-        One that runs the way that time does comes first, then plain ones.
-        """
+        """Each chain as ranks. One that runs the way that time does is first, then plain ones."""
         facts = self.game.facts if self.game else []
         ticks = {
             (facts[a][-1], facts[b][-1])
@@ -245,7 +241,7 @@ class Structure:
 
     @cached_property
     def piece_classes(self) -> list[list[Term]]:
-        """Pieces are equivalent if the rules of play say the same of each. Goals do not count."""
+        """Pieces of one class of which the rules of play say the same. Goals do not count."""
         mentions: defaultdict[Term, Counter[Term]] = defaultdict(Counter)
         counting = {relation.signature for relation in self.relations if relation.chain}
         dynamic = self._rulebook.changing
@@ -258,7 +254,24 @@ class Structure:
             for piece in pieces.intersection(map(name_of, subterms(whole))):
                 marked = {**numbered, name_of(piece): "?"}
                 mentions[piece][substitute(whole, marked)] += 1
-        classes: defaultdict[frozenset[tuple[Term, int]], list[Term]] = defaultdict(list)
+        facts = frozenset(fact for family in self.families.values() for fact in family)
+        kinds = {} if self.boards else Invariants([facts], ()).classes
+        classes: defaultdict[object, list[Term]] = defaultdict(list)
         for piece in self.pieces:
-            classes[frozenset(mentions[piece].items())].append(piece)
+            classes[kinds.get(piece), frozenset(mentions[piece].items())].append(piece)
         return list(classes.values())
+
+    def runs_downward(self, quantity: Quantity, agent: AgentVariable | None) -> bool:
+        """Whether the quantity's chain begins at its top, as that of `(above 2 1)` does.
+
+        Authors list a chain from the bottom. If it is in no order, the agent starts at the bottom.
+        """
+        scale = self.scale(quantity.kind, quantity.position) or {}
+        chains = {one.signature for one in self.relations if one.chain == tuple(scale)}
+        heads = (one.head for one in self._rulebook.clauses if signature(one.head) in chains)
+        ranks = [scale[head[-1]] for head in heads if head[-1] in scale]
+        if quantity.losing or ranks == sorted(ranks):
+            return False
+        place = agent.place(self.start) if agent and agent.variable.kind == quantity.kind else None
+        is_listed_backward = len(ranks) >= _FEWEST_LISTED and ranks == sorted(ranks, reverse=True)
+        return is_listed_backward or (place is not None and scale[place[-1]] == len(scale) - 1)

@@ -8,6 +8,7 @@ from typing import Any
 from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.dynamics import latches, subgames
 from htnggp.analysis.interference import Interference
+from htnggp.analysis.invariants import AgentVariable
 from htnggp.analysis.structure import Structure
 from htnggp.analysis.subgoals import Regression
 from htnggp.analysis.winnability import winnability
@@ -97,12 +98,13 @@ def _findings(engine: Engine, budget: Budget, seed: int, notes: list[str]) -> It
             "operators": [operator for operator in operators if operator.move],
             "events": [operator for operator in operators if not operator.move],
         }
+        agent = ActionModel(world, operators).invariants.agent
         for report, quantity in zip(static["quantities"], structure.quantities, strict=True):
-            report["raised_by"], report["lowered_by"] = influences(
-                structure, quantity, world.experiments
-            )
+            moves = influences(structure, quantity, world.experiments)
+            is_reversed = structure.runs_downward(quantity, agent)
+            report["raised_by"], report["lowered_by"] = moves[::-1] if is_reversed else moves
         if structure.boards:
-            yield from _on_the_board(structure, ActionModel(world, operators), notes)
+            yield from _on_the_board(structure, world, agent, notes)
     verdict = winnability(game, game.encode(start), budget) if game else None
     if verdict is None:
         notes.append("the game was not exhausted, so its winnability is unknown")
@@ -207,11 +209,12 @@ def _subgoals(engine: Engine, game: GroundGame, start: int, budget: Budget) -> l
     return []
 
 
-def _on_the_board(structure: Structure, model: ActionModel, notes: list[str]) -> Iterator[Fields]:
-    world = model.world
+def _on_the_board(
+    structure: Structure, world: GameWorld, agent: AgentVariable | None, notes: list[str]
+) -> Iterator[Fields]:
     mobile = mobile_pieces(structure, world.experiments)
     yield {"style": "piece-moving" if is_piece_moving(structure, world.experiments) else "marking"}
-    avatar = find_avatar(structure, model.invariants.agent, world.experiments)
+    avatar = find_avatar(structure, agent, world.experiments)
     if avatar is None:
         notes.append("no one piece is the player's, so no entities were classified")
         return

@@ -11,6 +11,7 @@ from htnggp.budget import Budget
 from htnggp.experiments.disguise import disguise
 from htnggp.planner.puzzle import Puzzle
 from htnggp.planner.replay import puzzle_engine
+from htnggp.worlds.engine import Engine
 
 ROOMS = """\
 #########
@@ -131,3 +132,10 @@ def test_only_the_rules_prove_a_level_unsolvable():
 @pytest.mark.parametrize("name", ["3-puzzle", "8-puzzle", "blocks-world"])
 def test_games_with_no_walking_player_get_no_macro_actions(name):
     assert macros_of(htnggp.load(name)) is None
+
+
+@pytest.mark.parametrize("side", [30, 60])
+def test_an_easy_level_in_a_large_room_is_won_at_once_with_nothing_ground(side, monkeypatch):
+    monkeypatch.delattr(Engine, "ground")
+    rows = [f"{side}#", f"#@-$.{side - 6}-#", *[f"#{side - 2}-#"] * (side - 3), f"{side}#"]
+    assert htnggp.solve(htnggp.Game("|".join(rows)), states=1000).lurd == "rR"
