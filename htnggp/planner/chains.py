@@ -46,9 +46,10 @@ def recall(puzzle: Puzzle, library: Library, search: bool) -> Derivation | None:
     puzzle.budget.report("applying stored methods")
     attempts = [wins(world, [methods], puzzle.start, patience=_PATIENCE_ALONE)]
     if search:
+        chain = [methods, Regression(Achievers(puzzle.model), wins=False), BriefSearch(puzzle)]
         attempts = [
             wins(world, [methods], puzzle.start, share=_SHARE),
-            wins(world, [methods, BriefSearch(puzzle)], puzzle.start, share=_SHARE_WITH_SEARCHES),
+            wins(world, chain, puzzle.start, share=_SHARE_WITH_SEARCHES),
         ]
     found = next((derivation for attempt in attempts for derivation in attempt), None)
     if found is None and puzzle.monitor.revise(is_stuck=not search):
@@ -74,6 +75,8 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
             return root
         if puzzle.monitor.revise(is_stuck=True):
             return regress(puzzle, share / 2)
+        if puzzle.ground is None or puzzle.ground.macros:
+            break  # searches over macro actions split the goal better by themselves
     return None
 
 

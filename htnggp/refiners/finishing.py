@@ -20,6 +20,10 @@ class Unfinished(MethodInstance):
 
     __slots__ = ()
 
+    @classmethod
+    def of(cls, network: MethodInstance) -> MethodInstance:
+        return cls(network.method, network.shape, network.subtasks, network.literals)
+
     def finished(self, derivation: Derivation) -> Derivation:
         """The derivation as the tree shows it. Its children are finished already."""
         raise NotImplementedError

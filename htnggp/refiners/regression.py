@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import starmap
 from math import inf
 from typing import NamedTuple
@@ -21,20 +21,18 @@ from htnggp.analysis.goal_literals import goal_literals
 from htnggp.formats.gdl.keywords import TERMINAL, TRUE
 from htnggp.heuristics.relaxation import RelaxedPlan
 from htnggp.heuristics.threats import Threats
-from htnggp.htn.derivations import Derivation, Instances, MethodInstance, Refiner
+from htnggp.htn.derivations import Instances, MethodInstance, Refiner
 from htnggp.logic.clauses import negate
 from htnggp.logic.patterns import words_of
 from htnggp.logic.terms import Facts, Term, name_of, signature, variables
 from htnggp.model.shapes import Shape, Span
-from htnggp.refiners.finishing import Unfinished
+from htnggp.refiners.regression_nodes import NextGoal, Parts, Walk, in_turn
 from htnggp.refiners.tasks import (
     ACHIEVE,
     FINISH,
-    GO_TO,
     WIN,
     achieve,
     agenda,
-    conditions_of,
     playing,
 )
 from htnggp.worlds.game_world import as_action
@@ -65,43 +63,6 @@ class _Step(NamedTuple):
     is_far: bool
 
 
-class _NextGoal(Unfinished):
-    """One goal, and then `win` again. In the tree, the goals are siblings."""
-
-    def finished(self, derivation: Derivation) -> Derivation:
-        (_, first), (_, rest) = derivation.children
-        is_spliced = rest.refinement is not None and rest.refinement.method == ""
-        children = [first, *([child for _, child in rest.children] if is_spliced else [rest])]
-        later = [index + 1 for index in _unprotected(rest)] if is_spliced else []
-        network = agenda([child.task for child in children], {*_unprotected(derivation), *later})
-        network.origin = self.origin
-        return Derivation(WIN, network, list(enumerate(children)))
-
-
-class _Parts(Unfinished):
-    """Tasks that add up to their parent. The tree has no level that only repeats another."""
-
-    def finished(self, derivation: Derivation) -> Derivation:
-        task = derivation.task
-        children = [child for _, child in derivation.children if child.children]
-        if len(children) == 1:
-            is_same = conditions_of(children[0].task) == conditions_of(task)
-            return children[0] if is_same else children[0]._replace(task=task)
-        if not children or children[-1].task != task:
-            return derivation
-        children[-1:] = [child for _, child in children[-1].children]
-        network = _in_turn(self.method or "", [child.task for child in children])
-        network.origin = self.origin
-        return Derivation(task, network, list(enumerate(children)))
-
-
-class _Walk(Unfinished):
-    """Moves that change nothing but a place."""
-
-    def finished(self, derivation: Derivation) -> Derivation:
-        return derivation._replace(task=(GO_TO, derivation.task[1]))
-
-
 @dataclass
 class _Protections:
     """Rules out the achievers that would break a protected condition, and those that failed."""
@@ -126,12 +87,15 @@ class _Protections:
 
 
 class Regression(Refiner):
-    """Refines `win` and `achieve`. It falls silent after a few setbacks, and leaves the rest to
-    search."""
+    """Refines `achieve`, and if it `wins`, `win` too.
+
+    It falls silent after a few setbacks, and leaves the rest to search.
+    """
 
     origin = "searched"
 
-    def __init__(self, achievers: Achievers) -> None:
+    def __init__(self, achievers: Achievers, wins: bool = True) -> None:
+        self._wins = wins
         self._achievers = achievers
         self._model = model = achievers.model
         self._world = model.world
@@ -141,6 +105,7 @@ class Regression(Refiner):
         self._work_left = 2 * self._most_work
         self._goals_weighed = _MOST_GOALS
         self._goals: set[Term] = set()
+        self._own_tasks: set[Term] = set()
         self._postponed = Counter[Term]()
         self._latest_goal: Term = WIN
         self._final_goals: set[Term] = set()  # the game ended on the way to them
@@ -157,13 +122,14 @@ class Regression(Refiner):
             self._tasks_left -= 1
             protections = _Protections(self._model, set(map(world.read, protected)), set())
             instances: Iterator[MethodInstance] = iter(())
-            if task == WIN:
+            if task == WIN and self._wins:
                 instances = self._next_goals(state, protections)
             elif signature(task) == ACHIEVE and not variables(task):
                 instances = self._ways(state, world.read(task[1]), protections)
             for number, instance in enumerate(instances):
                 world.budget.spend("expanded")
                 self._setbacks_left -= bool(number)
+                self._own_tasks.update(instance.subtasks)
                 yield instance
                 if not self._has_patience():
                     return
@@ -203,13 +169,14 @@ class Regression(Refiner):
             if need := threats.first_need(goal):  # as in Sussman's anomaly
                 self._allow_for(need, plan)
                 network = agenda([achieve(world.written(need)), WIN], unprotected=[0])
-                yield _NextGoal("", network.shape, network.subtasks, network.literals)
+                yield NextGoal.of(network)
             parts = plan.opened(goal) or [goal]
             network = agenda([achieve(*map(world.written, parts)), WIN])
-            yield _NextGoal("", network.shape, network.subtasks, network.literals)
+            yield NextGoal.of(network)
             self._postponed[goal] += not is_order_free
 
     def _allow_for(self, goal: Term, plan: RelaxedPlan) -> None:
+        """Each new goal earns more patience, in step with how far it is."""
         if goal not in self._goals:
             self._goals.add(goal)
             self._setbacks_left += 1
@@ -221,9 +188,11 @@ class Regression(Refiner):
             plan = self._relaxed(state, [goal], kept)
             if goal not in plan.best:
                 return
+            if achieve(self._world.written(goal)) not in self._own_tasks:
+                self._allow_for(goal, plan)  # another refiner asked for it
             if plan.best[goal].move is None:
                 network = agenda(self._subtasks(plan, plan.best[goal].conditions))
-                yield _Parts("", network.shape, network.subtasks, network.literals)
+                yield Parts.of(network)
                 return
             steps, culprit = self._transitions(plan, goal), -1
             is_ready = not steps[0].is_far and not any(
@@ -279,8 +248,8 @@ class Regression(Refiner):
         return [one for one in dict.fromkeys(found) if plan.cost(one)]
 
     def _stages(self, method: str, literals: Sequence[Term]) -> MethodInstance:
-        network = _in_turn(method, [achieve(self._world.written(one)) for one in literals])
-        return _Parts(method, network.shape, network.subtasks, network.literals)
+        network = in_turn(method, [achieve(self._world.written(one)) for one in literals])
+        return Parts.of(network)
 
     def _events(self, plan: RelaxedPlan, steps: Sequence[_Step]) -> MethodInstance:
         """The values that events count through; or what one event needs, and then the event."""
@@ -345,21 +314,8 @@ class Regression(Refiner):
         if all(starmap(is_walk, changes)) and (
             steps[1:] or self._model.is_place(steps[0].condition)
         ):
-            return _Walk("", moves.shape, moves.subtasks)
+            return Walk.of(playing(played))
         return moves
-
-
-def _unprotected(derivation: Derivation) -> list[int]:
-    """The subtasks whose conditions later ones may undo."""
-    assert derivation.refinement is not None
-    shape = derivation.refinement.shape
-    kept = {span.start for span in shape.spans if span.kind == "between"}
-    return [index for index in range(shape.size - 1) if (index,) not in kept]
-
-
-def _in_turn(method: str, tasks: Sequence[Term]) -> MethodInstance:
-    """The tasks in order. A later one may undo an earlier one."""
-    return replace(agenda(tasks, range(len(tasks))), method=method)
 
 
 def _name(steps: Sequence[_Step]) -> str:
