@@ -12,7 +12,7 @@ from math import prod
 from typing import NamedTuple
 
 from htnggp.analysis.action_model import ActionModel
-from htnggp.analysis.action_schemas import ActionSchema, Effect
+from htnggp.analysis.action_schemas import ANY_MOVE, ActionSchema, Effect
 from htnggp.formats.gdl.keywords import TRUE
 from htnggp.logic.clauses import is_atom, join, negate, parts_of, push_negation
 from htnggp.logic.patterns import Values, existential, free_variables, independent_groups, match
@@ -36,12 +36,18 @@ _MOST_BINDINGS = 1000  # beyond so many, a variable takes only the values that i
 class Achiever(NamedTuple):
     """Where all `conditions` hold, so does the condition in question: at once, or after `move`.
 
-    An event's move is `ANY_MOVE`. `deletes` are the facts that the move is sure to make false.
+    An event's move is `ANY_MOVE`. The move is sure to make `deletes` false, and `adds` true.
     """
 
     conditions: tuple[Term, ...]
     move: Term | None = None
     deletes: Facts = frozenset()
+    adds: Facts = frozenset()
+
+    def broken(self) -> list[Term]:
+        """The conditions that are false after the move."""
+        gone = (("true", fact) for fact in self.deletes)
+        return [*gone, *(("not", ("true", fact)) for fact in self.adds)]
 
 
 class _Body(NamedTuple):
@@ -63,6 +69,8 @@ class Achievers:
         self._sorted = cache(self._sort)
         self._used_state = False
         self.made = 0
+        events = (schema for schema in model.schemas if schema.move == ANY_MOVE)
+        self._passing = {signature(effect.fact) for event in events for effect in event.effects}
         self._effects: dict[tuple[Signature, bool], list[tuple[ActionSchema, Effect]]] = {}
         for schema in (*model.schemas, *model.conjectures):
             for effect in schema.effects:
@@ -78,6 +86,14 @@ class Achievers:
         ]
         choices = (self._domains.of_variables([("true", fact)]).values() for fact in facts)
         return sum(prod(map(len, own)) for own in choices)
+
+    def is_alias(self, view: Term, state: Facts) -> bool:
+        """Whether a view says no more than its way does: it has one, or each is a lasting fact."""
+        ways = self.of(view, state)
+        return len(ways) == 1 or (
+            self.model.facts_behind(view).isdisjoint(self._passing)
+            and all([signature(one) for one in way.conditions] == [TRUE] for way in ways)
+        )
 
     def of(self, condition: Term, state: Facts) -> list[Achiever]:
         """The achievers of a condition that is false in the state."""
@@ -128,13 +144,16 @@ class Achievers:
         if values is None:
             return
         body = *schema.precondition, *effect.conditions
-        deleted = [one.fact for one in schema.effects if not one.adds and not one.conditions]
+        sure = [one for one in schema.effects if not one.conditions]
         itself = ("true", fact) if effect.adds else ("not", ("true", fact))
         for way, conditions in self._instances(body, values, variables(schema.move), state):
             if itself not in conditions and not variables(move := substitute(schema.move, way)):
-                deletes = frozenset(substitute(one, way) for one in deleted)
+                adds = frozenset(substitute(one.fact, way) for one in sure if one.adds)
+                deletes = {substitute(one.fact, way) for one in sure if not one.adds} - adds
                 needed = tuple(one for one in conditions if one != negate(itself))
-                yield Achiever(needed, move, deletes - {fact} if effect.adds else deletes)
+                yield Achiever(
+                    needed, move, frozenset(deletes - {fact} if effect.adds else deletes), adds
+                )
 
     def _sort(self, body: tuple[Term, ...]) -> _Body:
         static = [part for part in body if self.model.is_static(part)]

@@ -6,10 +6,10 @@ nothing.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from functools import cache, cached_property
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from htnggp.formats.gdl.keywords import TRUE
@@ -108,11 +108,12 @@ class Invariants:
     def _is_variable(self, variable: StateVariable) -> bool:
         """A group may have had one fact by chance, so it must also have been seen to lose one.
 
-        Where groups like it have had several, it must have traded one fact for another.
+        Where groups like it have had several, it must always have had one, and traded it.
         """
         kind, positions, key = variable
         if crowded := self._crowded(kind, positions):
-            return key not in crowded and key in self._traded(kind, positions)
+            is_single = key not in crowded and key in self._traded(kind, positions)
+            return is_single and all(any(map(variable.has, own)) for own in self._groups[kind])
         return not self._transitions or any(gone for gone, _ in self._changes(kind))
 
     def _changes_of(self, kind: Signature) -> list[tuple[list[Term], list[Term]]]:
@@ -162,9 +163,8 @@ class Invariants:
         if place not in come or not left or len(gone) != len(come) or len(come) > 2:
             return False
         marks = {*gone, *come} - {place, left[-1]}
-        names = {*arguments(place), *arguments(left[-1])}
-        others = {(signature(mark), frozenset(arguments(mark)) - names) for mark in marks}
-        return len(others) <= 1 and all(names.intersection(arguments(mark)) for mark in marks)
+        old, new = (Counter(chain(*map(arguments, facts))) for facts in (gone, come))
+        return not marks or (len(set(map(signature, marks))) == 1 and old == new)
 
     def timeless(self, facts: Facts) -> Facts:
         """The facts that are not clocks."""

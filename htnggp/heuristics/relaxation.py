@@ -119,7 +119,7 @@ class RelaxedPlan:
     def opened(self, condition: Term) -> list[Term]:
         """The condition as ground literals: a formula gives way to its best achiever's parts.
 
-        So does a view that can hold in only one way.
+        So does a view that is only another name for them.
         """
         if self._is_literal(condition):
             return [condition]
@@ -157,6 +157,6 @@ class RelaxedPlan:
         if signature(condition) == TRUE:
             return True
         if model.is_view(condition) and not model.is_recursive(condition):
-            return len(self.achievers.of(condition, self.state)) != 1
+            return not self.achievers.is_alias(condition, self.state)
         atom = condition[1] if name_of(condition) == "not" else condition
         return name_of(atom) not in CONNECTIVES and not variables(atom)

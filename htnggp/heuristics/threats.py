@@ -27,6 +27,10 @@ class Threats:
         for step in filter(plan.best.__contains__, self._served):
             for part in plan.parts(plan.best[step].conditions):
                 self._users[part].add(step)
+        self._breakers: defaultdict[Term, list[Term]] = defaultdict(list)
+        for step in filter(plan.best.__contains__, self._served):
+            for broken in plan.best[step].broken():
+                self._breakers[broken].append(step)
         self._values: defaultdict[StateVariable, list[Term]] = defaultdict(list)
         for part in (part for part in self._users if signature(part) == TRUE):
             for variable in self._invariants.variables_of(part[1]):
@@ -76,7 +80,8 @@ class Threats:
     def rank(self, condition: Term) -> tuple[int, int]:
         """How many of the others it threatens, and how many steps toward them."""
         victims = self._victims(condition)
-        return sum(not self._can_precede(one, condition) for one in victims), len(victims)
+        direct = sum(not self._can_precede(one, condition) for one in victims)
+        return direct + self.is_broken_later(condition), len(victims)
 
     def _can_precede(self, victim: Term, condition: Term) -> bool:
         """Whether it is only a step, whose result would last through the condition's move."""
@@ -84,6 +89,10 @@ class Threats:
         needs = self._plan.parts(way.conditions) if way else ()
         is_undone = any(self._invariants.clash(victim, need) for need in needs)
         return victim not in self._excluded and not is_undone
+
+    def is_broken_later(self, condition: Term) -> bool:
+        """Whether the way to another condition would make it false again."""
+        return any(self._served[step] != {condition} for step in self._breakers[condition])
 
     def first_need(self, condition: Term) -> Term | None:
         """The nearest step toward another condition that this one would rule out."""

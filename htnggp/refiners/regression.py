@@ -73,12 +73,14 @@ class _Protections:
 
     def __post_init__(self) -> None:
         self._facts = {one[1] for one in self.conditions if signature(one) == TRUE}
+        self._absent = {one[1][-1] for one in self.conditions if name_of(one) == "not"}
         self._taken = set().union(*map(self.model.invariants.variables_of, self._facts))
 
     def allow(self, condition: Term, way: Achiever) -> bool:
         if way.move is None:
             return True
-        if not self._facts.isdisjoint(way.deletes) or negate(condition) in self.conditions:
+        breaks = not (self._facts.isdisjoint(way.deletes) and self._absent.isdisjoint(way.adds))
+        if breaks or negate(condition) in self.conditions:
             return False
         is_fact = signature(condition) == TRUE
         if is_fact and not self._taken.isdisjoint(self.model.invariants.variables_of(condition[1])):
@@ -148,6 +150,8 @@ class Regression(Refiner):
         unmet = [goal for goal in goals if not world.holds(state, goal)]
         unmet = sorted(unmet, key=self._postponed.__getitem__)[: self._goals_weighed]
         plan = self._relaxed(state, unmet, protections)
+        if unmet[1:] and not plan.is_dead_end and min(map(plan.cost, unmet)) == inf:
+            plan = self._relaxed(state, unmet[:1], protections)  # together they were too much work
         if plan.is_dead_end:
             if unmet == [TERMINAL[0]]:
                 yield agenda([FINISH])
@@ -171,7 +175,9 @@ class Regression(Refiner):
                 network = agenda([achieve(world.written(need)), WIN], unprotected=[0])
                 yield NextGoal.of(network)
             parts = plan.opened(goal) or [goal]
-            network = agenda([achieve(*map(world.written, parts)), WIN])
+            network = agenda(
+                [achieve(*map(world.written, parts)), WIN], [0] * threats.is_broken_later(goal)
+            )
             yield NextGoal.of(network)
             self._postponed[goal] += not is_order_free
 
@@ -217,12 +223,15 @@ class Regression(Refiner):
         """The achiever of the goal, after the like ones that lead its state variable there."""
         steps = [self._step(plan, goal)]
         while steps[-1].is_far:
-            later, step = steps[-1], self._step(plan, steps[-1].source or "")
+            step = self._step(plan, steps[-1].source or "")
+            later = steps[-1]._replace(  # what the earlier move brings along needs no task
+                others=tuple(one for one in steps[-1].others if one[-1] not in step.way.adds)
+            )
             is_free = not any(map(plan.cost, (*later.others, *step.others)))
             is_alike = name_of(step.move) == name_of(later.move)
             if step.source is None or not (is_free or is_alike):
                 break
-            steps.append(step)
+            steps[-1:] = later, step
         return steps[::-1]
 
     def _step(self, plan: RelaxedPlan, condition: Term) -> _Step:

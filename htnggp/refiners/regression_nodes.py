@@ -33,7 +33,7 @@ class Parts(Unfinished):
         if len(children) == 1:
             is_same = conditions_of(children[0].task) == conditions_of(task)
             return children[0] if is_same else children[0]._replace(task=task)
-        if not children or children[-1].task != task:
+        if not children or children[-1].task != task or _has_subtasks(children[-1]):
             return derivation
         children[-1:] = [child for _, child in children[-1].children]
         network = in_turn(self.method or "", [child.task for child in children])
@@ -46,6 +46,10 @@ class Walk(Unfinished):
 
     def finished(self, derivation: Derivation) -> Derivation:
         return derivation._replace(task=(GO_TO, derivation.task[1]))
+
+
+def _has_subtasks(derivation: Derivation) -> bool:
+    return any(child.refinement for _, child in derivation.children)
 
 
 def _unprotected(derivation: Derivation) -> list[int]:

@@ -38,6 +38,24 @@ BELLS = """
 """
 
 
+SUSSMAN = """
+(role you) (init (on c a)) (init (table a)) (init (table b)) (init (clear b)) (init (clear c))
+(<= (legal you (lift ?x ?y)) (true (clear ?x)) (true (on ?x ?y)))
+(<= (legal you (put ?x ?y)) (true (clear ?x)) (true (table ?x)) (true (clear ?y)) (distinct ?x ?y))
+(<= (raised ?x) (does you (put ?x ?y)))
+(<= (covered ?y) (does you (put ?x ?y)))
+(<= (next (on ?x ?y)) (does you (put ?x ?y)))
+(<= (next (on ?x ?y)) (true (on ?x ?y)) (not (does you (lift ?x ?y))))
+(<= (next (table ?x)) (does you (lift ?x ?y)))
+(<= (next (table ?x)) (true (table ?x)) (not (raised ?x)))
+(<= (next (clear ?y)) (does you (lift ?x ?y)))
+(<= (next (clear ?y)) (true (clear ?y)) (not (covered ?y)))
+(<= terminal (true (on a b)) (true (on b c)))
+(<= (goal you 100) (true (on a b)) (true (on b c)))
+(<= (goal you 0) (or (not (true (on a b))) (not (true (on b c)))))
+"""
+
+
 @pytest.fixture(autouse=True)
 def no_grounding(monkeypatch):
     monkeypatch.setattr(Engine, "ground", lambda *_: pytest.fail("the game was ground"))
@@ -82,7 +100,7 @@ def test_a_count_that_events_raise_is_reached_in_stages():
 
 
 def test_a_step_that_another_goal_would_rule_out_comes_first():
-    plan = htnggp.solve(htnggp.load("blocks-world"), states=50_000)
+    plan = won(SUSSMAN)
     assert [task for task, *_ in outline(plan)[1:]] == [
         "(achieve (clear a))",
         "(achieve (on b c))",
