@@ -9,7 +9,7 @@ from difflib import get_close_matches
 _EXCERPT_WIDTH = 120
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, order=True)
 class Position:
     """A place in a file, counted from 1, with the text of its line."""
 

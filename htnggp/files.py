@@ -84,9 +84,8 @@ class Source:
         line = bisect_right(self._line_starts, offset)
         start = self._line_starts[line - 1]
         end = self.text.find("\n", start)
-        return Position(
-            self.name, line, offset - start + 1, self.text[start : end if end >= 0 else None]
-        )
+        text = self.text[start : end if end >= 0 else None]
+        return Position(self.name, line, offset - start + 1, text)
 
 
 def path_name(path: FilePath) -> str:
@@ -108,7 +107,7 @@ def read_source(path: FilePath) -> Source:
 
 
 def _read(name: str, stream: BinaryIO) -> Source:
-    """JSON may be larger than other text, since we save libraries and tables of any size."""
+    """Read a stream up to a limit, which is higher for JSON: a saved library may be any size."""
     data, limit = stream.read(_MAX_TEXT_BYTES + 1), _MAX_TEXT_BYTES
     if len(data) > limit and _JSON_START.match(data):
         data, limit = data + stream.read(_MAX_JSON_BYTES - limit), _MAX_JSON_BYTES

@@ -16,7 +16,7 @@ from htnggp.worlds.game import Game, engine_of
 
 
 class Converted(NamedTuple):
-    """`problem` is a second file, in the formats that keep one apart."""
+    """A converted text. `problem` is a second file, in the formats that keep one apart."""
 
     text: str
     problem: str | None = None
@@ -37,7 +37,7 @@ def convert_game(game: Game, to: str, budget: Budget) -> Converted:
 
 
 def convert_domain(names: list[str], level: int | None, to: str, budget: Budget) -> Converted:
-    """`names` are a domain and perhaps a problem, or a library and perhaps a game."""
+    """Convert the named domain and perhaps its problem, or library and perhaps a game."""
     domain, problem = _domain_and_problem(names, level, budget)
     if to == "hddl":
         return Converted(*hddl_texts(domain, problem))

@@ -31,7 +31,7 @@ from htnggp.htn.growing import grow_tree
 from htnggp.htn.racing import Entrant, race
 from htnggp.logic.terms import compound, format_term
 from htnggp.model.domain import ROOT
-from htnggp.model.plan import Failure, Plan, Stats
+from htnggp.model.plan import Failure, Plan, Stats, Status
 from htnggp.model.shapes import Shape, Span
 from htnggp.worlds.protocol import World
 
@@ -42,8 +42,8 @@ class PyhopPlan(Plan):
     """A `Plan` that also has its `actions` as the domain's own tuples, and its `final_state`."""
 
     _actions: list[tuple[Any, ...]] = PrivateAttr(default_factory=list)
-    _final_state: Any = PrivateAttr(default=None)
-    _met_limit: bool = PrivateAttr(default=False)
+    _final_state: Any = None
+    _met_limit: bool = False
 
     @property
     def actions(self) -> list[tuple[Any, ...]]:
@@ -78,6 +78,7 @@ def plan(
     world = _PyhopWorld(domain, todo)
     search, start = _Search(world, [world]), Snapshot(copy.deepcopy(state), ())
     met_limit = False
+    status: Status
     try:
         derivation = race([Entrant(search.run(ROOT, start), is_complete=True)], budget)
         status, reason = "unsolvable", "no decomposition works"
@@ -87,17 +88,14 @@ def plan(
         derivation, status, reason = None, "unknown", f"{limit} before a plan was found"
         met_limit = True
     if derivation is None:
-        failure = search.obstacle and world.failure(search.obstacle)
+        failure = world.failure(search.obstacle) if search.obstacle else None
         reason = f"{reason}; {describe(failure)}" if failure else reason
-        failed = PyhopPlan.model_validate(
-            {"status": status, "reason": reason, "failure": failure, "stats": Stats.of(budget)}
-        )
+        failed = PyhopPlan(status=status, reason=reason, failure=failure, stats=Stats.of(budget))
         failed._met_limit = met_limit
         return failed
     tree, moves = grow_tree(derivation, world.write)
-    found = PyhopPlan(
-        status="solved", moves=moves, root=0, nodes=tree.nodes, stats=Stats.of(budget)
-    )
+    stats = Stats.of(budget)
+    found = PyhopPlan(status="solved", moves=moves, root=0, nodes=tree.nodes, stats=stats)
     found._actions = [tuple(action.value) for action in actions_of(derivation)]
     found._final_state = search.end_state.value
     return found
@@ -139,7 +137,7 @@ class _Search(Decomposition):
 
 
 class _PyhopWorld(World, Refiner):
-    """States and to-do items are snapshots.
+    """A domain's functions as a world and its methods. States and to-do items are snapshots.
 
     A goal is also the literal that its method must achieve. `doubt` says why snapshots no longer
     tell states apart, once a function has changed a value that one of them stands for.
@@ -161,9 +159,8 @@ class _PyhopWorld(World, Refiner):
             name = item[0] if isinstance(item, list | tuple) and item else None
             known = (self._actions, self._task_methods, self._unigoal_methods)
             if not isinstance(name, str) or not any(name in names for names in known):
-                raise InputError(
-                    f"{source} has {item!r}, which is no action, task or goal of the domain"
-                )
+                cause = f"{source} has {item!r}, which is no action, task or goal of the domain"
+                raise InputError(cause)
         return Snapshot(item)
 
     def _network(
@@ -173,9 +170,8 @@ class _PyhopWorld(World, Refiner):
         if not isinstance(items, list):
             raise InputError(f"{source} is {items!r}", "return a list of subtasks, or False")
         subtasks = [self._item(item, source) for item in items]
-        return MethodInstance(
-            method, self._shape(len(items), goal is not None), subtasks, [goal] if goal else ()
-        )
+        shape = self._shape(len(items), goal is not None)
+        return MethodInstance(method, shape, subtasks, [goal] if goal else ())
 
     def _watch(self, function: str, *given: Snapshot) -> None:
         if not self.doubt and any(snapshot.may_have_changed() for snapshot in given):
@@ -191,9 +187,8 @@ class _PyhopWorld(World, Refiner):
         if after is None or after is False:
             return None
         if not isinstance(after, type(state.value)):
-            raise InputError(
-                f"the action `{name}` returned {after!r}", "return the state, or False"
-            )
+            cure = "return the state, or False"
+            raise InputError(f"the action `{name}` returned {after!r}", cure)
         return Snapshot(after, action.originals)
 
     def holds(self, state: Snapshot, goal: Snapshot) -> bool:
@@ -229,9 +224,8 @@ class _PyhopWorld(World, Refiner):
     def failure(self, obstacle: Obstacle) -> Failure:
         condition = None
         if obstacle.kind == "after":
-            condition = self.write(
-                Snapshot(next(_unmet(obstacle.state.value, obstacle.subject.value)))
-            )
+            unmet = next(_unmet(obstacle.state.value, obstacle.subject.value))
+            condition = self.write(Snapshot(unmet))
         return Failure(
             task=self.write(obstacle.task),
             method=obstacle.refinement.method if obstacle.refinement else None,

@@ -19,7 +19,7 @@ from htnggp.logic.formulas import (
     changes,
     free_variables,
     normal_form,
-    of_type,
+    of_types,
     read_formula,
     type_names,
 )
@@ -111,7 +111,8 @@ gtpyhop.declare_task_methods(
 )
 gtpyhop.declare_task_methods("htnggp check", lambda state, test, given: test(state, *given) and [])
 '''
-_RESERVED = frozenset(re.findall(r"\w+", _PRELUDE)) | {"any", "STATE", "TASKS", "_", "__debug__"}
+_OTHER_NAMES = ("any", "STATE", "TASKS", "_", "__debug__")
+_RESERVED = frozenset([*re.findall(r"\w+", _PRELUDE), *keyword.kwlist, *_OTHER_NAMES])
 
 
 def export(domain: Domain, problem: Problem | None = None) -> str:
@@ -129,9 +130,7 @@ class _Module:
         if (kind, name) not in self._identifiers:
             word = re.sub(r"\W", "_", f"{kind}{name.lstrip('? ')}", flags=re.ASCII)
             word = word if word.isidentifier() else f"v{word}"
-            while (
-                keyword.iskeyword(word) or word in _RESERVED or word in self._identifiers.values()
-            ):
+            while word in _RESERVED or word in self._identifiers.values():
                 word += "_"
             self._identifiers[kind, name] = word
         return self._identifiers[kind, name]
@@ -151,50 +150,39 @@ class _Module:
     def _test(self, condition: Term, bound: set[str]) -> str:
         name, parts = name_of(condition), arguments(condition)
         if name in ("and", "or"):
-            return (
-                f"({f' {name} '.join(self._test(part, bound) for part in parts) or name == 'and'})"
-            )
+            tests = [self._test(part, bound) for part in parts]
+            return f"({f' {name} '.join(tests) or name == 'and'})"
         if name == "not":
             return f"not {self._test(parts[0], bound)}"
         if name == "exists":
             return f"any(True {' '.join(self._loops(parts_of('and', parts[1]), set(bound)))})"
         if name == "=":
             return f"{self._value(parts[0])} == {self._value(parts[1])}"
+        if name == "sortof" and parts[2] == ANY_TYPE:
+            return "True"
         if name == "sortof":
-            return (
-                "True"
-                if parts[2] == ANY_TYPE
-                else f"{self._value(parts[0])} in {self._sort(condition)}"
-            )
+            return f"{self._value(parts[0])} in {self._sort(condition)}"
         return f"{self._atom(condition)} in state.facts"
 
     def _loops(self, conditions: Iterable[Term], bound: set[str]) -> list[str]:
         """Comprehension clauses. Facts bind variables as written, and types bind the rest."""
-        waiting, clauses = list(conditions), []
+        waiting, clauses = list(conditions), list[str]()
         while True:
             ready = [part for part in waiting if bound.issuperset(free_variables(part))]
-            clauses += [
-                f"if {test}" for part in ready if (test := self._test(part, bound)) != "True"
-            ]
+            tests = (self._test(part, bound) for part in ready)
+            clauses += [f"if {test}" for test in tests if test != "True"]
             waiting = [part for part in waiting if part not in ready]
             if not waiting:
-                return (
-                    clauses
-                    if clauses and clauses[0].startswith("for")
-                    else ["for _ in [None]", *clauses]
-                )
-            chosen = min(
-                waiting, key=lambda part: (name_of(part) in KEYWORDS, name_of(part) != "sortof")
-            )
+                has_loop_first = clauses and clauses[0].startswith("for")
+                return clauses if has_loop_first else ["for _ in [None]", *clauses]
+            chosen = min(waiting, key=lambda c: (name_of(c) in KEYWORDS, name_of(c) != "sortof"))
             new = [name for name in free_variables(chosen) if name not in bound]
             if name_of(chosen) == "sortof":
                 clauses.append(f"for {self._value(new[0])} in {self._sort(chosen)}")
                 waiting.remove(chosen)
             else:
                 holes = [term for term in arguments(chosen) if term in new]
-                pattern = [
-                    "None" if term in new else self._value(term) for term in arguments(chosen)
-                ]
+                pattern = ["None" if one in new else self._value(one) for one in arguments(chosen)]
                 source = f"match(state, {name_of(chosen)!r}, {', '.join(pattern)})"
                 clauses.append(f"for [{self._values(holes)[2:]}] in {source}")
                 if len(holes) == len(new):  # else a repeated variable is still to be tested
@@ -203,19 +191,13 @@ class _Module:
 
     def _action(self, operator: Operator) -> str:
         function, bound = self._identifier("a_", operator.name), set(operator.parameters)
-        sorts = [
-            of_type(name, kind) for name, kind in operator.parameters.items() if kind != ANY_TYPE
-        ]
+        sorts = [sort for sort in of_types(operator.parameters) if sort[3] != ANY_TYPE]
         condition = normal_form(("and", *sorts, read_formula(operator.precondition)))
         changed: dict[bool, list[str]] = {False: [], True: []}
         for effect in changes(read_formula(operator.effect)):
             item = self._atom(effect.atom)
-            if effect.parameters or effect.condition != "and":
-                own = [of_type(name, kind) for name, kind in effect.parameters.items()]
-                loops = self._loops(
-                    [*own, *parts_of("and", normal_form(effect.condition))], set(bound)
-                )
-                item = f"*[{item} {' '.join(loops)}]"
+            if effect.is_conditional:
+                item = f"*[{item} {' '.join(self._loops(effect.conjuncts(), set(bound)))}]"
             changed[effect.adds].append(item)
         deleted, added = ", ".join(changed[False]), ", ".join(changed[True])
         return (
@@ -227,35 +209,28 @@ class _Module:
         )
 
     def _check(self, literal: Term) -> str:
-        names, function = (
-            free_variables(literal),
-            self._identifier("holds_", str(len(self._checks) + 1)),
-        )
+        names = free_variables(literal)
+        function = self._identifier("holds_", str(len(self._checks) + 1))
         test = self._test(normal_form(literal), set(names))
         self._checks.append(f"def {function}(state{self._values(names)}):\n    return {test}")
         return f"('htnggp check', {function}, [{self._values(names)[2:]}])"
 
     def _todo(self, schema: Schema) -> Iterator[str]:
-        subject = f"`{schema.name}`"
         if not schema.shape.is_total:
-            raise InputError(
-                f"GTPyhop cannot express the partial order of {subject}", "order its subtasks"
-            )
+            cause = f"GTPyhop cannot express the partial order of `{schema.name}`"
+            raise InputError(cause, "order its subtasks")
         gaps = schema.literals_by_gap("GTPyhop")
         for gap in range(schema.shape.size + 1):
             yield from map(self._check, gaps.get(gap, ()))
             yield from map(self._atom, schema.subtasks[gap : gap + 1])
 
     def _method(self, schema: Schema, task: str) -> str:
-        function = self._identifier(
-            "m_", f"{schema.name}{' of the problem' * (task[0:7] == 'htnggp ')}"
-        )
+        owner = " of the problem" if task.startswith("htnggp ") else ""
+        function = self._identifier("m_", schema.name + owner)
         names, equalities = head_conditions(schema)
-        lines = [
-            f"[{', '.join(self._todo(schema))}]",
-            *self._loops([*equalities, *schema.conditions], set(names)),
-        ]
-        body = "".join(f"        {line}\n" for line in lines)
+        todo = f"[{', '.join(self._todo(schema))}]"
+        loops = self._loops([*equalities, *schema.conditions], set(names))
+        body = "".join(f"        {line}\n" for line in (todo, *loops))
         return (
             f"def {function}(state{self._values(names)}):\n    return one_of(\n{body}    )\n\n\n"
             f"gtpyhop.declare_task_methods({task!r}, declare({schema.name!r}, {function}))"
@@ -268,20 +243,14 @@ class _Module:
             return {name: type_names(kind) for name, kind in names.items()}
 
         tasks = {task.name: task for task in domain.tasks}
-        prelude = _PRELUDE.format(
-            name=domain.name,
-            parents=typed(domain.types),
-            constants=typed(domain._vocabulary().objects),
-        )
+        parents, constants = typed(domain.types), typed(domain._vocabulary().objects)
+        prelude = _PRELUDE.format(name=domain.name, parents=parents, constants=constants)
         parts = [prelude.rstrip(), *map(self._action, domain.operators)]
         for method in domain.methods:
             name = name_of(read_formula(method.task))
             parts.append(self._method(Schema.of(method, tasks.get(name)), name))
-        parts += [
-            f"gtpyhop.declare_task_methods({name!r})"
-            for name in tasks
-            if not any(name_of(read_formula(m.task)) == name for m in domain.methods)
-        ]
+        bare = tasks.keys() - {name_of(read_formula(method.task)) for method in domain.methods}
+        parts += [f"gtpyhop.declare_task_methods({name!r})" for name in tasks if name in bare]
         ending = []
         if with_problem:
             parts.append(self._method(Schema.of(situation.root, None), "htnggp problem"))

@@ -31,10 +31,11 @@ Bits = NDArray[np.int8]
 
 
 class GameEnv(gymnasium.Env[Bits, np.int64]):
-    """An observation has a bit for each of `facts`, and an action is an index into `moves`.
+    """A one-role game as an environment. An action is an index into `moves`.
 
-    The reward is the score over 100, paid when the game ends. A dead end ends it with 0. An illegal
-    action changes nothing and sets `info["illegal"]`. `info["action_mask"]` marks the legal ones.
+    An observation has a bit for each of `facts`. The reward is the score over 100, paid when the
+    game ends. A dead end ends it with 0. An illegal action changes nothing and sets
+    `info["illegal"]`. `info["action_mask"]` marks the legal ones.
     """
 
     metadata: ClassVar[dict[str, Any]] = {"render_modes": ["ansi"], "render_fps": 4}  # type: ignore[misc]

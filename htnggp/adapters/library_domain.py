@@ -57,7 +57,7 @@ from htnggp.worlds.game_world import GameWorld
 def library_domain(
     library: Library, game: Game | None, budget: Budget
 ) -> tuple[Domain, Problem | None]:
-    """Without a game, the library must know only one."""
+    """The domain for the game, and its problem. Without a game, the library must know only one."""
     if game is None:
         entries = contents_of(library).games
         if len(entries) != 1:
@@ -93,18 +93,15 @@ def library_domain(
 
 def _flat(term: Term) -> tuple[Term, ...]:
     if is_variable(term) or not all(isinstance(part, str) for part in arguments(term)):
-        raise InputError(
-            f"an HTN domain cannot express the nested term {format_term(term)}",
-            "flatten it in the rules, and learn again",
-        )
+        cause = f"an HTN domain cannot express the nested term {format_term(term)}"
+        raise InputError(cause, "flatten it in the rules, and learn again")
     return arguments(term)
 
 
 def _shape(formula: Term) -> tuple[Term, tuple[Term, ...]]:
     """The formula with a variable for each of its arguments, and those arguments."""
-    frozen: Values = {
-        name: f" {name}" for name in free_variables(formula)
-    }  # so that they are lifted too
+    # With a space before them, variables are lifted too.
+    frozen: Values = {name: f" {name}" for name in free_variables(formula)}
     pattern, values = lifted(substitute(formula, frozen), numbered("?x"))
     return pattern, tuple(name_of(one).strip() for one in _flat(("task", *values.values())))
 
@@ -114,7 +111,7 @@ def _typed(names: Sequence[str]) -> dict[str, str]:
 
 
 class _Translation:
-    """`atoms` are the kinds of fact and of static relation that have been mentioned."""
+    """Writes one game's entry as a domain. `atoms` are the relations that it has mentioned."""
 
     def __init__(self, entry: Entry, rules: Sequence[Term]) -> None:
         self.atoms: set[Signature] = set()
@@ -155,10 +152,8 @@ class _Translation:
         if name in ("=", "distinct"):
             return formula if name == "=" else ("not", ("=", *_flat(formula)))
         if is_nearer(formula):
-            raise InputError(
-                "an HTN domain cannot express `nearer`, by which these methods find their way",
-                "use the library with `htnggp solve --library`",
-            )
+            cause = "an HTN domain cannot express `nearer`, by which these methods find their way"
+            raise InputError(cause, "use the library with `htnggp solve --library`")
         if signature(formula) == (GOAL_LITERAL, 1):
             pattern, given = _shape(parts[0])
             return compound(self._name("atom", pattern, f"goal-{words_of(pattern)}"), *given)
@@ -172,9 +167,8 @@ class _Translation:
 
     def _view(self, atom: Term, within: Sequence[Term]) -> Term:
         if signature(atom) in (LEGAL, *map(signature, within)):
-            raise InputError(
-                f"an HTN domain cannot express `{name_of(atom)}`, which is recursive or about moves"
-            )
+            what = f"`{name_of(atom)}`, which is recursive or about moves"
+            raise InputError(f"an HTN domain cannot express {what}")
         cases = []
         for rule in self._rules[signature(atom)]:
             head, *body = arguments(substitute(rule, self._apart(rule)))
@@ -233,9 +227,8 @@ class _Translation:
         move = as_move(task)
         if signature(task) in (ACHIEVE, (WIN, 0)) or signature(move) not in self._moves:
             return self._task(task)
-        action = compound(
-            self._name("task", ("move", signature(move)), name_of(move)), *_flat(move)
-        )
+        name = self._name("task", ("move", signature(move)), name_of(move))
+        action = compound(name, *_flat(move))
         if set(bound).issuperset(variables(move)):
             return action
         name = self._name("task", len(self._choices), f"some-{name_of(move)}")
@@ -269,9 +262,8 @@ class _Translation:
         checks = []
         for done, literal in dict.fromkeys(_checkpoints(schema)):
             if done:
-                checks.append(
-                    After(nodes=(done - 1,), literal=format_term(self.condition(literal)))
-                )
+                text = format_term(self.condition(literal))
+                checks.append(After(nodes=(done - 1,), literal=text))
             else:
                 conditions.append(literal)
         precondition = self.condition(join("and", dict.fromkeys(conditions)))

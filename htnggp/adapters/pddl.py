@@ -40,7 +40,7 @@ _KEYWORDS = (
 
 
 class PddlExport:
-    """`domain` and `problem` are the two files. `move` turns a step of a PDDL plan into a move."""
+    """Writes the two files, `domain` and `problem`. `move` reads a step of their plan."""
 
     def __init__(self, engine: Engine, name: str, operators: Sequence[LearnedOperator]) -> None:
         self._engine = engine
@@ -58,10 +58,8 @@ class PddlExport:
         actions = [self._action(own, schema) for own, schema in self._actions.items()]
         best = best_goal_value(engine.rulebook.domains) or str(TOP_SCORE)
         goal = self._formula(("and", TERMINAL[0], ("goal", engine.rulebook.roles[0], best)))
-        facts = [
-            self._formula(("true", fact))
-            for fact in sorted(engine.prover.initial(), key=format_term)
-        ]
+        start = sorted(engine.prover.initial(), key=format_term)
+        facts = [self._formula(("true", fact)) for fact in start]
         derived = self._close(facts)
         predicates = [
             f"({' '.join([own, *(f'?x{n}' for n in range(kind[1]))])})"
@@ -69,36 +67,24 @@ class PddlExport:
         ]
         constants = [own for (kind, _), own in self._names.items() if kind == "object"]
         title = self._name("domain", name.rpartition("/")[2].partition(".")[0])
-        self.domain = _section(
-            f"define (domain {title})",
-            [
-                "(:requirements :adl :derived-predicates)",
-                f"(:constants {' '.join(constants)})",
-                _section(":predicates", predicates, 4),
-                *derived,
-                *actions,
-            ],
-        )
-        self.problem = _section(
-            f"define (problem {title}-level)",
-            [f"(:domain {title})", _section(":init", facts, 4), f"(:goal {goal})"],
-        )
+        declarations = [
+            "(:requirements :adl :derived-predicates)",
+            f"(:constants {' '.join(constants)})",
+            _section(":predicates", predicates, 4),
+        ]
+        self.domain = _section(f"define (domain {title})", [*declarations, *derived, *actions])
+        level = [f"(:domain {title})", _section(":init", facts, 4), f"(:goal {goal})"]
+        self.problem = _section(f"define (problem {title}-level)", level)
 
     def move(self, step: str) -> str:
         action, *values = step.strip().strip("()").lower().split()
-        symbols = {
-            own: str(symbol) for (kind, symbol), own in self._names.items() if kind == "object"
-        }
+        symbols = {own: str(key) for (kind, key), own in self._names.items() if kind == "object"}
         schema = self._actions[action]
-        return format_term(
-            substitute(
-                schema.move,
-                dict(zip(schema.parameters, map(symbols.__getitem__, values), strict=True)),
-            )
-        )
+        binding = dict(zip(schema.parameters, map(symbols.__getitem__, values), strict=True))
+        return format_term(substitute(schema.move, binding))
 
     def _name(self, kind: str, key: object, text: str | None = None) -> str:
-        """A name that PDDL allows, and that no other thing has."""
+        """A name that PDDL allows, and that is not yet taken."""
         if (kind, key) not in self._names:
             word = re.sub("[^a-z0-9_-]", "_", (text or str(key)).lower())
             word = word if word[:1].isalpha() else f"n{word}"
@@ -110,10 +96,8 @@ class PddlExport:
 
     def _term(self, term: Term) -> str:
         if not isinstance(term, str):
-            raise InputError(
-                f"PDDL cannot express the nested term {format_term(term)}",
-                "flatten it in the rules",
-            )
+            cause = f"PDDL cannot express the nested term {format_term(term)}"
+            raise InputError(cause, "flatten it in the rules")
         if is_variable(term):
             return "?" + self._name("variable", term, term[1:])
         return self._name("object", term)
@@ -138,16 +122,12 @@ class PddlExport:
         return f"({f'{self._predicates[key]} {self._terms(arguments(atom))}'.strip()})"
 
     def _effect(self, effect: Effect, parameters: Sequence[str]) -> str:
-        text = self._formula(
-            ("true", effect.fact) if effect.adds else ("not", ("true", effect.fact))
-        )
+        literal = ("true", effect.fact)
+        text = self._formula(literal if effect.adds else ("not", literal))
         if effect.conditions:
             text = f"(when {self._formula(join('and', effect.conditions))} {text})"
-        own = [
-            name
-            for name in free_variables(("fact", effect.fact), *effect.conditions)
-            if name not in parameters
-        ]
+        free = free_variables(literal, *effect.conditions)
+        own = [name for name in free if name not in parameters]
         return f"(forall ({self._terms(own)}) {text})" if own else text
 
     def _action(self, name: str, schema: ActionSchema) -> str:
@@ -155,21 +135,17 @@ class PddlExport:
         for event in self._events:
             for fact, adds, conditions in event.effects:
                 effect = Effect(fact, adds, (*event.precondition, *conditions))
-                apart: dict[str, Term] = {
-                    own: f"?event-{own[1:]}" for own in variables(fact, *effect.conditions)
-                }
+                names = variables(fact, *effect.conditions)
+                apart: dict[str, Term] = {own: f"?event-{own[1:]}" for own in names}
                 effects.append(self._effect(effect.bound(apart), ()))
         precondition = self._formula(("and", ("not", TERMINAL[0]), *schema.precondition))
-        return _section(
-            f":action {name}",
-            [
-                f"; the move {format_term(schema.move)}",
-                f":parameters ({self._terms(schema.parameters)})",
-                f":precondition {precondition}",
-                f":effect {_section('and', effects, 6)}",
-            ],
-            4,
-        )
+        fields = [
+            f"; the move {format_term(schema.move)}",
+            f":parameters ({self._terms(schema.parameters)})",
+            f":precondition {precondition}",
+            f":effect {_section('and', effects, 6)}",
+        ]
+        return _section(f":action {name}", fields, 4)
 
     def _close(self, facts: list[str]) -> list[str]:
         """Define each cited relation: a static one by more `facts`, a view by its rules."""
@@ -186,13 +162,10 @@ class PddlExport:
                     facts += [self._formula(compound(name, *row)) for row in rows]
                     continue
                 if (name, arity) == LEGAL:
-                    raise InputError(
-                        "PDDL cannot express an end or a score that depends on `legal`"
-                    )
-                cases = [_case(head, clause) for clause in dependencies.clauses[name, arity]]
-                derived += [
-                    f"(:derived {self._formula(head)} {self._formula(case)})" for case in cases
-                ]
+                    cause = "PDDL cannot express an end or a score that depends on `legal`"
+                    raise InputError(cause)
+                for case in (_case(head, clause) for clause in dependencies.clauses[name, arity]):
+                    derived.append(f"(:derived {self._formula(head)} {self._formula(case)})")
         return derived
 
 
@@ -200,10 +173,8 @@ def _case(head: Term, clause: Clause) -> Term:
     unifier = unify(clause.head, head) or {}
     fits = [("=", name, unifier[name]) for name in variables(head) if name in unifier]
     own = {name: value for name, value in unifier.items() if name not in variables(head)}
-    return existential(
-        [*fits, *(substitute(literal, own) for literal in clause.atoms + clause.tests)],
-        variables(head),
-    )
+    body = [substitute(literal, own) for literal in clause.atoms + clause.tests]
+    return existential([*fits, *body], variables(head))
 
 
 def _section(title: str, lines: Sequence[str], indent: int = 2) -> str:

@@ -19,7 +19,7 @@ __all__ = ["Domain", "Goal", "State"]
 
 
 class State:
-    """A name, and whatever variables are set on it."""
+    """A state of the world: a name, and whatever variables are set on it."""
 
     def __init__(self, name: str, **variables: Any) -> None:
         self.__name__ = name
@@ -27,7 +27,7 @@ class State:
 
 
 class Goal(State):
-    """Like a state; methods take it as an argument."""
+    """What must become true, written as a state is. Methods take it as an argument."""
 
 
 class Domain:
@@ -92,10 +92,7 @@ class Domain:
     def pyhop(
         self, state: Any, tasks: Sequence[Any], verbose: int = 0
     ) -> list[Any] | Literal[False]:
-        """The classic call: a list of actions, or False.
-
-        It prints nothing, whatever `verbose` is.
-        """
+        """The classic call: a list of actions, or False. It prints nothing, even if `verbose`."""
         found = self.plan(state, tasks)
         if found._met_limit:
             raise LimitError(found.reason)

@@ -1,4 +1,4 @@
-"""Mutable Python values as things that can be table keys and names in a tree."""
+"""Mutable Python values as keys of a table, and as names in a tree."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from htnggp.cli.library_commands import (
     level_range,
     read_library,
 )
-from htnggp.cli.terminal import BAD_INPUT, INTERRUPTED, NOT_DONE, Run, print_json, running
+from htnggp.cli.terminal import BAD_INPUT, NOT_DONE, Run, print_json, running
 from htnggp.cli.transfer_commands import ALL_TYPES, Controls, FirstSeed, Processes, Seeds, Types
 
 if TYPE_CHECKING:
@@ -125,7 +125,6 @@ def _finish(outcome: "Outcome", run: Run, as_json: bool, library: str | None = N
         print_json(batch_report.report_data(outcome, library))
     else:
         print(batch_report.report_text(outcome, library))
-    if run.interrupted.is_set():
-        raise Exit(INTERRUPTED)
+    run.exit_if_interrupted()
     if not batch_report.is_success(outcome):
         raise Exit(BAD_INPUT if batch_report.is_all_invalid(outcome) else NOT_DONE)

@@ -1,7 +1,4 @@
-"""The commands for hand-written domains, and `convert`.
-
-Each imports what it needs, to start fast.
-"""
+"""The commands for hand-written domains, and `convert`. Each imports what it needs."""
 
 import sys
 from enum import StrEnum
@@ -96,9 +93,7 @@ def convert(
         pair = "a domain and at most one problem, or a library and at most one game"
         raise htnggp.InputError(f"--to {to} takes {'one game' if is_game else pair}")
     path = None if output in (None, "-") else Path(str(output))
-    beside = (
-        str(path.with_name(f"{path.stem}-problem{path.suffix}")) if path and path.name else None
-    )
+    beside = str(path.with_stem(f"{path.stem}-problem")) if path and path.name else None
     check_writable(output, inputs)
     with running(time, None, None) as run:
         if is_game:

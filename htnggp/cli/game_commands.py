@@ -9,7 +9,6 @@ import htnggp
 from htnggp.cli import options
 from htnggp.cli.terminal import (
     BAD_INPUT,
-    INTERRUPTED,
     diagnostic_json,
     print_json,
     running,
@@ -65,10 +64,9 @@ def _check_domain(name: str, problem: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"valid": True, "roles": [], "errors": [], "warnings": []})
         return
-    sizes = (
-        f"{counted(len(domain.operators), 'action')} and {counted(len(domain.methods), 'method')}"
-    )
-    say(f"{domain.name} is valid, with {sizes}{'' if problem is None else '; the problem fits it'}")
+    sizes = counted(len(domain.operators), "action"), counted(len(domain.methods), "method")
+    fit = "" if problem is None else "; the problem fits it"
+    say(f"{domain.name} is valid, with {' and '.join(sizes)}{fit}")
 
 
 def query(
@@ -118,8 +116,7 @@ def analyze(
 
         analysis = analyze_within(run.budget, htnggp.load(game, level), seed)
     say(analysis.to_json().rstrip() if as_json else analysis_text(analysis))
-    if run.interrupted.is_set():
-        raise Exit(INTERRUPTED)
+    run.exit_if_interrupted()
 
 
 def simulate(
@@ -156,5 +153,4 @@ def simulate(
             say(f"dead ends, where a role had no move: {result.dead_ends:,}")
         if result.unfinished:
             say(f"cut off before their end: {result.unfinished:,}")
-    if run.interrupted.is_set():
-        raise Exit(INTERRUPTED)
+    run.exit_if_interrupted()

@@ -10,7 +10,7 @@ from typer import Exit, Option
 import htnggp
 from htnggp.budget import CANCELLED, Budget, Progress
 from htnggp.cli import options
-from htnggp.cli.terminal import INTERRUPTED, NOT_DONE, emit, note, running, say
+from htnggp.cli.terminal import NOT_DONE, emit, note, running, say
 from htnggp.errors import InputError, LimitError
 from htnggp.files import check_apart, check_writable
 
@@ -18,6 +18,7 @@ _STRATEGIES = (
     "default, uct, heuristic, guided, cutoff, planner, q-learning, q-learning:FILE, random, "
     "first-legal"
 )
+_HEADINGS = ("player", "mean score", "95% interval", "wins", "draws", "losses", "late", "illegal")
 _SECONDS_TO_THINK, _SECONDS_TO_LOAD = 1.0, 30.0
 
 MoveStates = Annotated[
@@ -72,9 +73,8 @@ def play(
     def clock(moves: int | None) -> Budget:
         if moves is None:
             return Budget(_SECONDS_TO_LOAD, None, memory, None, announce)
-        return Budget(
-            seconds and seconds * moves, states and states * moves, memory, None, announce
-        )
+        limits = seconds and seconds * moves, states and states * moves
+        return Budget(*limits, memory, None, announce)
 
     if not InteractiveGame(
         rules, _names(players) if players else own, clock, seed, input, say
@@ -108,7 +108,7 @@ def match(
     as_json: options.AsJson = False,
 ) -> None:
     """Let programs play each other, taking each seat in turn."""
-    from htnggp.views.tables import table_text
+    from htnggp.views.words import table_text
 
     tables = [name.partition("q-learning:")[2] for name in _names(players)]
     check_apart(output, tables)
@@ -136,9 +136,7 @@ def match(
     unready = Counter((one.player, one.detail) for one in faults if one.kind == "not ready")
     for (place, detail), count in unready.items():
         _log(f"warning: in {count} of the games, {record.players[place]} {detail}")
-    rows: list[tuple[object, ...]] = [
-        ("player", "mean score", "95% interval", "wins", "draws", "losses", "late", "illegal")
-    ]
+    rows: list[tuple[object, ...]] = [_HEADINGS]
     for one in record.results:
         interval = f"{one.interval[0]:.1f} to {one.interval[1]:.1f}"
         counts = one.wins, one.draws, one.losses, one.late, one.illegal
@@ -146,8 +144,7 @@ def match(
     say(record.to_json().rstrip() if as_json or output == "-" else table_text(rows))
     if output not in (None, "-"):
         emit(record.to_json(), output)
-    if run.interrupted.is_set():
-        raise Exit(INTERRUPTED)
+    run.exit_if_interrupted()
 
 
 def serve(

@@ -78,6 +78,10 @@ class Run:
             line = f"{progress.activity}: {states}{progress.seconds:.0f} s{best}"
             self._status.update(Text(printable(line)))
 
+    def exit_if_interrupted(self) -> None:
+        if self.interrupted.is_set():
+            raise Exit(INTERRUPTED)
+
     def end_progress(self) -> None:
         self._is_over = True
         if self._status is not None:
@@ -86,7 +90,7 @@ class Run:
 
 @contextmanager
 def running(time: float | None, states: int | None, memory: int | None) -> Iterator[Run]:
-    """A first Ctrl-C cancels the work, so that its best result is printed. A second one quits."""
+    """Give a command its `Run`. One Ctrl-C cancels the work, but prints its best; two quit."""
     run = Run(time, states, memory)
 
     def interrupt(*_: object) -> None:
@@ -138,7 +142,6 @@ def deliver(plan: Plan, text: str, output: str | None, run: Run) -> None:
         raise Exit(BAD_INPUT) from error
     finally:
         emit(printable(text), None)
-    if run.interrupted.is_set():
-        raise Exit(INTERRUPTED)
+    run.exit_if_interrupted()
     if plan.status != "solved":
         raise Exit(NOT_DONE)

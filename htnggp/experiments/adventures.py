@@ -23,7 +23,7 @@ _JUNK = ("bone", "boot", "cup", "feather", "leaf", "pebble", "rag", "shell", "sp
 
 @dataclass(frozen=True)
 class Use:
-    """An action that uses up `inputs` and needs `tools`. `what` names the thing made or cleared."""
+    """An action that uses up `inputs` and needs `tools`. It makes or clears `what`."""
 
     action: str
     inputs: tuple[str, ...]
@@ -34,7 +34,7 @@ class Use:
 
 @dataclass(frozen=True)
 class Gate:
-    """A river kills, a door blocks, snakes bite, and a sentry kills whoever enters its column."""
+    """A barrier. A river kills, a door blocks, snakes bite, and a sentry kills in its column."""
 
     kind: Literal["water", "door", "snake", "sentry"]
     items: tuple[str, ...]  # which lie somewhere before it
@@ -43,7 +43,7 @@ class Gate:
 
 @dataclass(frozen=True)
 class Adventure:
-    """The exit counts only with the `prize`, if there is one."""
+    """The gates on the way to the exit, which counts only with the `prize`, if there is one."""
 
     gates: tuple[Gate, ...]
     prize: str | None = None
@@ -54,7 +54,7 @@ class Adventure:
 
 @dataclass
 class Level:
-    """`things` are the water, doors and snakes. Each sentry paces down its column, and wraps."""
+    """One layout. `obstacles` are water, doors and snakes. A sentry paces its column, and wraps."""
 
     uses: list[Use]
     prize: str | None
@@ -63,7 +63,7 @@ class Level:
     exit: Square = (0, 0)
     floor: set[Square] = field(default_factory=set)
     items: dict[Square, str] = field(default_factory=dict)
-    things: dict[Square, str] = field(default_factory=dict)
+    obstacles: dict[Square, str] = field(default_factory=dict)
     sentries: list[Square] = field(default_factory=list)
 
     @property
@@ -90,6 +90,8 @@ _PIT = Gate(
 )
 _SENTRY = Gate("sentry", ("bullet",), (_SHOOT,))
 _FIRST_SENTRY = replace(_SENTRY, items=("bullet", "rifle"))
+_WITH_ROPE = (_BUILD, replace(_LAY, tools=("rope",)))
+_WITHOUT_HAMMER = (replace(_BUILD, tools=()), _LAY)
 _LOAD = (Use("load", ("powder",), "make", "bullet"), _SHOOT)
 
 ADVENTURES = {
@@ -97,18 +99,8 @@ ADVENTURES = {
     "wargame": Adventure((_FIRST_SENTRY, _SENTRY)),
     "micro-rogue": Adventure((_DOOR, _PIT), "amulet"),
     # With a step more, or a step less.
-    "escape-with-rope": Adventure(
-        (
-            Gate(
-                "water",
-                (*_RIVER.items, "rope"),
-                (_BUILD, replace(_LAY, tools=("rope",))),
-            ),
-        )
-    ),
-    "escape-without-hammer": Adventure(
-        (Gate("water", _RIVER.items[:-1], (replace(_BUILD, tools=()), _LAY)),)
-    ),
+    "escape-with-rope": Adventure((Gate("water", (*_RIVER.items, "rope"), _WITH_ROPE),)),
+    "escape-without-hammer": Adventure((Gate("water", _RIVER.items[:-1], _WITHOUT_HAMMER),)),
     "wargame-with-loading": Adventure(
         (Gate("sentry", ("powder", "rifle"), _LOAD), Gate("sentry", ("powder",), _LOAD))
     ),
@@ -143,7 +135,7 @@ def generate(adventure: Adventure, seed: int) -> Level:
         if gate.kind == "sentry":
             level.sentries.append((level.width, row))
         else:
-            level.things.update(dict.fromkeys(squares, gate.kind))
+            level.obstacles.update(dict.fromkeys(squares, gate.kind))
         room = columns(_LATER_ROOM)
         level.floor.update(squares, room)
         free += room

@@ -28,7 +28,7 @@ _MOST_OF_A_KIND = 3
 
 
 def facts(form: str, rows: Iterable[tuple[object, ...]]) -> str:
-    """In order, some to a line."""
+    """A fact for each row, in order, four to a line."""
     written = [form.format(*row) for row in sorted(rows)]
     return "\n".join(" ".join(written[n : n + 4]) for n in range(0, len(written), 4))
 
@@ -37,19 +37,24 @@ def counting(relation: str, last: int, first: int = 0) -> str:
     return facts(f"({relation} {{}} {{}})", ((n, n + 1) for n in range(first, last)))
 
 
+def _sums(relation: str, most: int) -> str:
+    rows = ((a, b, a + b) for b in (1, 2) for a in range(most - b + 1))
+    return facts(f"({relation} {{}} {{}} {{}})", rows)
+
+
 def _pacing() -> Iterator[tuple[int, int]]:
     return ((row, row % HEIGHT + 1) for row in range(1, HEIGHT + 1))
 
 
 def _has(level: Level, *kinds: str) -> bool:
-    return not set(kinds).isdisjoint(level.things.values())
+    return not set(kinds).isdisjoint(level.obstacles.values())
 
 
 def objects(level: Level) -> str:
     numbers: Counter[str] = Counter()
     named: list[tuple[str, str, int, int]] = []
     sentries = dict.fromkeys(level.sentries, "sentry")
-    for (x, y), kind in sorted({**level.items, **level.things, **sentries}.items()):
+    for (x, y), kind in sorted({**level.items, **level.obstacles, **sentries}.items()):
         numbers[kind] += 1
         named.append((f"{kind}{numbers[kind]}", kind, x, y))
     kinds = [(name, kind) for name, kind, _, _ in named]
@@ -84,12 +89,10 @@ def objects(level: Level) -> str:
         else:
             yield f"(<= {'healed' if use.effect == 'heal' else 'hurt'} {does})"
 
+    places = [("hero", *level.hero), *((name, x, y) for name, _, x, y in named)]
     parts = [
         "(role hero)",
-        facts(
-            "(init (location {} {} {}))",
-            [("hero", *level.hero), *((n, x, y) for n, _, x, y in named)],
-        ),
+        facts("(init (location {} {} {}))", places),
         facts("(kind {} {})", kinds),
         facts("(portable {})", zip(set(level.items.values()))),
         facts("(floor {} {})", level.floor),
@@ -163,21 +166,16 @@ def stocks(level: Level) -> str:
             "harm": f"(<= (pays life 1) {does})",
         }[use.effect]
 
-    amounts = range(MOST_HEALTH + 1)
+    cells = level.items | level.obstacles
     walls = {(x, y) for x in range(1, level.width + 1) for y in range(1, HEIGHT + 1)} - level.floor
     parts = [
         "(role player)",
         facts("(init (at {} {}))", [level.hero]),
-        facts(
-            "(init (cell {} {} {}))",
-            ((*at, k) for at, k in {**level.items, **level.things}.items()),
-        ),
+        facts("(init (cell {} {} {}))", ((*at, kind) for at, kind in cells.items())),
         facts("(init (stock {} 0))", zip(level.kinds)),
         facts("(loot {})", zip(set(level.items.values()))),
         facts("(wall {} {})", [(0, 0), *walls]),
-        facts(
-            "(sum {} {} {})", ((a, b, a + b) for a in amounts for b in (1, 2) if a + b in amounts)
-        ),
+        _sums("sum", MOST_HEALTH),
         counting("across", level.width, 1),
         counting("down", HEIGHT, 1),
         counting("later", MOVES),
@@ -285,11 +283,9 @@ def rooms(level: Level) -> str:
         "(role you)",
         f"(init (in {room(level.hero)}))",
         facts("(init ({}-in {}))", ((kind, room(at)) for at, kind in level.items.items())),
-        facts("({} {})", ((kind, room(at)) for at, kind in level.things.items())),
+        facts("({} {})", ((kind, room(at)) for at, kind in level.obstacles.items())),
         facts("(path {} {})", paths),
-        facts(
-            "(plus {} {} {})", ((a, b, a + b) for a in counts for b in (1, 2) if a + b in counts)
-        ),
+        _sums("plus", _MOST_OF_A_KIND),
         facts("(at-least {} {})", ((a, b) for a in counts for b in (1, 2) if a >= b)),
         facts("(tick t{} t{})", ((n, n + 1) for n in range(MOVES))),
         f"""(init (clock t0))

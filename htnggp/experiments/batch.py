@@ -22,10 +22,7 @@ from htnggp.learning.library import Contents, Library, contents_of, merge_into
 
 
 class Outcome(NamedTuple):
-    """`rows` are in the order of the tasks, without plans and experiences.
-
-    `resumed` counts those that an earlier run made.
-    """
+    """A batch's rows, in the order of its tasks, without plans. An earlier run made `resumed`."""
 
     rows: list[Row]
     tasks: int
@@ -44,7 +41,7 @@ def run_batch(
     reads: Library | None = None,
     fills: str | None = None,
 ) -> Outcome:
-    """The tasks are given the library that the batch `reads`, or the one that it `fills`."""
+    """Run the tasks. They are given the library that the batch `reads`, or that it `fills`."""
     if output and fills and os.path.realpath(output) == os.path.realpath(fills):
         raise InputError(f"{output} cannot hold both the rows and the library", "name two files")
     distinct: dict[str, Task] = {}

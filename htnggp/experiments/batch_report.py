@@ -11,8 +11,7 @@ from htnggp.experiments.batch import Outcome
 from htnggp.experiments.batch_rows import Row
 from htnggp.experiments.scenarios import Scenario
 from htnggp.experiments.transfer import Result
-from htnggp.views.tables import table_text
-from htnggp.views.words import counted, printable
+from htnggp.views.words import counted, printable, table_text
 
 _HEADINGS = ("game", "level", "seed", "status", "score", "moves", "states", "seconds")
 
@@ -26,7 +25,7 @@ def is_all_invalid(outcome: Outcome) -> bool:
 
 
 def faults_of(outcome: Outcome) -> list[str]:
-    """A bad level is reported once, however many seeds met it."""
+    """A line for each fault. A bad level is reported once, however many seeds met it."""
     faults = (
         row.reason
         if row.status == "invalid"

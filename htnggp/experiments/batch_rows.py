@@ -23,7 +23,7 @@ _OPENING = b'{"format": "htnggp-batch"'
 
 
 class Row(Stored):
-    """`task` identifies the inputs and the settings. `length` counts the moves.
+    """One task's result. `task` identifies the inputs and the settings, and `length` counts moves.
 
     The status `invalid` is for bad input, and `failed` for a task that crashed.
     """

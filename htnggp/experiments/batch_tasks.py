@@ -25,7 +25,7 @@ _HASH_DIGITS = 20
 
 
 class Task(NamedTuple):
-    """`work` fills the blank `row` in. It is given the library, if the batch has one."""
+    """One piece of a batch. `work` fills the blank `row` in, given the library if there is one."""
 
     row: Row
     work: Callable[[Row, Contents | None], Row]
@@ -40,7 +40,7 @@ class Limits(NamedTuple):
         return Budget(*self, on_progress=_announce)
 
     def settings(self) -> dict[str, Any]:
-        """With the defaults filled in, so that to spell one out makes no new task."""
+        """The limits with their defaults filled in, so that to spell one out makes no new task."""
         budget = self.budget()
         time = None if budget.time == inf else float(budget.time)
         return {"time": time, "states": self.states, "memory": budget.bytes // 2**20}
@@ -66,17 +66,17 @@ def solve_tasks(
 
 
 def learn_tasks(selection: Selection, limits: Limits) -> list[Task]:
-    """The library is no part of what identifies them, since they change it."""
+    """A task for each level and seed. The library, which they change, does not identify them."""
     return list(_level_tasks("learn", selection, limits.settings(), partial(_learn, limits)))
 
 
-def transfer_tasks(trials: Sequence[transfer.Task]) -> list[Task]:
+def transfer_tasks(runs: Sequence[transfer.Task]) -> list[Task]:
     tasks = []
-    for trial in trials:
-        (kind, sources, target), seed, has_controls = trial
+    for run in runs:
+        (kind, sources, target), seed, has_controls = run
         settings = {"type": kind, "sources": list(sources), "controls": has_controls}
         row = _blank("transfer", target, None, target, seed, settings)
-        tasks.append(Task(row, partial(_measure, trial)))
+        tasks.append(Task(row, partial(_measure, run)))
     return tasks
 
 
@@ -113,7 +113,7 @@ def _hash(value: object) -> str:
 
 
 def perform(task: Task, library: Contents | None) -> Row:
-    """Runs in a worker."""
+    """Do a task, in a worker. Bad input becomes the row's status."""
     try:
         return task.work(task.row, library)
     except InputError as fault:
@@ -133,9 +133,8 @@ def _solve(
     limits: Limits, flat: bool, search: bool, level: LevelText, row: Row, known: Contents | None
 ) -> Row:
     budget, library = limits.budget(), library_with(known) if known else None
-    plan = solve_within(
-        budget, level.load(), seed=row.seed, flat=flat, library=library, search=search
-    )
+    game = level.load()
+    plan = solve_within(budget, game, seed=row.seed, flat=flat, library=library, search=search)
     return row.having(
         status=plan.status,
         reason=plan.reason,
@@ -162,5 +161,5 @@ def _learn(limits: Limits, level: LevelText, row: Row, known: Contents | None) -
     )
 
 
-def _measure(trial: transfer.Task, row: Row, _: Contents | None) -> Row:
-    return row.having(status="measured", runs=transfer.measure(trial).runs)
+def _measure(run: transfer.Task, row: Row, _: Contents | None) -> Row:
+    return row.having(status="measured", runs=transfer.measure(run).runs)

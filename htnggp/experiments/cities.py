@@ -14,7 +14,7 @@ _TILES = 24
 
 @dataclass(frozen=True)
 class City:
-    """`rich` tiles are always there. With a `ledger`, the income is summed anew on each turn."""
+    """A kind of city. It always has the `rich` tiles; a `ledger` sums the income anew each turn."""
 
     rich: tuple[str, ...]
     workers: int = 5
@@ -30,7 +30,7 @@ CITIES = {
 
 
 def city_rules(city: City, seed: int) -> str:
-    """The full score needs the most food that can be gathered. Four fifths of it score half."""
+    """The rules of one city. The most food that can be had wins; four fifths score half."""
     chance = Random(seed)
     land = [*city.rich, *["plains"] * chance.randint(2, 3)]
     land += chance.choices(["forest", "desert"], k=_TILES - len(land))

@@ -74,10 +74,8 @@ class _Cluster:
             if isinstance(error, CancelledError | OSError) or self._client.status != "running":
                 raise LimitError(_LOST) from error
             cause = str(error).strip().partition("\n")[0]
-            raise InputError(
-                f"the cluster cannot run a task: {cause}",
-                "install the same htnggp for the scheduler and for each worker",
-            ) from error
+            cure = "install the same htnggp for the scheduler and for each worker"
+            raise InputError(f"the cluster cannot run a task: {cause}", cure) from error
 
 
 @contextmanager

@@ -10,17 +10,14 @@ from htnggp.logic.terms import Term, format_term, map_symbols, signature, variab
 
 
 def disguise(text: str, seed: int = 0, names: dict[str, str] | None = None) -> str:
-    """Numbers that may be scores keep their names, and roles their order. `names` gets the rest."""
+    """Rename and shuffle a sheet, but for scores and the order of roles. `names` gets the names."""
     chance = random.Random(seed)
     names = {} if names is None else names
     rulebook = Rulebook(read_sheet(Source.of("sheet", text)))
     rules = rulebook.sheet.rules
     scores: set[Term] = {value for value, _ in rulebook.domains.values((True, GOAL, 1))}
-    scores.update(
-        rule.head[2]
-        for rule in rules
-        if signature(rule.head) == GOAL and not variables(rule.head[2])
-    )
+    goals = (rule.head for rule in rules if signature(rule.head) == GOAL)
+    scores.update(goal[2] for goal in goals if not variables(goal[2]))
 
     def rename(symbol: str) -> str:
         if symbol in KEYWORDS or symbol in scores:

@@ -14,7 +14,7 @@ from htnggp.model.stored import read_json
 
 
 def bundled_files() -> dict[str, Path]:
-    """By their names, such as `logistics`, `logistics/cold-chain` and `blocks.library`."""
+    """The bundled files by name, such as `logistics/cold-chain` and `blocks.library`."""
     folder = bundled_folder("domains")
     return {
         path.relative_to(folder).with_suffix("").as_posix().removesuffix("/domain"): path
@@ -69,8 +69,6 @@ def domain_from(source: Source) -> Domain:
 def load_problem(problem: FilePath, domain: Domain) -> Problem:
     """Read one of the domain's problems in JSON or HDDL, from a path or by a bundled name."""
     source = stored_source(problem, "problem")
-    return (
-        Problem._from_source(source)
-        if _is_json(source)
-        else hddl_reader.read_problem(source, domain)
-    )
+    if _is_json(source):
+        return Problem._from_source(source)
+    return hddl_reader.read_problem(source, domain)

@@ -14,8 +14,8 @@ from htnggp.formats.hddl_terms import TermReader, keyword_of
 from htnggp.logic.clauses import join
 from htnggp.logic.expressions import Expression, read_expressions
 from htnggp.logic.formulas import (
+    either_type,
     free_variables,
-    type_names,
 )
 from htnggp.logic.terms import Term, format_term, name_of, parse_term, variables
 from htnggp.model.domain import Domain, Problem
@@ -60,9 +60,8 @@ class _Reader(TermReader):
             if len(self._group(item)) == 2 and not item.parts[1].word:
                 label, item = item.parts
                 if labels.setdefault(label.word.lower(), len(subtasks)) != len(subtasks):
-                    raise self._error(
-                        label, f"two subtasks are labelled `{label.word}`", "rename one"
-                    )
+                    cause = f"two subtasks are labelled `{label.word}`"
+                    raise self._error(label, cause, "rename one")
             subtasks.append(self._atom("task", item))
         if ":ordering" in fields and ":order" in fields:
             raise self._error(fields[":order"], "a second list of orderings", "keep one")
@@ -73,9 +72,8 @@ class _Reader(TermReader):
                 raise self._error(item, "this is not an ordering", "write `(< first second)`")
             for label in pair:
                 if label.word.lower() not in labels:
-                    raise self._error(
-                        label, f"no subtask is labelled `{label.word}`", "use a subtask's label"
-                    )
+                    cause = f"no subtask is labelled `{label.word}`"
+                    raise self._error(label, cause, "use a subtask's label")
             before, after = (labels[label.word.lower()] for label in pair)
             orderings.append(Precedence(before=before, after=after))
         return subtasks, orderings, bool(keys) and _SUBTASKS[keys[0]]
@@ -87,47 +85,36 @@ class _Reader(TermReader):
             raise self._error(whole, "this is in the language of SHOP, which is not read", cure)
         header = whole.parts[1] if keyword_of(whole) == "define" and whole.parts[1:] else whole
         if keyword_of(header) != kind or len(header.parts) != 2:
-            is_other = keyword_of(header) in ("domain", "problem") and keyword_of(header) != kind
-            cure = (
-                "give the domain first, then the problem"
-                if is_other
-                else f"begin with `(define ({kind} NAME)`"
-            )
+            cure = f"begin with `(define ({kind} NAME)`"
+            if keyword_of(header) in {"domain", "problem"} - {kind}:
+                cure = "give the domain first, then the problem"
             raise self._error(header, f"this is not an HDDL {kind}", cure)
         if others:
-            raise self._error(
-                others[0], "text after the end of `define`", "a `)` closes it too early"
-            )
+            cure = "a `)` closes it too early"
+            raise self._error(others[0], "text after the end of `define`", cure)
         return whole, self._name(kind, header.parts[1]), list(whole.parts[2:])
 
     def domain(self) -> Domain:
         whole, name, sections = self._definition("domain")
-        lists: dict[str, Any] = {
-            "predicates": [],
-            "tasks": [],
-            "operators": [],
-            "methods": [],
-        }
+        lists: dict[str, Any] = {"predicates": [], "tasks": [], "operators": [], "methods": []}
         names: dict[str, list[Expression]] = {":types": [], ":constants": [], ":requirements": []}
         # Methods come last, so that names get the spelling of their declarations.
         for section in sorted(sections, key=lambda section: keyword_of(section) == ":method"):
             keyword, parts = keyword_of(section), self._group(section)[1:]
             if keyword in names:
                 names[keyword] += parts
-                self._typed(
-                    "type" if keyword == ":types" else "object",
-                    parts if keyword != ":requirements" else (),
-                )
+                if keyword != ":requirements":
+                    self._typed("type" if keyword == ":types" else "object", parts)
             elif keyword == ":predicates":
                 for item in parts:
                     self._begin("predicates", lists, item)
                     first, *rest = self._group(item) or [item]
                     with self._located(item):
-                        predicate = Predicate(
-                            name=self._name("predicate", first),
-                            parameters=self._typed("object", rest),
+                        title, parameters = (
+                            self._name("predicate", first),
+                            self._typed("object", rest),
                         )
-                    _declare(lists["predicates"], predicate)
+                        _declare(lists["predicates"], Predicate(name=title, parameters=parameters))
             elif keyword in (":task", ":action", ":method") and parts:
                 field = {":task": "tasks", ":action": "operators", ":method": "methods"}[keyword]
                 self._begin(field, lists, section)
@@ -136,19 +123,12 @@ class _Reader(TermReader):
             else:
                 raise self._unsupported(section)
         with self._located(whole):
-            types, constants = (
-                self._typed("type", names[":types"]),
-                self._typed("object", names[":constants"]),
-            )
+            types = self._typed("type", names[":types"])
+            constants = self._typed("object", names[":constants"])
             methods = lists["methods"]
             is_plain = len({one.name for one in methods if not one.precondition}) == len(methods)
-            domain = Domain(
-                name=name,
-                semantics=None if is_plain else "hddl",
-                types=types,
-                constants=constants,
-                **lists,
-            )
+            lists["semantics"] = None if is_plain else "hddl"
+            domain = Domain(name=name, types=types, constants=constants, **lists)
             refuse(domain._vocabulary().mistyped)
             return domain
 
@@ -166,9 +146,8 @@ class _Reader(TermReader):
             return self._method(self._name("method", title), section)
         fields = self._fields(parts, (":parameters", ":precondition", ":effect"))
         name, parameters = self._name("task", title), self._parameters(fields)
-        precondition, effect = (
-            _text(self._formula(fields.get(key))) for key in (":precondition", ":effect")
-        )
+        precondition = _text(self._formula(fields.get(":precondition")))
+        effect = _text(self._formula(fields.get(":effect")))
         if keyword == ":action":
             return Operator(
                 name=name, parameters=parameters, precondition=precondition, effect=effect
@@ -181,21 +160,16 @@ class _Reader(TermReader):
     def _method(self, name: str, section: Expression) -> Method:
         fields = self._fields(section.parts[2:], (":task", ":precondition", *_NETWORK))
         if ":task" not in fields:
-            raise self._error(
-                section, f"method `{name}` has no `:task`", "name the task that it refines"
-            )
+            cure = "name the task that it refines"
+            raise self._error(section, f"method `{name}` has no `:task`", cure)
         parameters, task = self._parameters(fields), self._atom("task", fields[":task"])
-        precondition = join(
-            "and", [self._formula(fields.get(key)) for key in (":precondition", ":constraints")]
-        )
+        conditions = fields.get(":precondition"), fields.get(":constraints")
+        precondition = join("and", map(self._formula, conditions))
         for variable in (*variables(task), *free_variables(precondition)):
             if variable not in parameters:  # our own methods would bind it, but HDDL's must not
                 place = Expression(self._offsets[self._owner, variable], variable)
-                raise self._error(
-                    place,
-                    f"method `{name}`: unbound variable {variable}",
-                    f"add {variable} to the parameters",
-                )
+                cause = f"method `{name}`: unbound variable {variable}"
+                raise self._error(place, cause, f"add {variable} to the parameters")
         subtasks, orderings, ordered = self._network(fields)
         return Method(
             name=name,
@@ -208,7 +182,7 @@ class _Reader(TermReader):
         )
 
     def _state(self, literals: Sequence[Expression]) -> tuple[str, ...]:
-        """What is not listed is false, so a negated fact adds nothing."""
+        """The facts that hold. What is not listed is false, so a negated fact adds nothing."""
         listed = [one for one in literals if keyword_of(one) != "not" or len(one.parts) != 2]
         facts = [self._atom("predicate", one) for one in listed]
         true = set(facts)
@@ -251,11 +225,8 @@ class _Reader(TermReader):
                 Situation(domain, problem)
             except DomainError:
                 # Many published problems misname their domain, so only a misfit makes it a fault.
-                if (
-                    meant
-                    and meant[0].word.lower() != domain.name.lower()
-                    and _is_foreign(problem, domain)
-                ):
+                is_misnamed = meant and meant[0].word.lower() != domain.name.lower()
+                if is_misnamed and _is_foreign(problem, domain):
                     cause = f"this problem is for the domain `{meant[0].word}`, not `{domain.name}`"
                     raise self._error(meant[0], cause, "give that domain") from None
                 raise
@@ -263,17 +234,11 @@ class _Reader(TermReader):
 
 
 def _declare(predicates: list[Predicate], new: Predicate) -> None:
-    """A predicate that is declared again with other types takes either."""
+    """Add a predicate. One that is declared again with other types takes either."""
     for index, old in enumerate(predicates):
         if old.name == new.name and len(old.parameters) == len(new.parameters):
-            parameters = {
-                name: format_term(
-                    join("either", dict.fromkeys(type_names(own) + type_names(other)))
-                )
-                for (name, own), other in zip(
-                    old.parameters.items(), new.parameters.values(), strict=True
-                )
-            }
+            kinds = map(either_type, old.parameters.values(), new.parameters.values())
+            parameters = dict(zip(old.parameters, kinds, strict=True))
             predicates[index] = Predicate(name=old.name, parameters=parameters)
             return
     predicates.append(new)

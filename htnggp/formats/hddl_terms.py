@@ -24,7 +24,7 @@ Spellings = dict[tuple[str, str], str]
 
 
 class TermReader:
-    """It notes where each term stands, and keeps the first spelling of each name."""
+    """Reads HDDL's terms. It notes where each stands, and keeps each name's first spelling."""
 
     def __init__(self, source: Source, spellings: Spellings) -> None:
         self._source = source
@@ -43,17 +43,14 @@ class TermReader:
         except DomainError as error:
             faults = []
             for owner, place, term, cause, cure in error.faults:
-                offset = self._offsets.get(
-                    (owner, term), self._offsets.get((owner, None), whole.offset)
-                )
+                section = self._offsets.get((owner, None), whole.offset)
+                offset = self._offsets.get((owner, term), section)
                 faults.append(Diagnostic(f"{place}: {cause}", cure, self._source.position(offset)))
             raise InputError(faults) from None
         except InputError as error:
-            if error.diagnostics[0].position:
+            if (fault := error.diagnostics[0]).position:
                 raise
-            raise self._error(
-                whole, error.diagnostics[0].cause, error.diagnostics[0].cure
-            ) from None
+            raise self._error(whole, fault.cause, fault.cure) from None
 
     def _note(self, term: Term, expression: Expression) -> Term:
         self._offsets.setdefault((self._owner, term), expression.offset)
@@ -97,9 +94,8 @@ class TermReader:
 
     def _atom(self, kind: str, expression: Expression) -> Term:
         if not self._group(expression):
-            raise self._error(
-                expression, f"a {kind} must stand here", "write `(name argument ...)`"
-            )
+            cure = "write `(name argument ...)`"
+            raise self._error(expression, f"a {kind} must stand here", cure)
         name, *rest = expression.parts
         if name.word.lower() in NUMERIC and not all(part.word for part in rest):
             raise self._error(expression, "numeric fluents are not supported", "remove them")
@@ -115,15 +111,13 @@ class TermReader:
         elif keyword in QUANTIFIERS and len(parts) == 2:
             declared = tuple(self._typed_words("object", self._group(parts[0])))
             body = self._formula(parts[1])
-            formula = (
-                (keyword, declared if declared[1:] else declared[0], body) if declared else body
-            )
+            names = declared[0] if len(declared) == 1 else declared
+            formula = (keyword, names, body) if declared else body
         elif keyword == "sortof":
             formula = compound(keyword, *self._typed_words("object", parts))
         elif keyword in KEYWORDS and keyword != "=":
-            raise self._error(
-                expression, f"`{keyword}` takes variables and a formula", "check the parentheses"
-            )
+            cause = f"`{keyword}` takes variables and a formula"
+            raise self._error(expression, cause, "check the parentheses")
         else:
             return self._atom("predicate", expression)
         return self._note(formula, expression)
@@ -134,7 +128,7 @@ class TermReader:
             key = parts[index].word.lower()
             if key not in allowed or key in fields or index + 1 == len(parts):
                 problem = (
-                    "unexpected" if key not in allowed else "repeated" if key in fields else "empty"
+                    "repeated" if key in fields else "empty" if key in allowed else "unexpected"
                 )
                 cure = f"give each of {' '.join(allowed)} at most once, with a value"
                 raise self._error(parts[index], f"{problem} `{parts[index].word or '('}`", cure)

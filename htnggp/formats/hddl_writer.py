@@ -21,11 +21,11 @@ from htnggp.logic.formulas import (
     read_formula,
     type_names,
 )
-from htnggp.logic.terms import Term, arguments, format_term, name_of
+from htnggp.logic.terms import Term, arguments, compound, format_term, name_of
 from htnggp.model.domain import Domain, Problem
 from htnggp.model.schemas import Schema
 from htnggp.model.situation import Situation
-from htnggp.model.tasks import Method, Operator, Predicate, Task
+from htnggp.model.tasks import Method, Predicate, Task
 from htnggp.model.validation import bound_variables
 
 _REQUIREMENTS = ":hierarchy :typing :negative-preconditions :method-preconditions"
@@ -55,8 +55,13 @@ def _form(formula: Term) -> str:
     return f"({' '.join([name, *map(_form if name in CONNECTIVES else format_term, parts)])})"
 
 
-def _blank(arity: int) -> dict[str, str]:
-    return {f"?x{position + 1}": ANY_TYPE for position in range(arity)}
+def _signatures(
+    declared: Sequence[Predicate | Task], arities: Mapping[str, int]
+) -> dict[str, dict[str, str]]:
+    """The parameters of each name: as declared, or with no types if nothing is declared."""
+    if declared:
+        return {one.name: one.parameters for one in declared}
+    return {name: {f"?x{n + 1}": ANY_TYPE for n in range(size)} for name, size in arities.items()}
 
 
 def hddl_texts(domain: Domain, problem: Problem | None = None) -> tuple[str, str | None]:
@@ -70,18 +75,15 @@ def hddl_texts(domain: Domain, problem: Problem | None = None) -> tuple[str, str
 
 def _refuse_clashes(situation: Situation) -> None:
     domain, vocabulary = situation.domain, situation.vocabulary
-    declared: list[Operator | Task | Predicate] = [
-        *domain.operators,
-        *domain.tasks,
-        *domain.predicates,
-    ]
     kinds: list[Iterable[str]] = [
         domain.types,
         situation.objects,
         vocabulary.predicates,
         [*vocabulary.tasks, *vocabulary.actions],
         [method.name for method in domain.methods],
-        *(one.parameters for one in declared),
+        *(one.parameters for one in domain.operators),
+        *(one.parameters for one in domain.tasks),
+        *(one.parameters for one in domain.predicates),
         *map(bound_variables, domain.methods),
     ]
     for names in kinds:
@@ -98,34 +100,23 @@ class _Writer:
         self._vocabulary = situation.vocabulary
         self._constants = situation.domain._vocabulary().objects
         self._schemas = [Schema.of(method, None) for method in situation.domain.methods]
-        self._root = Schema.of(
-            situation.problem.model_copy(update={"goal": None})._as_method(), None
-        )
+        without_goal = situation.problem.model_copy(update={"goal": None})
+        self._root = Schema.of(without_goal._as_method(), None)
         self._checks: list[Method] = []
 
     def _check_task(self, schema: Schema, literal: Term) -> Term:
-        taken = {
-            *self._vocabulary.tasks,
-            *self._vocabulary.actions,
-            *(s.name for s in self._schemas),
-        }
+        """A new task whose only method is empty, and needs the literal."""
+        vocabulary, objects = self._vocabulary, self._situation.objects
+        taken = {*vocabulary.tasks, *vocabulary.actions, *(one.name for one in self._schemas)}
         name = f"check-{len(self._checks) + 1}"
         while {name, f"{name}-holds"} & {other.lower() for other in taken}:
             name += "x"
-        names = free_variables(literal)
-        objects = self._situation.objects
-        self._constants.update(
-            {term: objects[term] for term in free_terms(literal) if term not in names}
-        )
-        task = (name, *names) if names else name
-        self._checks.append(
-            Method(
-                name=f"{name}-holds",
-                task=format_term(task),
-                parameters={variable: schema.types[variable] for variable in names},
-                precondition=format_term(literal),
-            )
-        )
+        types = {variable: schema.types[variable] for variable in free_variables(literal)}
+        self._constants |= {one: objects[one] for one in free_terms(literal) if one not in types}
+        task = compound(name, *types)
+        head, test = format_term(task), format_term(literal)
+        check = Method(name=f"{name}-holds", task=head, parameters=types, precondition=test)
+        self._checks.append(check)
         return task
 
     def _compiled(self, schema: Schema) -> tuple[list[Term], dict[int, list[Term]]]:
@@ -162,11 +153,8 @@ class _Writer:
     def _method(self, schema: Schema) -> str:
         at_start, gaps = self._compiled(schema)
         conjuncts = [*parts_of("and", schema.precondition), *at_start]
-        lines = [
-            f"(:method {schema.name}",
-            f":parameters ({_typed(schema.types)})",
-            f":task {_form(schema.head)}",
-        ]
+        lines = [f"(:method {schema.name}", f":parameters ({_typed(schema.types)})"]
+        lines.append(f":task {_form(schema.head)}")
         sorts = [part for part in conjuncts if name_of(part) == "sortof"]
         if others := [part for part in conjuncts if part not in sorts]:
             lines.append(f":precondition {_form(join('and', others))}")
@@ -179,39 +167,21 @@ class _Writer:
         domain, vocabulary = self._situation.domain, self._vocabulary
         methods = [self._method(schema) for schema in self._schemas]
         methods += [self._method(Schema.of(check, None)) for check in self._checks]
-        predicates = domain.predicates or [
-            Predicate(name=name, parameters=_blank(arity))
-            for name, arity in vocabulary.predicates.items()
-        ]
-        tasks = [
-            *(
-                domain.tasks
-                or [
-                    Task(name=name, parameters=_blank(arity))
-                    for name, arity in vocabulary.tasks.items()
-                ]
-            ),
-            *(
-                Task(name=check.name.removesuffix("-holds"), parameters=check.parameters)
-                for check in self._checks
-            ),
-        ]
+        predicates = _signatures(domain.predicates, vocabulary.predicates)
+        tasks = _signatures(domain.tasks, vocabulary.tasks)
+        tasks |= {check.name.removesuffix("-holds"): check.parameters for check in self._checks}
         sections = [f"(:types {_declared(domain.types)})"] if domain.types else []
         if self._constants:
             sections.append(f"(:constants {_declared(self._constants)})")
         if predicates:
-            listed = (f"({f'{one.name} {_typed(one.parameters)}'.strip()})" for one in predicates)
+            listed = (f"({f'{name} {_typed(own)}'.strip()})" for name, own in predicates.items())
             sections.append("\n    ".join(["(:predicates", *listed]) + ")")
-        sections += [
-            f"(:task {task.name} :parameters ({_typed(task.parameters)}))" for task in tasks
-        ]
+        sections += [f"(:task {name} :parameters ({_typed(own)}))" for name, own in tasks.items()]
         sections += methods
         for operator in domain.operators:
             lines = [f"(:action {operator.name}", f":parameters ({_typed(operator.parameters)})"]
-            for key, text in (
-                (":precondition", operator.precondition),
-                (":effect", operator.effect),
-            ):
+            formulas = {":precondition": operator.precondition, ":effect": operator.effect}
+            for key, text in formulas.items():
                 lines += [f"{key} {_form(read_formula(text))}"] if text else []
             sections.append("\n    ".join(lines) + ")")
         body = "\n  ".join(sections)
@@ -223,9 +193,7 @@ class _Writer:
         situation = self._situation
         at_start, gaps = self._compiled(self._root)
         network = " ".join(self._network(self._root, {0: at_start, **gaps}))
-        objects = {
-            name: kind for name, kind in situation.objects.items() if name not in self._constants
-        }
+        objects = {one: own for one, own in situation.objects.items() if one not in self._constants}
         sections = [
             f"(define (problem {situation.problem.name})",
             f"(:domain {situation.domain.name})",

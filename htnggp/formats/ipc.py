@@ -26,10 +26,8 @@ def ipc_text(plan: Plan) -> str:
     if tree is None:
         raise InputError(f"there is no plan to write: its status is {plan.status}")
     root = tree[tree.root]
-    actions = sorted(
-        (node for node in tree.nodes if node.step is not None), key=lambda node: node.step or 0
-    )
-    lines = ["==>", *(f"{node.id} {node.task.strip('()')}" for node in actions)]
+    actions = sorted((n.step, n.id, n.task) for n in tree.nodes if n.step is not None)
+    lines = ["==>", *(f"{number} {task.strip('()')}" for _, number, task in actions)]
     lines.append(" ".join(map(str, ["root", *(root.children or ())])))
     for node, _ in tree.walk():
         if node.step is None and node is not root and node.task != MARK:

@@ -36,7 +36,7 @@ def load_plan(plan: FilePath, domain: Domain, problem: Problem) -> Plan:
 
 
 class _Names:
-    """Planners print names in any case. These give them the domain's spelling."""
+    """Gives names the domain's spelling, since planners print them in any case."""
 
     def __init__(self, situation: Situation) -> None:
         vocabulary = situation.vocabulary

@@ -1,7 +1,4 @@
-"""Hierarchical task networks: domains, planning, verification, repair and acting.
-
-It knows no GDL.
-"""
+"""Hierarchical task networks: domains, planning, verification, repair and acting. No GDL."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -66,9 +66,8 @@ def verify(
     try:
         situation = Situation(domain, problem or problem_of(plan))
     except DomainError as error:
-        raise InvalidPlanError(
-            f"the plan is for another domain: {error.faults[0].cause}"
-        ) from error
+        cause = f"the plan is for another domain: {error.faults[0].cause}"
+        raise InvalidPlanError(cause) from error
     tree = plan.tree
     if tree is None and plan.status != "solved":
         raise InvalidPlanError(f"the plan is empty: its status is {plan.status}")
@@ -115,14 +114,12 @@ def _check_methods(situation: Situation, tree: Tree) -> None:
             if domain.semantics and any(child.task == MARK for child in tree.children(node)):
                 named = list(map(with_mark, named))
             if all(faults := [_mismatch(situation, tree, node, method) for method in named]):
-                raise InvalidPlanError(
-                    f"node {node.id}, {node.task}, is not an instance of `{named[0].name}`: "
-                    f"{faults[0]}"
-                )
+                cause = f"is not an instance of `{named[0].name}`: {faults[0]}"
+                raise InvalidPlanError(f"node {node.id}, {node.task}, {cause}")
 
 
 def _mismatch(situation: Situation, tree: Tree, node: Node, method: Method) -> str | None:
-    """The node's own constraints have been checked, so it is enough that it has the method's."""
+    """Why the node is no instance of the method, if it is not. Its own constraints are sound."""
     binding = node.bindings or {}
     for name, kind in bound_variables(method).items():
         if name not in binding or not situation.holds(set(), of_type(binding[name], kind)):
@@ -177,7 +174,5 @@ def _still_due(
         )
         if not is_past and not isinstance(constraint, Precedence):
             sides = ("start", "end") if isinstance(constraint, Between) else ("nodes",)
-            nodes = {
-                side: tuple(ids[index] for index in getattr(constraint, side)) for side in sides
-            }
+            nodes = {side: tuple(ids[n] for n in getattr(constraint, side)) for side in sides}
             yield constraint.model_copy(update={**nodes, "literal": ground(constraint.literal)})

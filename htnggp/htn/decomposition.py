@@ -19,7 +19,7 @@ from htnggp.htn.derivations import (
     ask,
     deeper,
 )
-from htnggp.model.shapes import Progress, Step
+from htnggp.model.shapes import Progress, SubtaskChecks
 from htnggp.worlds.protocol import World
 
 _Children: TypeAlias = "tuple[int, Derivation, _Children] | None"  # newest first
@@ -58,7 +58,7 @@ class _Point(NamedTuple):
     state: Any
     steps: int
     children: _Children = None
-    step: Step | None = None
+    step: SubtaskChecks | None = None
 
 
 class Decomposition:

@@ -24,22 +24,16 @@ def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:
         condition = situation.unmet_precondition(facts, problem.term(obstacle.subject))
     elif obstacle.kind == "task":
         schemas = problem.methods.get(obstacle.subject[0], ())
-        blocked = [
-            (*_blocker(problem, schema, obstacle.subject), schema.name) for schema in schemas
-        ]
-        if blocked:
+        if blocked := [(*_blocker(problem, one, obstacle.subject), one.name) for one in schemas]:
             _, condition, method = max(blocked, key=lambda found: found[0])
     else:
-        is_goal = (
-            obstacle.kind == "after" and problem.write(obstacle.subject) == situation.problem.goal
-        )
-        kind = "goal" if is_goal and obstacle.task == ROOT_TASK else obstacle.kind
+        is_last = obstacle.kind == "after" and obstacle.task == ROOT_TASK
+        is_goal = is_last and problem.write(obstacle.subject) == situation.problem.goal
+        kind = "goal" if is_goal else obstacle.kind
         condition = situation.first_false(facts, [problem.term(obstacle.subject)])
     if condition is not None and name_of(condition) == "exists" and not free_variables(condition):
-        condition = (
-            _first_to_fail(problem, parts_of("and", condition[2]), {}, quantified(condition))[1]
-            or condition
-        )
+        conjuncts = parts_of("and", condition[2])
+        condition = _first_to_fail(problem, conjuncts, {}, quantified(condition))[1] or condition
     return Failure(
         task=problem.write(obstacle.task),
         method=None if obstacle.task == ROOT_TASK else method,
@@ -69,7 +63,7 @@ def _first_to_fail(
     binding: dict[str, str],
     types: Mapping[str, str],
 ) -> tuple[int, Term | None]:
-    """In the current state, with its variables bound as the conjuncts before it allow."""
+    """How many conjuncts hold together in the current state, and the next, with their values."""
     compiler, given = problem.compiler, list(binding)
     known = tuple(compiler.numbers[name] for name in binding.values())
     tests: list[Term] = []
@@ -80,9 +74,8 @@ def _first_to_fail(
         values = next(iter(compiler.join(given, wanted, [*sorts, *tests])(known)), None)
         if values is None:
             return passed, instantiate(conjunct, binding)
-        binding = dict(
-            zip([*given, *wanted], map(compiler.objects.__getitem__, values), strict=True)
-        )
+        objects = map(compiler.objects.__getitem__, values)
+        binding = dict(zip([*given, *wanted], objects, strict=True))
     return len(conjuncts), None
 
 
@@ -92,11 +85,7 @@ def _empty_type(condition: Term) -> str | None:
 
 
 def describe(failure: Failure) -> str:
-    when = (
-        f"after {failure.moves} move{'' if failure.moves == 1 else 's'}"
-        if failure.moves
-        else "at the start"
-    )
+    when = {0: "at the start", 1: "after 1 move"}.get(failure.moves, f"after {failure.moves} moves")
     place = "the problem's own network" if failure.task == ROOT else f"task {failure.task}"
     if failure.method:
         place = f"method `{failure.method}` of {place}"
@@ -104,11 +93,10 @@ def describe(failure: Failure) -> str:
         cause = f"the goal {failure.condition} is false"
     elif failure.kind != "precondition":
         cause = f"in {place}, the {failure.kind}-constraint {failure.condition} is false"
+    elif failure.action and failure.condition:
+        cause = f"in {place}, the action {failure.action} needs {failure.condition}, which is false"
     elif failure.action:
-        needed = (
-            f"needs {failure.condition}, which is false" if failure.condition else "does not apply"
-        )
-        cause = f"in {place}, the action {failure.action} {needed}"
+        cause = f"in {place}, the action {failure.action} does not apply"
     elif failure.condition and (kind := _empty_type(parse_term(failure.condition))):
         cause = f"no method applies: {place} needs an object of type `{kind}`, and there is none"
     elif failure.condition:

@@ -81,9 +81,8 @@ def _constraints(
 
     for before, after in refinement.shape.orderings:
         yield Precedence._trusted(before=ids[before], after=ids[after])
-    for (kind, start, end), literal in zip(
-        refinement.shape.spans, refinement.literals, strict=True
-    ):
+    spans = zip(refinement.shape.spans, refinement.literals, strict=True)
+    for (kind, start, end), literal in spans:
         if kind == "between":
             yield Between._trusted(start=named(start), end=named(end), literal=write(literal))
         else:

@@ -34,7 +34,7 @@ _Effects = Mapping[tuple[str, bool], set[tuple[str, ...]]]
 
 
 class Lookahead:
-    """If tasks `interleave`, others may act at any time, so less can be known."""
+    """Works out each task's needs and effects. Less is known if tasks may `interleave`."""
 
     def __init__(self, situation: Situation, schemas: Sequence[Schema], interleave: bool) -> None:
         self._situation = situation
@@ -75,9 +75,8 @@ class Lookahead:
             is_changing = False
             for task in tasks:
                 for schema in filter(self.can_complete, self._methods[task]):
-                    own = _over(
-                        arguments(schema.head), [*schema.conditions, *self.needs(schema, 0)]
-                    )
+                    conditions = [*schema.conditions, *self.needs(schema, 0)]
+                    own = _over(arguments(schema.head), conditions)
                     known = self._needs.get(task)
                     common = own if known is None else {need: None for need in known if need in own}
                     if common != known:
@@ -105,9 +104,7 @@ class Lookahead:
                 for other in window
                 if other != index and index not in earlier[other]
             ]
-            binding = {
-                f"?{position}": name_of(term) for position, term in enumerate(arguments(subtask))
-            }
+            binding = {f"?{at}": name_of(term) for at, term in enumerate(arguments(subtask))}
             for need in self._needs[name_of(subtask)]:
                 literal = instantiate(need, binding)
                 if self.is_static(literal) or not (

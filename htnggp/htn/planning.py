@@ -32,8 +32,10 @@ _STEPS_TO_EXPLAIN = 20_000
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A search keeps nearly all that it makes, so the garbage collector would only walk it again
-    and again: most of the time that a long plan takes. Whoever paused it starts it again."""
+    """Stop the garbage collector for a search, which keeps nearly all that it makes.
+
+    Walking that again and again would be most of the time that a long plan takes.
+    """
     was_running = gc.isenabled()
     gc.disable()
     try:
@@ -107,22 +109,16 @@ class Planner:
             reason = f"{reason}; {describe(failure)}"
         elif not limit:
             reason = f"{reason}: every method for some task needs that task again"
-        return self._plan(
-            status="unknown" if limit else "unsolvable", reason=reason, failure=failure
-        )
+        status = "unknown" if limit else "unsolvable"
+        return self._plan(status=status, reason=reason, failure=failure)
 
     def _explain(self, obstacle: Obstacle | None) -> Failure | None:
         """Lookahead stops an attempt before its real obstacle, so search briefly without it."""
-        search = Decomposition(
-            self.world,
-            [self._adapt(DomainMethods(self.lifted, interleave=False, foresight=False))],
-            shortfall=self.lifted.shortfall,
-        )
+        methods = self._adapt(DomainMethods(self.lifted, interleave=False, foresight=False))
+        search = Decomposition(self.world, [methods], shortfall=self.lifted.shortfall)
+        steps = islice(search.run(self._root, START), _STEPS_TO_EXPLAIN)
         with suppress(LimitError):
-            race(
-                [Entrant(islice(search.run(self._root, START), _STEPS_TO_EXPLAIN), True)],
-                self.budget,
-            )
+            race([Entrant(steps, is_complete=True)], self.budget)
         if search.obstacle and (obstacle is None or search.obstacle.steps >= obstacle.steps):
             obstacle = search.obstacle
         if obstacle:
@@ -141,11 +137,9 @@ class Planner:
             derivation = race(self.entrants(), self.budget)
         except LimitError as limit:
             return self.unsolved(limit)
-        return (
-            self.solved(*grow_tree(derivation, self.lifted.write))
-            if derivation
-            else self.unsolved(None)
-        )
+        if derivation is None:
+            return self.unsolved(None)
+        return self.solved(*grow_tree(derivation, self.lifted.write))
 
 
 def plan(

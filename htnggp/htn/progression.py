@@ -42,7 +42,7 @@ class _Event:
 
 
 class _Node(NamedTuple):
-    """`owners` has the event that opened each frame. `focus` is a frame that has no leaf yet."""
+    """A state and its frames. `owners` opened each frame, and `focus` is one with no leaf yet."""
 
     state: Any
     frames: tuple[_Frame, ...]
@@ -82,16 +82,13 @@ class ProgressionSearch:
     def run(self, task: Any, state: Any) -> Iterator[Derivation | None]:
         """Yields derivations, and None after each other node that it generates."""
         frontier: list[tuple[int, int, int, _Node]] = []
-        seen: set[tuple[object, ...]] = set()
+        seen: set[object] = set()
         start = _Node(state, (), (), None, None, 0, 0, 0, self._effort(task))
         successors = self._refine(start, -1, 0, task)
         while True:
             for node in successors:
-                derivation = None
-                if (
-                    node
-                    and (key := (node.state, node.frames, node.focus, node.history)) not in seen
-                ):
+                derivation, key = None, node and (node.state, node.frames, node.focus, node.history)
+                if node and key not in seen:
                     seen.add(key)
                     if node.frames:
                         left = node.work_left + self._distance(node.state)
@@ -143,9 +140,8 @@ class ProgressionSearch:
         self, node: _Node, place: int, subtask: int, task: Any, refinement: MethodInstance | None
     ) -> _Event:
         parent = node.owners[place].number if node.owners else -1
-        return _Event(
-            next(self._numbers), parent, subtask, task, refinement, node.steps, node.latest
-        )
+        number = next(self._numbers)
+        return _Event(number, parent, subtask, task, refinement, node.steps, node.latest)
 
     def _act(
         self, node: _Node, place: int, subtask: int, action: Any, begun: list[frozenset[int]]
@@ -237,9 +233,8 @@ def _open(node: _Node, place: int, subtask: int, network: MethodInstance) -> _No
     if frames:
         parent = frames[place]
         shape = parent.network.shape
-        if len(parent.done) == shape.size - 1 and all(
-            span.kind == "before" for span in shape.spans
-        ):
+        is_last = len(parent.done) == shape.size - 1
+        if is_last and all(span.kind == "before" for span in shape.spans):
             # A last subtask takes its parent's place, so that tail recursion needs no more frames.
             del frames[place], owners[place]
             depth, subtask, position = parent.depth, parent.subtask, place

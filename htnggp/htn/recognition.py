@@ -27,7 +27,10 @@ from htnggp.worlds.protocol import World
 
 
 def check_actions(planner: Planner, moves: Sequence[str]) -> None:
-    """The moves must be known to apply in turn. Raises `LimitError` if it cannot tell in time."""
+    """Check that some decomposition gives just these moves, which must apply in turn.
+
+    Raises `LimitError` if it cannot tell in time.
+    """
     script = _Script(planner, moves)
     if not script.is_derived(ROOT_TASK, partial(_ActionsWorld, script), planner.lifted.effort):
         cause = "the actions apply, but no decomposition of the problem's tasks gives just these"
@@ -104,7 +107,7 @@ class _Scripted(MethodInstance):
 
 
 class _ActionsWorld(World, Refiner):
-    """A state is the number of actions that are done, and only the next action applies."""
+    """A world in which only the script's next action applies. A state counts those done."""
 
     origin = "method"
 
@@ -130,7 +133,7 @@ class _ActionsWorld(World, Refiner):
 
 
 class _TreeWorld(_ActionsWorld):
-    """A task is the id of a node, or the mark of a precondition."""
+    """A world that follows a given tree. A task is a node's id, or a precondition's mark."""
 
     def __init__(self, script: _Script, matcher: Matcher, methods: DomainMethods) -> None:
         super().__init__(script, methods)

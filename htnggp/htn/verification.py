@@ -73,9 +73,8 @@ def check_shape(tree: Tree, moves: Sequence[str]) -> None:
         elif node.children or node.constraints:
             raise InvalidPlanError(f"node {node.id} is a move, but has children or constraints")
         elif node.task != moves[node.step]:
-            raise InvalidPlanError(
-                f"node {node.id} is {node.task}, but move {node.step + 1} is {moves[node.step]}"
-            )
+            move = f"move {node.step + 1} is {moves[node.step]}"
+            raise InvalidPlanError(f"node {node.id} is {node.task}, but {move}")
 
 
 def demands(tree: Tree, promise: Callable[[Node], str | None] = lambda node: None) -> list[Demand]:

@@ -53,6 +53,10 @@ def type_names(kind: str) -> list[str]:
     return [format_term(part) for part in parts_of("either", parse_term(kind))]
 
 
+def either_type(first: str, second: str) -> str:
+    return format_term(join("either", dict.fromkeys(type_names(first) + type_names(second))))
+
+
 def quantified(formula: Term) -> dict[str, str]:
     """The variables that a `forall` or `exists` declares."""
     return typed_list([formula[1]] if isinstance(formula[1], str) else formula[1])

@@ -17,7 +17,7 @@ Winnability = Literal["strongly winnable", "weakly winnable", "not winnable"]
 
 
 class CounterReport(Frozen):
-    """`deadline` is the fact that ends the game, which holds after `steps` moves."""
+    """A step counter. `deadline` is the fact that ends the game, after `steps` moves."""
 
     relation: str
     start: str
@@ -26,7 +26,7 @@ class CounterReport(Frozen):
 
 
 class CoordinatesReport(Frozen):
-    """`arguments` count from 1."""
+    """Two arguments of a relation that span a grid. They count from 1."""
 
     relation: str
     arguments: tuple[int, int]
@@ -63,10 +63,7 @@ class WeightReport(Frozen):
 
 
 class Analysis(Stored):
-    """The result of `htnggp.analyze`.
-
-    What was not found is empty; `notes` says what was skipped.
-    """
+    """The result of `htnggp.analyze`. What was not found is empty, and `notes` says why."""
 
     format: Literal["htnggp-analysis"] = "htnggp-analysis"
     version: Literal[1] = 1
@@ -108,9 +105,8 @@ class Analysis(Stored):
         yield from ((kind, name) for name, kinds in self.relations.items() for kind in kinds)
         for counter in self.counters:
             yield "counter", counter.relation
-            yield from (
-                [("deadline", counter.relation, counter.deadline)] if counter.deadline else ()
-            )
+            if counter.deadline:
+                yield "deadline", counter.relation, counter.deadline
         yield from (("coordinates", one.relation, *one.arguments) for one in self.coordinates)
         yield from (("places", one.relation, one.graph) for one in self.places)
         for quantity in self.quantities:
@@ -124,9 +120,8 @@ class Analysis(Stored):
                 yield from ((kind, quantity.relation, value) for value in values)
         yield from (("equivalent", *pieces) for pieces in self.piece_classes if len(pieces) > 1)
         yield from (("moves", move, self.avatar, *way) for move, way in self.directions.items())
-        yield from (
-            ("affords", name, move) for name, moves in self.affordances.items() for move in moves
-        )
+        for name, moves in self.affordances.items():
+            yield from (("affords", name, move) for move in moves)
         for kind, names in (
             ("avatar", [self.avatar] if self.avatar else []),
             ("latch", self.latches),

@@ -54,8 +54,7 @@ class Domain(Stored):
         return self
 
     def _vocabulary(self) -> Vocabulary:
-        parts = self.predicates, self.tasks, self.operators, self.methods
-        return Vocabulary(self.types, self.constants, *parts, self.semantics == "hddl")
+        return Vocabulary(self)
 
 
 class Problem(Stored):
@@ -86,9 +85,8 @@ class Problem(Stored):
         try:
             return Problem(**{**dict(self), "state": state})
         except InputError as error:
-            raise InputError(
-                str(error).removeprefix("Problem: "), "a state is a collection of facts"
-            ) from None
+            cause = str(error).removeprefix("Problem: ")
+            raise InputError(cause, "a state is a collection of facts") from None
 
     def _as_method(self) -> Method:
         """The one method of the root task. The goal is its last constraint."""

@@ -12,7 +12,7 @@ MARK_METHOD = Method._trusted(name="holds", task=MARK, parameters={})
 
 
 def with_mark(method: Method) -> Method:
-    """The mark is listed last, so that the other subtasks keep their indexes."""
+    """The method with its mark, listed last so that the other subtasks keep their indexes."""
     size = len(method.subtasks)
     if method.precondition is None or not size:
         return method

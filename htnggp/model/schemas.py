@@ -16,7 +16,7 @@ from htnggp.model.validation import bound_variables, execution_order
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """`conditions` must hold at its start. They are in normal form, and include types."""
+    """A method, parsed. `conditions` must hold at its start: they are normal, and include types."""
 
     name: str
     head: Term
@@ -33,11 +33,8 @@ class Schema:
         head, types = parse_term(method.task), bound_variables(method)
         precondition = read_formula(method.precondition)
         sorts = of_types(types)
-        for term, kind in zip(
-            arguments(head), task.parameters.values() if task else (), strict=False
-        ):
-            if is_variable(term):
-                sorts.append(of_type(name_of(term), kind))
+        declared = zip(arguments(head), task.parameters.values() if task else (), strict=False)
+        sorts += [of_type(name_of(term), kind) for term, kind in declared if is_variable(term)]
         order = execution_order(method)
         rank = {index: position for position, index in enumerate(order)}
         spans = list(spans_of(method.constraints, rank))

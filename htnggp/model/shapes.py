@@ -20,13 +20,13 @@ class Span(NamedTuple):
         """In a chain of `size` subtasks, how many are done at each state that it covers."""
         first = max(self.start) + 1 if self.start else size if self.kind == "after" else 0
         last = min(self.end) if self.end else 0 if self.kind == "before" else size
-        return range(
-            last if self.kind == "before" else first, (first if self.kind == "after" else last) + 1
-        )
+        if self.kind == "before":
+            return range(last, last + 1)
+        return range(first, (first if self.kind == "after" else last) + 1)
 
 
-class Step(NamedTuple):
-    """Doing one subtask: the spans to check before it, during it and after it, by index."""
+class SubtaskChecks(NamedTuple):
+    """The spans to check before, during and after one subtask, by index."""
 
     subtask: int
     progress: Progress
@@ -54,25 +54,25 @@ class Shape:
             for number, (kind, start, end) in enumerate(spans)
             if not size or (not start if kind == "between" else kind == "before" and not end)
         )
-        self._steps: dict[int, Step] = {}
+        self._steps: dict[int, SubtaskChecks] = {}
 
     @classmethod
     def chain(cls, size: int, spans: Sequence[Span] = ()) -> Shape:
         return cls(size, pairwise(range(size)), spans)
 
-    def only_step(self, done: int) -> Step:
+    def only_step(self, done: int) -> SubtaskChecks:
         """In a total order, what follows the first `done` subtasks."""
         if done not in self._steps:
             self._steps[done] = self.step(done, range(done), range(done + 1))
         return self._steps[done]
 
-    def steps(self, done: Progress) -> Iterator[Step]:
+    def steps(self, done: Progress) -> Iterator[SubtaskChecks]:
         """In a partial order, each subtask that may come next."""
         for subtask, predecessors in enumerate(self.predecessors):
             if subtask not in done and predecessors.issubset(done):
                 yield self.step(subtask, done, frozenset(done) | {subtask})
 
-    def step(self, subtask: int, done: Progress, then: Progress) -> Step:
+    def step(self, subtask: int, done: Progress, then: Progress) -> SubtaskChecks:
         before, during, after = [], [], []
         for number, (kind, start, end) in enumerate(self.spans):
             if kind == "before":
@@ -86,7 +86,7 @@ class Shape:
                     after.append(number)
             elif all(other in done for other in start) and not any(other in then for other in end):
                 during.append(number)
-        return Step(subtask, then, tuple(before), tuple(during), tuple(after))
+        return SubtaskChecks(subtask, then, tuple(before), tuple(during), tuple(after))
 
 
 def implied_orderings(spans: Iterable[Span]) -> Iterator[tuple[int, int]]:

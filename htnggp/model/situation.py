@@ -22,7 +22,7 @@ from htnggp.model.domain import Domain, Problem
 
 
 class Situation:
-    """Raises `InputError` if the problem does not fit the domain."""
+    """Evaluates a problem's formulas and actions. Raises `InputError` if it does not fit."""
 
     def __init__(self, domain: Domain, problem: Problem) -> None:
         if not isinstance(domain, Domain) or not isinstance(problem, Problem):
@@ -49,9 +49,8 @@ class Situation:
         """The objects of a type, in the order they were declared."""
         if kind not in self._members:
             fits = self.vocabulary.hierarchy.is_under
-            self._members[kind] = {
-                name: None for name, own in self.objects.items() if fits(own, kind)
-            }
+            names = (name for name, own in self.objects.items() if fits(own, kind))
+            self._members[kind] = dict.fromkeys(names)
         return self._members[kind]
 
     def _bindings(self, types: Mapping[str, str]) -> Iterator[dict[str, str]]:
@@ -67,9 +66,7 @@ class Situation:
         if name == "imply":
             return not self.holds(facts, parts[0]) or self.holds(facts, parts[1])
         if name in ("forall", "exists"):
-            instances = (
-                instantiate(parts[1], binding) for binding in self._bindings(quantified(formula))
-            )
+            instances = (instantiate(parts[1], one) for one in self._bindings(quantified(formula)))
             return (all if name == "forall" else any)(self.holds(facts, one) for one in instances)
         if name == "sortof":
             return parts[0] in self.members(format_term(parts[2]))
@@ -88,10 +85,8 @@ class Situation:
     def unmet_precondition(self, facts: Set[Term], action: Term) -> Term | None:
         binding = self._binding(action)
         parameters, conditions, _ = self._operators[name_of(action)]
-        sorts = of_types(parameters)
-        return self.first_false(
-            facts, (instantiate(part, binding) for part in (*sorts, *conditions))
-        )
+        needed = (*of_types(parameters), *conditions)
+        return self.first_false(facts, (instantiate(part, binding) for part in needed))
 
     def after(self, actions: Iterable[str]) -> frozenset[str]:
         """The facts once these actions follow the problem's state."""
@@ -103,9 +98,8 @@ class Situation:
     def apply(self, facts: set[Term], action: Term) -> set[Term]:
         """Change `facts` in place, and return them."""
         if (unmet := self.unmet_precondition(facts, action)) is not None:
-            raise IllegalMoveError(
-                f"{format_term(action)} needs {format_term(unmet)}, which is false"
-            )
+            cause = f"{format_term(action)} needs {format_term(unmet)}, which is false"
+            raise IllegalMoveError(cause)
         binding = self._binding(action)
         changed: dict[bool, list[Term]] = {False: [], True: []}
         for change in self._operators[name_of(action)][2]:

@@ -15,7 +15,7 @@ HIERARCHY = {
     **dict.fromkeys(["deadline", "losing-value", "winning-value"], "threshold"),
     **dict.fromkeys(["raises", "lowers"], "influences"),
     **dict.fromkeys(["influences", "moves"], "effect"),
-    # What a survey says of a level's deeds and things, for analogy.
+    # What a survey says of a level's actions and objects, for analogy.
     **dict.fromkeys(["deadly", "blocking", "harmful"], "hindrance"),
     **dict.fromkeys(["walks-onto", "takes"], "collects"),
     **dict.fromkeys(["acquires", "stocks-up"], "gains"),

@@ -17,7 +17,7 @@ _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]|\\.)*+"?)|[^\S \n]')
 
 
 class Stored(Frozen):
-    """A subclass gives `format` its only value, and `version` each that it reads, as literals."""
+    """A model with a file. A subclass lists its `format`, and each `version`, as literals."""
 
     format: str
     version: int
@@ -31,30 +31,23 @@ class Stored(Frozen):
         data = read_json(source)
         wanted = cls.model_fields["format"].default
         newest = max(get_args(cls.model_fields["version"].annotation))
-        if isinstance(data, dict) and data.get("format") not in (None, wanted):
-            raise InputError(
-                f"{source.name} is an {data['format']} file, where an {wanted} file is needed"
-            )
-        if not isinstance(data, dict) or data.get("format") != wanted:
-            raise InputError(
-                f'{source.name} is not an {wanted} file: it lacks "format": "{wanted}"'
-            )
+        name, found = source.name, data.get("format") if isinstance(data, dict) else None
+        if found is None:
+            raise InputError(f'{name} is not an {wanted} file: it lacks "format": "{wanted}"')
+        if found != wanted:
+            raise InputError(f"{name} is an {found} file, where an {wanted} file is needed")
         version = data.get("version")
         if not isinstance(version, int):
-            raise InputError(f'{source.name} lacks a whole number for "version"')
+            raise InputError(f'{name} lacks a whole number for "version"')
         if version > newest:
-            raise InputError(
-                f"{source.name} has format version {version}, and this htnggp reads up to {newest}",
-                "upgrade htnggp",
-            )
+            cause = f"{name} has format version {version}, and this htnggp reads up to {newest}"
+            raise InputError(cause, "upgrade htnggp")
         try:
             return cls.model_validate(data)
         except ValidationError as error:
-            raise describe_faults(source.name, error) from None
+            raise describe_faults(name, error) from None
         except InputError as error:
-            faults = [
-                replace(fault, cause=f"{source.name}: {fault.cause}") for fault in error.diagnostics
-            ]
+            faults = [replace(fault, cause=f"{name}: {fault.cause}") for fault in error.diagnostics]
             raise InputError(faults) from None
 
     def to_json(self) -> str:

@@ -43,10 +43,8 @@ class Frozen(BaseModel):
 
     def __init__(self, /, *unnamed: Never, **fields: Any) -> None:
         if unnamed:
-            raise InputError(
-                f"{type(self).__name__} takes its fields by name",
-                f"they are: {', '.join(type(self).model_fields)}",
-            )
+            cure = f"they are: {', '.join(type(self).model_fields)}"
+            raise InputError(f"{type(self).__name__} takes its fields by name", cure)
         try:
             super().__init__(**fields)
         except ValidationError as error:
@@ -56,7 +54,7 @@ class Frozen(BaseModel):
     __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Unlike Pydantic's own, it forgets what was worked out from the old fields."""
+        """A copy that, unlike Pydantic's own, forgets what was worked out from the old fields."""
         copy = super().model_copy(update=update, deep=deep)
         for cached in vars(self).keys() - _defaults(type(self))[1]:
             del vars(copy)[cached]
@@ -64,10 +62,7 @@ class Frozen(BaseModel):
 
     @classmethod
     def _trusted(cls, **fields: Any) -> Self:
-        """A model from our own values, unchecked.
-
-        A long plan has millions: it is lean and quick.
-        """
+        """A model from our own values, unchecked and lean, since a long plan has millions."""
         defaults, names = _defaults(cls)
         model = object.__new__(cls)
         object.__setattr__(model, "__dict__", defaults | fields)
@@ -86,16 +81,11 @@ def _defaults(model: type[Frozen]) -> tuple[dict[str, Any], set[str]]:
 def describe_faults(subject: str, error: ValidationError) -> InputError:
     faults = []
     for fault in error.errors(include_url=False)[:_FAULTS_SHOWN]:
-        place = "".join(
-            f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]
-        )
+        steps = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+        place = "".join(steps).lstrip(".")
         cause = fault["msg"].removeprefix("Value error, ")
         cause = "there is no such field" if fault["type"] == "extra_forbidden" else cause
-        faults.append(
-            Diagnostic(
-                f"{subject}: {place.lstrip('.')}: {cause}" if place else f"{subject}: {cause}"
-            )
-        )
+        faults.append(Diagnostic(": ".join(filter(None, [subject, place, cause]))))
     return InputError(faults)
 
 
@@ -207,9 +197,9 @@ Constraint = Annotated[Precedence | Before | After | Between, Field(discriminato
 def nodes_of(constraint: Constraint) -> tuple[int, ...]:
     if isinstance(constraint, Precedence):
         return constraint.before, constraint.after
-    return (
-        constraint.start + constraint.end if isinstance(constraint, Between) else constraint.nodes
-    )
+    if isinstance(constraint, Between):
+        return constraint.start + constraint.end
+    return constraint.nodes
 
 
 class Task(Frozen):
@@ -238,8 +228,7 @@ class Operator(Frozen):
 class TaskNetwork(Frozen):
     """Subtasks, and constraints that name them by their index from 0.
 
-    If `ordered`, each subtask precedes the next. That is the default where no `Precedence` is
-    given.
+    If `ordered`, each subtask precedes the next. That is the default with no `Precedence`.
     """
 
     subtasks: Sentences = ()
@@ -249,9 +238,8 @@ class TaskNetwork(Frozen):
     def orderings(self) -> list[tuple[int, int]]:
         given = [(c.before, c.after) for c in self.constraints if isinstance(c, Precedence)]
         is_chain = not given if self.ordered is None else self.ordered
-        return list(
-            dict.fromkeys([*pairwise(range(len(self.subtasks) if is_chain else 0)), *given])
-        )
+        chain = pairwise(range(len(self.subtasks) if is_chain else 0))
+        return list(dict.fromkeys([*chain, *given]))
 
 
 class Method(TaskNetwork):

@@ -50,7 +50,7 @@ class Node(Frozen):
 
 
 class Tree(Frozen):
-    """`tree[id]` is a node, and `str(tree)` is an outline."""
+    """The tasks of a plan, down to its moves. `tree[id]` is a node, and `str(tree)` an outline."""
 
     root: NonNegativeInt
     nodes: tuple[Node, ...]
@@ -95,6 +95,4 @@ class Tree(Frozen):
         return extents
 
     def __str__(self) -> str:
-        return "\n".join(
-            f"{'  ' * min(depth, MAX_INDENT)}{node.task}" for node, depth in self.walk()
-        )
+        return "\n".join("  " * min(depth, MAX_INDENT) + node.task for node, depth in self.walk())

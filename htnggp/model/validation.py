@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import NamedTuple
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
 
 from htnggp.errors import Diagnostic, InputError, suggestion
-from htnggp.logic.clauses import join, parts_of
+from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import (
     ANY_TYPE,
     KEYWORDS,
     QUANTIFIERS,
+    either_type,
     operands,
     quantified,
     read_formula,
@@ -24,10 +26,14 @@ from htnggp.logic.terms import (
     is_variable,
     name_of,
     parse_term,
+    signature,
     variables,
 )
 from htnggp.model.mistakes import NUMERIC, Hierarchy, is_arithmetic
-from htnggp.model.tasks import Between, Method, Operator, Precedence, Predicate, Task, nodes_of
+from htnggp.model.tasks import Between, Method, Operator, Precedence, nodes_of
+
+if TYPE_CHECKING:
+    from htnggp.model.domain import Domain
 
 Owner = tuple[str, int]  # a field of the domain or problem, and an index in it
 _ARITIES = {"not": 1, "imply": 2, "when": 2, "forall": 2, "exists": 2, "=": 2, "sortof": 3}
@@ -43,12 +49,10 @@ class Fault(NamedTuple):
 
 
 class DomainError(InputError):
-    """It keeps its `faults`, so that the reader of a file can give each a line and column."""
+    """A domain's or a problem's `faults`, to which a file's reader can add lines and columns."""
 
     def __init__(self, faults: Sequence[Fault]) -> None:
-        super().__init__(
-            [Diagnostic(f"{fault.place}: {fault.cause}", fault.cure) for fault in faults]
-        )
+        super().__init__([Diagnostic(f"{one.place}: {one.cause}", one.cure) for one in faults])
         self.faults = faults
 
     def __reduce__(self) -> tuple[type[DomainError], tuple[Sequence[Fault]]]:
@@ -65,9 +69,7 @@ def execution_order(network: Method) -> list[int]:
     orderings = network.orderings()
     for constraint in network.constraints:
         if isinstance(constraint, Between):
-            orderings += [
-                (before, after) for before in constraint.start for after in constraint.end
-            ]
+            orderings += product(constraint.start, constraint.end)
     if all(before < after for before, after in orderings):
         return list(range(len(network.subtasks)))
     sorter = TopologicalSorter(dict.fromkeys(range(len(network.subtasks)), ()))
@@ -95,10 +97,7 @@ def bound_variables(method: Method) -> dict[str, str]:
     """Each variable that the method may use, with its type."""
     conjuncts = parts_of("and", read_formula(method.precondition))
     binders = [part for part in conjuncts if name_of(part) not in KEYWORDS or name_of(part) == "="]
-    return {
-        **dict.fromkeys(variables(parse_term(method.task), *binders), ANY_TYPE),
-        **method.parameters,
-    }
+    return dict.fromkeys(variables(parse_term(method.task), *binders), ANY_TYPE) | method.parameters
 
 
 class _Place(NamedTuple):
@@ -126,143 +125,96 @@ class Vocabulary:
     domain still opens.
     """
 
-    def __init__(
-        self,
-        types: Mapping[str, str],
-        constants: Mapping[str, str],
-        predicates: Sequence[Predicate],
-        tasks: Sequence[Task],
-        operators: Sequence[Operator],
-        methods: Sequence[Method],
-        may_share_names: bool,
-    ) -> None:
-        self.hierarchy = Hierarchy(types)
+    def __init__(self, domain: Domain) -> None:
+        self.hierarchy = Hierarchy(domain.types)
         self.mistyped: list[Fault] = []
         self._signatures = {
-            "predicate": {one.name: one.parameters for one in predicates},
-            "task": {one.name: one.parameters for one in tasks}
-            | {one.name: one.parameters for one in operators},
+            "predicate": {one.name: one.parameters for one in domain.predicates},
+            "task": {one.name: one.parameters for one in domain.tasks}
+            | {one.name: one.parameters for one in domain.operators},
         }
-        self._may_share_names = may_share_names
         self._tested: set[str] = set()
         self._stated: set[str] = set()
         self._suspects: list[tuple[_Place, Term]] = []  # atoms that may be arithmetic
-        self.types = {
-            ANY_TYPE,
-            *types,
-            *(name for kind in types.values() for name in type_names(kind)),
-        }
-        self.objects = dict(constants)
-        self.predicates = {predicate.name: len(predicate.parameters) for predicate in predicates}
-        self.actions = {operator.name: len(operator.parameters) for operator in operators}
-        self.tasks = {task.name: len(task.parameters) for task in tasks}
-        self._infers_predicates = not predicates
-        for head in (parse_term(method.task) for method in methods):
-            if not tasks:
-                self.tasks.setdefault(name_of(head), len(arguments(head)))
-        refuse(self._check_domain(constants, predicates, tasks, operators, methods))
+        self.types = {ANY_TYPE, *domain.types}.union(*map(type_names, domain.types.values()))
+        self.objects = dict(domain.constants)
+        self.predicates = {one.name: len(one.parameters) for one in domain.predicates}
+        self.actions = {one.name: len(one.parameters) for one in domain.operators}
+        self.tasks = {one.name: len(one.parameters) for one in domain.tasks}
+        self._infers_predicates = not domain.predicates
+        if not domain.tasks:
+            for head in (parse_term(method.task) for method in domain.methods):
+                self.tasks.setdefault(*signature(head))
+        refuse(self._check_domain(domain))
 
-    def _check_domain(
-        self,
-        constants: Mapping[str, str],
-        predicates: Sequence[Predicate],
-        tasks: Sequence[Task],
-        operators: Sequence[Operator],
-        methods: Sequence[Method],
-    ) -> Iterator[Fault]:
-        yield from self._check_types(
-            _Place(("constants", 0), "the constants", {}), constants.values()
-        )
-        groups: dict[str, Sequence[Predicate | Task | Operator | Method]] = {
-            "predicate": predicates,
-            "task": tasks,
-            "operator": operators,
-            "method": methods,
-        }
-        for kind, group in groups.items():
+    def _check_domain(self, domain: Domain) -> Iterator[Fault]:
+        place = _Place(("constants", 0), "the constants", {})
+        yield from self._check_types(place, domain.constants.values())
+        for kind in ("predicate", "task", "operator", "method"):
             names: set[str] = set()
-            for index, item in enumerate(group):
+            for index, item in enumerate(getattr(domain, f"{kind}s")):
                 place = _Place((f"{kind}s", index), f"{kind} `{item.name}`", item.parameters)
                 if item.name in names or (kind == "operator" and item.name in self.tasks):
                     other = kind if item.name in names else "compound task"
                     yield place.fault(None, f"another {other} has this name", "rename one")
                 if kind == "predicate" and item.name in KEYWORDS:
                     yield place.fault(None, "this name is a keyword", "rename it")
-                if kind != "method" or not self._may_share_names:
+                if kind != "method" or domain.semantics != "hddl":
                     names.add(item.name)
                 yield from self._check_parameters(place, item.parameters)
                 if isinstance(item, Operator):
-                    yield from self._check_formula(
-                        place.within("precondition"), read_formula(item.precondition)
-                    )
-                    yield from self._check_formula(
-                        place.within("effect"), read_formula(item.effect), is_effect=True
-                    )
+                    yield from self._check_part(place, "precondition", item.precondition)
+                    yield from self._check_part(place, "effect", item.effect)
                 elif isinstance(item, Method):
-                    place = place._replace(scope=bound_variables(item))
-                    yield from self._check_use(
-                        place, parse_term(item.task), self.tasks, "compound task"
-                    )
+                    place, head = place._replace(scope=bound_variables(item)), parse_term(item.task)
+                    yield from self._check_use(place, head, self.tasks, "compound task")
                     yield from self._check_method(place, item)
 
     def check_problem(
         self, objects: Mapping[str, str], facts: Sequence[Term], root: Method
     ) -> None:
-        """Also adds the problem's objects."""
+        """Add a problem's objects, and raise `DomainError` if it does not fit the domain."""
         for name, kind in objects.items():  # a constant that is declared again keeps its type
             known = self.objects.get(name, ANY_TYPE)
-            both = join("either", dict.fromkeys([*type_names(known), *type_names(kind)]))
-            self.objects[name] = kind if known == ANY_TYPE else format_term(both)
+            self.objects[name] = kind if known == ANY_TYPE else either_type(known, kind)
         place = _Place(("problem", 0), "the problem", root.parameters)
         state = _Place(place.owner, "the problem's state", {})
-        refuse(
-            [
-                *self._check_types(place, objects.values()),
-                *self._check_parameters(place, root.parameters),
-                *self._check_method(place, root),
-                *(fault for fact in facts for fault in self._check_atom(state, fact, True)),
-                *self.mistyped,
-                *(
-                    _numeric(where, atom)
-                    for where, atom in self._suspects
-                    if is_arithmetic(atom, self._tested, self._stated)
-                ),
-            ]
-        )
+        faults = [
+            *self._check_types(place, objects.values()),
+            *self._check_parameters(place, root.parameters),
+            *self._check_method(place, root),
+            *(fault for fact in facts for fault in self._check_atom(state, fact, True)),
+        ]
+        sums = [one for one in self._suspects if is_arithmetic(one[1], self._tested, self._stated)]
+        refuse([*faults, *self.mistyped, *(_numeric(where, atom) for where, atom in sums)])
 
     def check_condition(self, formula: Term) -> None:
         refuse(self._check_formula(_Place(("plan", 0), "a constraint of the plan", {}), formula))
 
     def _check_method(self, place: _Place, method: Method) -> Iterator[Fault]:
         yield from check_network(place.owner, place.name, method)
-        yield from self._check_formula(
-            place.within("precondition"), read_formula(method.precondition)
-        )
+        yield from self._check_part(place, "precondition", method.precondition)
         known = {**self.tasks, **self.actions}
-        for index, text in enumerate(method.subtasks):
-            yield from self._check_use(
-                place.within(f"subtask {index}"), parse_term(text), known, "task"
-            )
-        for constraint in method.constraints:
-            if not isinstance(constraint, Precedence):
-                inner = place.within(f"{constraint.kind}-constraint")
-                yield from self._check_formula(inner, parse_term(constraint.literal))
+        for index, subtask in enumerate(map(parse_term, method.subtasks)):
+            yield from self._check_use(place.within(f"subtask {index}"), subtask, known, "task")
+        for one in method.constraints:
+            if not isinstance(one, Precedence):
+                yield from self._check_part(place, f"{one.kind}-constraint", one.literal)
+
+    def _check_part(self, place: _Place, part: str, text: str | None) -> Iterator[Fault]:
+        return self._check_formula(place.within(part), read_formula(text), part == "effect")
 
     def _check_types(self, place: _Place, kinds: Iterable[str]) -> Iterator[Fault]:
         for name in (name for kind in dict.fromkeys(kinds) for name in type_names(kind)):
             if name not in self.types:
-                yield place.fault(
-                    name,
-                    f"unknown type `{name}`",
-                    suggestion(name, self.types, "declare it in `types`"),
-                )
+                cure = suggestion(name, self.types, "declare it in `types`")
+                yield place.fault(name, f"unknown type `{name}`", cure)
 
     def _check_parameters(self, place: _Place, parameters: Mapping[str, str]) -> Iterator[Fault]:
         for name in parameters:
             if not name.startswith("?"):
-                yield place.fault(
-                    name, f"the parameter `{name}` is not a variable", f"write ?{name}"
-                )
+                cause = f"the parameter `{name}` is not a variable"
+                yield place.fault(name, cause, f"write ?{name}")
         yield from self._check_types(place, parameters.values())
 
     def _check_use(
@@ -273,10 +225,9 @@ class Vocabulary:
             cure = "declare it" if kind == "predicate" else "give it an operator or a method"
             yield place.fault(term, f"unknown {kind} `{name}`", suggestion(name, arities, cure))
         elif arities[name] != given:
-            cause = (
-                f"wrong arity: `{name}` takes {arities[name]}, but {format_term(term)} has {given}"
-            )
-            yield place.fault(term, cause, "give it one argument for each parameter")
+            sizes = f"`{name}` takes {arities[name]}, but {format_term(term)} has {given}"
+            cure = "give it one argument for each parameter"
+            yield place.fault(term, f"wrong arity: {sizes}", cure)
         else:
             wanted = self._signatures[kind.removeprefix("compound ")].get(name, {})
             self.mistyped += self._check_arguments(place, term, wanted.values())
@@ -298,17 +249,13 @@ class Vocabulary:
             if not isinstance(operand, str) and name_of(term) in NUMERIC:
                 yield _numeric(place, term)
             elif not isinstance(operand, str):
-                cause = (
-                    f"{format_term(operand)} in {format_term(term)} is not an object or a variable"
-                )
-                yield place.fault(term, cause, "check the parentheses")
+                what = f"{format_term(operand)} in {format_term(term)}"
+                cure = "check the parentheses"
+                yield place.fault(term, f"{what} is not an object or a variable", cure)
             elif is_variable(operand):
                 if operand not in place.scope:
-                    yield place.fault(
-                        term,
-                        f"unbound variable {operand} in {format_term(term)}",
-                        f"add {operand} to the parameters",
-                    )
+                    cause = f"unbound variable {operand} in {format_term(term)}"
+                    yield place.fault(term, cause, f"add {operand} to the parameters")
             elif len(self.types) == 1:
                 self.objects.setdefault(operand, ANY_TYPE)
             elif operand not in self.objects:
@@ -319,11 +266,8 @@ class Vocabulary:
         name = name_of(atom)
         (self._stated if is_stated else self._tested).add(name)
         if name in KEYWORDS or is_variable(name):
-            yield place.fault(
-                atom,
-                f"{format_term(atom)} stands where a fact must",
-                "write `(predicate object ...)`",
-            )
+            cause = f"{format_term(atom)} stands where a fact must"
+            yield place.fault(atom, cause, "write `(predicate object ...)`")
             return
         if name in NUMERIC and not self._infers_predicates and name not in self.predicates:
             yield _numeric(place, atom)
@@ -354,14 +298,12 @@ class Vocabulary:
                 yield place.fault(formula, error.diagnostics[0].cause, error.diagnostics[0].cure)
                 return
             yield from self._check_parameters(place, declared)
-            yield from self._check_formula(
-                place._replace(scope={**place.scope, **declared}), parts[1], is_effect
-            )
+            inner = place._replace(scope={**place.scope, **declared})
+            yield from self._check_formula(inner, parts[1], is_effect)
         elif name in ("=", "sortof"):
             yield from self._check_operands(place, formula)
             yield from self._check_types(place, map(format_term, parts[2:]))
         else:
             for index, part in enumerate(parts):
-                yield from self._check_formula(
-                    place, part, is_effect and (name, index) != ("when", 0)
-                )
+                is_test = (name, index) == ("when", 0)
+                yield from self._check_formula(place, part, is_effect and not is_test)

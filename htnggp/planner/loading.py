@@ -35,9 +35,8 @@ class LevelText(NamedTuple):
 def bundled_games() -> dict[str, list[Path]]:
     """The files of each bundled game, by level. `NAME.kif`, then `NAME.level-2.kif` and so on."""
     games: dict[str, list[Path]] = {}
-    for path in sorted(
-        bundled_folder("games").glob("*.kif"), key=lambda path: (len(path.name), path.name)
-    ):
+    paths = bundled_folder("games").glob("*.kif")
+    for path in sorted(paths, key=lambda path: (len(path.name), path.name)):
         games.setdefault(_LEVEL.sub("", path.stem), []).append(path)
     return dict(sorted(games.items()))
 
@@ -108,20 +107,15 @@ def _levels(game: FilePath) -> tuple[str, list[LevelText]]:
     if name in bundled:
         return name, [_sheet(read_source(path).text, name) for path in bundled[name]]
     if bundled and not os.path.exists(name):
-        raise InputError(
-            f"`{name[:200]}` is neither a file nor a bundled game",
-            suggestion(name, bundled, f"the bundled games are: {', '.join(bundled)}"),
-        )
+        cure = suggestion(name, bundled, f"the bundled games are: {', '.join(bundled)}")
+        raise InputError(f"`{name[:200]}` is neither a file nor a bundled game", cure)
     source = read_source(name)
     drawings = find_drawings(source)
-    levels = [
-        LevelText(
-            "\n".join(row for row, _ in drawing.lines),
-            partial(level_game, drawings, number),
-            partial(read_board, drawing),
-        )
-        for number, drawing in enumerate(drawings, 1)
-    ]
+    levels = []
+    for number, drawing in enumerate(drawings, 1):
+        board = "\n".join(row for row, _ in drawing.lines)
+        loader = partial(level_game, drawings, number)
+        levels.append(LevelText(board, loader, partial(read_board, drawing)))
     return source.name, levels or [_sheet(source.text, source.name)]
 
 

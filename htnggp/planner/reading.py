@@ -15,7 +15,7 @@ from htnggp.worlds.state import State
 
 
 def saved_plan(source: Source) -> Plan | None:
-    """None if it may be a list of moves."""
+    """The plan in a file of JSON, or None if the file may be a list of moves."""
     return Plan._from_source(source) if source.opening == "{" else None
 
 

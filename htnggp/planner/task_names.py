@@ -60,7 +60,7 @@ def _check_walks(play: Play, place: Kind, steps: dict[int, Node]) -> None:
     for state, changed in zip(play.states, changes, strict=False):
         if place in (kinds := set(map(signature, changed))):
             lasting |= set(map(signature, state)) - kinds
-    deeds: defaultdict[Kind, dict[int, Term]] = defaultdict(dict)
+    side_effects: defaultdict[Kind, dict[int, Term]] = defaultdict(dict)
     for step in sorted(steps):
         # A fact about a square repeats some of the place's arguments: `(clear b)` for `(on a b)`.
         runs = list(combinations(range(1, place[1] + 2), 2))
@@ -68,8 +68,8 @@ def _check_walks(play: Play, place: Kind, steps: dict[int, Node]) -> None:
         for fact in sorted(changes[step], key=format_term):
             kind = signature(fact)
             if kind in lasting and fact[1:] not in squares and _is_avoidable(play, step, fact):
-                deeds[kind].setdefault(step, fact)
-    for kind, facts in deeds.items():
+                side_effects[kind].setdefault(step, fact)
+    for kind, facts in side_effects.items():
         if (blamed := _needed_step(play, kind, list(facts))) is not None:
             raise InvalidPlanError(
                 f"node {steps[blamed].id}, {steps[blamed].task}, does more than walk: "

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import read_formula
 from htnggp.logic.terms import format_term
-from htnggp.model.analysis import Analysis, WeightReport
+from htnggp.model.analysis import (
+    Analysis,
+    CounterReport,
+    QuantityReport,
+    SubgameReport,
+    WeightReport,
+)
 from htnggp.model.operators import LearnedOperator
 from htnggp.views.words import counted
 
@@ -25,77 +31,33 @@ def analysis_text(analysis: Analysis) -> str:
 
 
 def _some(items: Sequence[str]) -> str:
-    return ", ".join(items[:_LISTED]) + (
-        f" and {len(items) - _LISTED} more" if items[_LISTED:] else ""
-    )
+    more = f" and {len(items) - _LISTED} more" if items[_LISTED:] else ""
+    return ", ".join(items[:_LISTED]) + more
 
 
-def _labelled(pairs: dict[str, Sequence[str]]) -> list[str]:
+def _labelled(pairs: Mapping[str, Sequence[str]]) -> list[str]:
     return [f"{label}: {_some(items)}" for label, items in pairs.items() if items]
 
 
 def _sections(found: Analysis) -> Iterator[tuple[str, Sequence[str]]]:
-    yield "Static relations", _labelled(dict(found.relations))
-    yield (
-        "Counters",
-        [
-            f"{one.relation}: from {one.start}"
-            + (
-                f", with a deadline at {one.deadline}, after {one.steps} moves"
-                if one.deadline
-                else ""
-            )
-            for one in found.counters
-        ],
-    )
-    yield (
-        "Coordinates",
-        [
-            f"{one.relation}: arguments {one.arguments[0]} and {one.arguments[1]}, "
-            f"{one.size[0]} by {one.size[1]}"
-            for one in found.coordinates
-        ],
-    )
+    def affording(name: str) -> str:
+        moves = found.affordances.get(name)
+        return name if moves is None else f"{name} (affords {' '.join(moves)})"
+
+    yield "Static relations", _labelled(found.relations)
+    yield "Counters", list(map(_counter_line, found.counters))
+    grid = "{0.relation}: arguments {0.arguments[0]} and {0.arguments[1]}, {1} by {2}"
+    yield "Coordinates", [grid.format(one, *one.size) for one in found.coordinates]
     yield "Places", [f"{one.relation}: linked by {one.graph}" for one in found.places]
-    quantities = []
-    for one in found.quantities:
-        facts = {
-            "loses at": one.losing,
-            "wins at": one.winning,
-            "rose after": one.raised_by,
-            "fell after": one.lowered_by,
-        }
-        quantities += [
-            f"{one.relation}: argument {one.argument}",
-            *(f"  {line}" for line in _labelled(dict(facts))),
-        ]
-    yield "Quantities", quantities
+    yield "Quantities", [line for one in found.quantities for line in _quantity_lines(one)]
     yield "Classes of piece", [_some(pieces) for pieces in found.piece_classes]
     yield "Latches", [_some(found.latches)] if found.latches else []
-    yield (
-        "Independent subgames",
-        [
-            f"{_some(one.relations)}: {counted(one.facts, 'fact')}, {counted(one.moves, 'move')}"
-            + ("" if one.matters else "; irrelevant")
-            for one in found.subgames
-        ],
-    )
+    yield "Independent subgames", list(map(_subgame_line, found.subgames))
     yield "Subgoals, in order", [_some(found.subgoals)] if found.subgoals else []
-    yield (
-        f"Movement of {found.avatar}",
-        [f"{move}: {x:+} {y:+}" for move, (x, y) in found.directions.items()],
-    )
-
-    def affording(names: Sequence[str]) -> list[str]:
-        return [
-            f"{name} (affords {' '.join(found.affordances[name])})"
-            if name in found.affordances
-            else name
-            for name in names
-        ]
-
+    steps = [f"{move}: {x:+} {y:+}" for move, (x, y) in found.directions.items()]
+    yield f"Movement of {found.avatar}", steps
     roles = ("obstacles", "threats", "hazards", "resources", "exits")
-    yield "Entities", _labelled({role: affording(getattr(found, role)) for role in roles})
+    yield "Entities", _labelled({one: list(map(affording, getattr(found, one))) for one in roles})
     yield "Operators", [line for operator in found.operators for line in _operator_lines(operator)]
     yield "Events", [line for operator in found.events for line in _operator_lines(operator)]
     for role, weights in found.weights.items():
@@ -105,6 +67,23 @@ def _sections(found: Analysis) -> Iterator[tuple[str, Sequence[str]]]:
     yield "Notes", found.notes
 
 
+def _counter_line(counter: CounterReport) -> str:
+    end = f", with a deadline at {counter.deadline}, after {counter.steps} moves"
+    return f"{counter.relation}: from {counter.start}{end if counter.deadline else ''}"
+
+
+def _quantity_lines(quantity: QuantityReport) -> Iterator[str]:
+    yield f"{quantity.relation}: argument {quantity.argument}"
+    ends = {"loses at": quantity.losing, "wins at": quantity.winning}
+    causes = {"rose after": quantity.raised_by, "fell after": quantity.lowered_by}
+    yield from (f"  {line}" for line in _labelled(ends | causes))
+
+
+def _subgame_line(subgame: SubgameReport) -> str:
+    size = f"{counted(subgame.facts, 'fact')}, {counted(subgame.moves, 'move')}"
+    return f"{_some(subgame.relations)}: {size}{'' if subgame.matters else '; irrelevant'}"
+
+
 def _weight_lines(weights: Sequence[WeightReport], most: int) -> Iterator[str]:
     yield from (f"{one.weight:+.4f}  {one.element}" for one in weights[:most])
     if weights[most:]:
@@ -112,14 +91,10 @@ def _weight_lines(weights: Sequence[WeightReport], most: int) -> Iterator[str]:
 
 
 def _operator_lines(operator: LearnedOperator) -> Iterator[str]:
-    evidence = operator.evidence
-    wrong = (
-        f", {counted(evidence.counterexamples, 'counterexample')}"
-        if evidence.counterexamples
-        else ""
-    )
-    tried = counted(evidence.experiments, "experiment")
-    yield f"{operator.move or operator.name}  [{tried}{wrong}]"
+    evidence = counted(operator.evidence.experiments, "experiment")
+    if wrong := operator.evidence.counterexamples:
+        evidence += f", {counted(wrong, 'counterexample')}"
+    yield f"{operator.move or operator.name}  [{evidence}]"
     for label, formula in (("if  ", operator.precondition), ("then", operator.effect)):
         for index, part in enumerate(parts_of("and", read_formula(formula))):
             yield f"  {'    ' if index else label} {format_term(part)}"

@@ -30,7 +30,7 @@ _SOKOBAN_SQUARES = {
 
 
 class Spot(NamedTuple):
-    """`piece` is an index into a layout's pieces."""
+    """A piece on a square. `piece` is an index into a layout's pieces."""
 
     column: int
     row: int
@@ -38,7 +38,7 @@ class Spot(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """`kind` is `piece`, `blank` (what fills most of a board) or `ground` (what never changes)."""
+    """What is drawn. `kind` is `piece`, `blank` (it fills most of a board) or `ground` (fixed)."""
 
     name: str
     label: str
@@ -47,7 +47,7 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """`spots` places facts. `ground` is what static relations put on the board."""
+    """How to draw a game. `spots` places facts, and `ground` what static relations show."""
 
     columns: list[str]
     rows: list[str]
@@ -58,7 +58,7 @@ class Layout:
 
 
 def layout_of(engine: Engine, seen: Facts, changing: Facts) -> Layout | None:
-    """For the facts that were `seen` in a play. None if the game has no board."""
+    """Lay out the facts that were `seen` in a play. None if the game has no board."""
     structure = Structure(engine, None, never, seen)
     static = {one.signature: one.rows for one in structure.relations}
     is_sokoban = set(map(signature, seen)) == _SOKOBAN_FACTS.keys()
@@ -72,10 +72,7 @@ def layout_of(engine: Engine, seen: Facts, changing: Facts) -> Layout | None:
     main = max(boards.values(), key=lambda one: (one.is_full, len(structure.families[one.kind])))
     axes = [_axis(structure, main, offset) for offset in (0, 1)]
     for board in boards.values():
-        if all(
-            structure.scale(board.kind, board.axis + n) == _scale(structure, main, n)
-            for n in (0, 1)
-        ):
+        if all(_scale(structure, board, n) == _scale(structure, main, n) for n in (0, 1)):
             axes = [_axis(structure, board, n, axes[n]) for n in (0, 1)]
     if max(map(len, axes)) > _LONGEST_SIDE:
         return None
@@ -107,16 +104,10 @@ def layout_of(engine: Engine, seen: Facts, changing: Facts) -> Layout | None:
     def spot(square: Sequence[Term], name: str) -> Spot:
         return Spot(ranks[across][square[across]], ranks[down][square[down]], numbers[name])
 
-    return Layout(
-        list(map(format_term, axes[across])),
-        list(map(format_term, axes[down])),
-        [
-            Piece(name, label, kinds[name])
-            for name, label in zip(names, _labels(names), strict=True)
-        ],
-        {fact: spot(*where) for fact, where in standing.items()},
-        [spot(*where) for where in fixed],
-    )
+    columns, rows = (list(map(format_term, axes[n])) for n in (across, down))
+    pieces = list(map(Piece, names, _labels(names), map(kinds.__getitem__, names)))
+    spots = {fact: spot(*where) for fact, where in standing.items()}
+    return Layout(columns, rows, pieces, spots, [spot(*where) for where in fixed])
 
 
 def _ground(
@@ -150,7 +141,7 @@ def _axis(structure: Structure, board: Board, offset: int, more: Iterable[Term] 
         low, high = min(scale[value] for value in values), max(scale[value] for value in values)
         possible = structure.possible_values(board.kind, board.axis + offset)
         ranks = [scale[value] for value in possible if value in scale]
-        if len(possible) < len(scale):  # the chain also counts other things, such as time
+        if len(possible) < len(scale):  # the chain also counts something else, such as time
             low, high = min(low, *ranks), max(high, *ranks)
         elif len(scale) <= 2 * (high + 1):
             low, high = 0, len(scale) - 1

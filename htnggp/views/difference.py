@@ -16,7 +16,10 @@ from htnggp.model.tree import Tree
 
 @dataclass(frozen=True)
 class Side:
-    """By node: `kept`, `repaired`, `added` or `pruned`; why; and its twin on the other side."""
+    """One of two trees that are compared: each node's change, the reason, and its twin.
+
+    A change is `kept`, `repaired`, `added` or `pruned`.
+    """
 
     tree: Tree
     changes: dict[int, str]
@@ -60,9 +63,8 @@ def _matches(old: Tree, new: Tree) -> Iterator[tuple[int, int]]:
         was, node = pending.pop()
         yield node.id, was.id
         olds, news = old.children(was), new.children(node)
-        matcher = SequenceMatcher(
-            None, [one.task for one in olds], [one.task for one in news], autojunk=False
-        )
+        old_tasks, new_tasks = [one.task for one in olds], [one.task for one in news]
+        matcher = SequenceMatcher(None, old_tasks, new_tasks, autojunk=False)
         for first, second, size in matcher.get_matching_blocks():
             pending += zip(olds[first : first + size], news[second : second + size], strict=True)
 

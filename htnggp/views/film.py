@@ -17,7 +17,7 @@ from htnggp.worlds.engine import Engine
 
 @dataclass(frozen=True)
 class Film:
-    """`changes[n]` are the facts that move `n + 1` flips. `engine` is set for a game."""
+    """A plan's states: `changes[n]` are the facts that move `n + 1` flips. Games have `engine`."""
 
     start: Facts
     changes: list[Facts]
@@ -28,7 +28,7 @@ class Film:
         return self.start.union(*self.changes)
 
     def layout(self) -> Layout | None:
-        """None if there is no board."""
+        """How to draw these states, or None if there is no board."""
         changing = frozenset().union(*self.changes)
         return layout_of(self.engine, self.facts, changing) if self.engine else None
 
@@ -40,7 +40,7 @@ class Film:
 
 
 def film_of(plan: Plan, domain: Domain | None = None) -> Film | None:
-    """None if nothing says what the moves do: a plan for a domain does not hold its operators."""
+    """Replay a plan. None for a domain's plan without the domain, which has the operators."""
     if plan.game is not None:
         engine = Engine(Source.of(plan.game.name, plan.game.rules))
         own = plan.game.start

@@ -30,7 +30,7 @@ class Vertex(NamedTuple):
 
 
 class Edge(NamedTuple):
-    """One with a `label` is a constraint, and is dashed."""
+    """An arrow. One with a `label` is a constraint, and is dashed."""
 
     start: str
     end: str
@@ -65,21 +65,13 @@ def tree_cluster(
 
 
 def library_clusters(entries: Sequence[Entry], limit: int | None) -> Iterator[Cluster]:
-    """At depth 0, a method is its task alone."""
+    """Each game's operators, and then each of its methods. At depth 0, a method is its task."""
     for entry in entries:
-        operators = [
-            Vertex(
-                f"o{number}",
-                [
-                    one.move or one.name,
-                    f"if {one.precondition or 'always'}",
-                    f"then {one.effect or 'nothing'}",
-                ],
-                is_move=True,
-            )
-            for number, one in enumerate(entry.operators)
-        ]
-        yield Cluster(f"{entry.name}: operators", operators)
+        operators = Cluster(f"{entry.name}: operators")
+        for number, one in enumerate(entry.operators):
+            rule = f"if {one.precondition or 'always'}", f"then {one.effect or 'nothing'}"
+            operators.vertices.append(Vertex(f"o{number}", [one.move or one.name, *rule], True))
+        yield operators
         for method in entry.methods:
             cluster = network_cluster(method, f"{method.name}{worth(method)}")
             yield Cluster(cluster.title, cluster.vertices[:1]) if limit == 0 else cluster
@@ -125,9 +117,8 @@ def dot_text(clusters: Sequence[Cluster]) -> str:
         for vertex in cluster.vertices:
             style = "filled" if vertex.is_move else "filled,rounded"
             fill = f', fillcolor="{_FILLS[vertex.style]}"' if vertex.style else ""
-            lines.append(
-                f'  {name}{vertex.name} [label={quoted(*vertex.lines)}, style="{style}"{fill}];'
-            )
+            label = quoted(*vertex.lines)
+            lines.append(f'  {name}{vertex.name} [label={label}, style="{style}"{fill}];')
         for start, end, label in cluster.edges:
             marks = f" [label={quoted(label)}, style=dashed]" if label else ""
             lines.append(f"  {name}{start} -> {name}{end}{marks};")

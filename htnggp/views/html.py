@@ -20,12 +20,11 @@ from htnggp.model.plan import Plan
 from htnggp.model.tasks import Constraint, Precedence, nodes_of
 from htnggp.model.tree import Node, Tree
 from htnggp.views.analogy_text import headline, strategy_lines
-from htnggp.views.changes import change_lines
 from htnggp.views.difference import Side
 from htnggp.views.film import Film
 from htnggp.views.graphs import network_cluster
 from htnggp.views.library_text import conjuncts
-from htnggp.views.text import summary
+from htnggp.views.text import change_lines, summary
 
 _SCRIPTS = ("dom", "tree", "board", "details", "plan", "library", "main")
 _REASONS_SHOWN = 2
@@ -87,6 +86,7 @@ def _nodes(tree: Tree, side: Side | None) -> list[Data]:
         children = node.children or ()
         ordered = {(one.before, one.after) for one in own if isinstance(one, Precedence)}
         is_chain = len(children) > 1 and ordered == set(pairwise(children))
+        shown = [one for one in own if not (is_chain and isinstance(one, Precedence))]
         found = {
             **node.model_dump(include={"id", "task", "method", "origin", "bindings", "states"}),
             "depth": depth,
@@ -94,10 +94,7 @@ def _nodes(tree: Tree, side: Side | None) -> list[Data]:
             "last": extents[node.id][1],
             "isMove": node.step is not None or None,
             "isChain": is_chain or None,
-            "constraints": [
-                span(node, one) for one in own if not (is_chain and isinstance(one, Precedence))
-            ]
-            or None,
+            "constraints": [span(node, one) for one in shown] or None,
             "change": side.changes[node.id] if side else node.change,
             "reason": side.reasons.get(node.id) if side else node.fault,
             "twin": side.twins.get(node.id) if side else None,

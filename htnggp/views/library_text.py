@@ -18,7 +18,7 @@ _WIDTH = 100
 
 
 def library_text(library: Library, constraints: bool = False, depth: int | None = None) -> str:
-    """`constraints` lists every constraint, and numbers the subtasks. Depth 0 gives only names."""
+    """The library as text. `constraints` lists them and numbers the subtasks; depth 0 is names."""
     contents = contents_of(library)
     games = ["\n".join(_entry_lines(entry, constraints)) for entry in contents.games]
     if depth == 0:

@@ -108,9 +108,8 @@ def _board(plan: Plan, step: int, domain: Domain | None) -> str:
         raise InputError(f"the plan has no state {step!r}", f"choose 0 to {moves}, or -1")
     film = film_of(plan, domain)
     if film is None:
-        raise InputError(
-            "the plan does not say what its moves do", "give its domain, as `--domain` or `domain=`"
-        )
+        cure = "give its domain, as `--domain` or `domain=`"
+        raise InputError("the plan does not say what its moves do", cure)
     step = moves if step < 0 else step
     heading = f"after move {step} of {moves}, {plan.moves[step - 1]}" if step else "at the start"
     return printable("\n".join([heading, *board_lines(film.layout(), film.state(step))]))

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from htnggp.model.plan import Plan
 from htnggp.model.tasks import After, Before, Between, Constraint, Precedence
 from htnggp.model.tree import MAX_INDENT, Node, Tree
 from htnggp.views.analogy_text import headline
-from htnggp.views.changes import change_lines
 from htnggp.views.words import counted, printable
 
 _KEPT_SHOWN = 3
+_PRUNED_SHOWN = 12
 
 
 def plan_text(plan: Plan, depth: int | None = None, constraints: bool = False) -> str:
-    """`depth` hides deeper nodes. `constraints` lists every constraint, with the ids of nodes."""
+    """The plan as text. `depth` hides deeper nodes, and `constraints` lists them all."""
     lines = [summary(plan)]
     if plan.reason and plan.tree:
         lines.append(plan.reason)
@@ -41,13 +41,8 @@ def _tree_lines(tree: Tree, limit: int | None, in_full: bool) -> Iterator[str]:
     extents = tree.extents()
     lasts = {node.children[-1] for node in tree.nodes if node.children}
     notes = {} if in_full else _protections(tree, extents)
-    inserted = {
-        child.id
-        for node in tree.nodes
-        if node.change == "repaired"
-        for child in tree.children(node)
-        if child.change == "added"
-    }
+    repaired = (node for node in tree.nodes if node.change == "repaired")
+    inserted = {one.id for node in repaired for one in tree.children(node) if one.change == "added"}
     guides: list[str] = []
     for node, depth in tree.walk():
         if limit is not None and depth > limit:
@@ -76,13 +71,9 @@ def _tree_lines(tree: Tree, limit: int | None, in_full: bool) -> Iterator[str]:
 
 
 def _stretch(first: int, last: int) -> str:
-    return (
-        "no moves"
-        if first == last
-        else f"move {last}"
-        if last == first + 1
-        else f"moves {first + 1}-{last}"
-    )
+    if first == last:
+        return "no moves"
+    return f"move {last}" if last == first + 1 else f"moves {first + 1}-{last}"
 
 
 def _protections(tree: Tree, extents: dict[int, tuple[int, int]]) -> dict[int, str]:
@@ -122,3 +113,26 @@ def describe(constraint: Constraint) -> str:
             return f"after {named(nodes, 'all')}: {literal}"
         case Between(start=start, end=end, literal=literal):
             return f"between {named(start, 'the start')} and {named(end, 'the end')}: {literal}"
+
+
+def change_lines(plan: Plan) -> list[str]:
+    """What a repair kept, changed and pruned."""
+    if plan.repair is None:
+        return []
+    if plan.repair.afresh:
+        return [f"planned afresh, since {plan.repair.afresh}"]
+    tasks = Counter(n.change for n in plan.nodes if n.step is None and n.id != plan.root)
+    moves = Counter(node.change for node in plan.nodes if node.step is not None)
+    pruned = plan.repair.pruned
+    lines = [
+        f"subtasks: {tasks['kept']} kept, {tasks['repaired']} repaired, {tasks['added']} added;"
+        f" moves: {moves['kept']} kept, {moves['added']} added,"
+        f" {sum(gone.moves for gone in pruned)} dropped"
+    ]
+    # A repaired task's own line says why it lost what it did.
+    told = {node.fault for node in plan.nodes}
+    untold = [gone for gone in pruned if gone.reason not in told]
+    lines += [f"pruned {gone.task}: {gone.reason}" for gone in untold[:_PRUNED_SHOWN]]
+    if len(untold) > _PRUNED_SHOWN:
+        lines.append(f"pruned {len(untold) - _PRUNED_SHOWN} more")
+    return lines

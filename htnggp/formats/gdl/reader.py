@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from htnggp.errors import Diagnostic, InputError
+from htnggp.errors import Diagnostic, InputError, Position
 from htnggp.files import Source
 from htnggp.formats.gdl.infix import read_infix
 from htnggp.formats.gdl.sheet import Rule, Sheet, Spelling
@@ -26,6 +26,7 @@ _CURES = {
 
 
 def read_sheet(source: Source) -> Sheet:
+    """Read rules in KIF, classic infix or Gamemaster's dialect. They are not yet validated."""
     text = _COMMENT.sub("", source.text).lstrip()
     if not text:
         raise InputError("there are no rules here", "give a GDL rule sheet", source.position(0))
@@ -67,14 +68,13 @@ def read_terms(source: Source, spelling: Spelling, *, is_query: bool = False) ->
 
 
 def _list_or_formula(source: Source, is_query: bool) -> list[Expression]:
-    """If it is neither, the reading that got further has found the slip."""
-    faults: dict[tuple[int, int], InputError] = {}
+    """Infix terms, read either way. If both fail, the one that got further has the slip."""
+    faults: dict[Position, InputError] = {}
     for is_formula in (is_query, not is_query):
         try:
             return read_infix(source, is_formula=is_formula)
         except InputError as fault:
-            place = fault.diagnostics[0].position or source.position(0)
-            faults[place.line, place.column] = fault
+            faults[fault.diagnostics[0].position or source.position(0)] = fault
     raise faults[max(faults)]
 
 

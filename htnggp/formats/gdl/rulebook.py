@@ -32,7 +32,7 @@ FEEDBACK = (
 
 
 class Rulebook:
-    """Raises `InputError` if the sheet is not valid."""
+    """A sheet's clauses, roles and argument domains. Raises `InputError` if it is not valid."""
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet

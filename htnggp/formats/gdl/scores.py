@@ -19,5 +19,5 @@ def score_of(value: Term) -> int | None:
 
 
 def best_score(values: Iterable[Term]) -> int:
-    """A role with several goal values gets the highest, and a role with none gets 0."""
+    """The score for a role's goal values: the highest, or 0 if there is none."""
     return max((score_of(value) or 0 for value in values), default=0)

@@ -14,7 +14,7 @@ from htnggp.logic.terms import Term, format_term, map_symbols
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """`offsets` holds where each term of the rule first appears in the source."""
+    """One rule as it was written. `offsets` holds where each of its terms first appears."""
 
     head: Term
     body: tuple[Term, ...]
@@ -26,7 +26,7 @@ class Rule:
 
 
 class Spelling:
-    """GDL ignores case, but people expect their own back: a symbol keeps its first spelling."""
+    """Keeps each symbol's first spelling: GDL ignores case, but people expect their own back."""
 
     def __init__(self) -> None:
         self._first = {keyword: keyword for keyword in KEYWORDS}
@@ -40,7 +40,7 @@ class Spelling:
 
 @dataclass(frozen=True)
 class Sheet:
-    """`warnings` are those that only the reader can see.
+    """The rules of one text, with the `warnings` that only its reader can give.
 
     A sheet that was translated has `origins`: the author's own name for each name that was made.
     """

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from htnggp.errors import Diagnostic, InputError
+from htnggp.errors import Diagnostic, InputError, Position
 from htnggp.formats.gdl.keywords import (
     ARITIES,
     DOES,
@@ -101,12 +101,8 @@ def _refuse(faults: Sequence[Diagnostic]) -> None:
 
 def in_order(faults: Sequence[Diagnostic]) -> list[Diagnostic]:
     """Each fault once, from the top of the file down."""
-    return sorted(
-        dict.fromkeys(faults),
-        key=lambda fault: (
-            (fault.position.line, fault.position.column) if fault.position else (0, 0)
-        ),
-    )
+    nowhere = Position("", 0, 0)
+    return sorted(dict.fromkeys(faults), key=lambda fault: fault.position or nowhere)
 
 
 def _clauses(sheet: Sheet, rule: Rule) -> list[Clause]:
@@ -234,10 +230,7 @@ def recursion_faults(sheet: Sheet, derivations: Sequence[Derivation]) -> Iterato
             for part in arguments(atom):
                 if part not in arguments(clause.head) and not bounded.issuperset(variables(part)):
                     term = format_term(part)
-                    yield sheet.fault(
-                        rule,
-                        atom,
-                        f"the recursion restriction is broken: nothing bounds {term}",
-                        f"bind {term} with a literal from outside the recursion",
-                        is_warning=dependencies.component_of[signature(atom)] not in building,
-                    )
+                    cause = f"the recursion restriction is broken: nothing bounds {term}"
+                    cure = f"bind {term} with a literal from outside the recursion"
+                    is_finite = dependencies.component_of[signature(atom)] not in building
+                    yield sheet.fault(rule, atom, cause, cure, is_warning=is_finite)

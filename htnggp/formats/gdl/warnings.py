@@ -47,15 +47,8 @@ def find_warnings(rulebook: Rulebook) -> list[Diagnostic]:
         slips += misused_names(sheet.rules, defined, wanted, "define it, or wrap it in `true`")
         recursions = recursion_faults(sheet, rulebook.derivations)
     slips += [*_undeclared_roles(rulebook), *_bad_goals(rulebook)]
-    return in_order(
-        [
-            *sheet.warnings,
-            *rulebook.unsafe_rules,
-            *recursions,
-            *_missing_parts(rulebook),
-            *(sheet.fault(*slip, is_warning=True) for slip in slips),
-        ]
-    )
+    found = [*sheet.warnings, *rulebook.unsafe_rules, *recursions, *_missing_parts(rulebook)]
+    return in_order([*found, *(sheet.fault(*slip, is_warning=True) for slip in slips)])
 
 
 def _missing_parts(rulebook: Rulebook) -> Iterator[Diagnostic]:
@@ -77,7 +70,7 @@ def _body_atoms(rule: Rule) -> list[Term]:
 def misused_names(
     rules: Sequence[Rule], defined: Set[Signature], wanted: Set[Signature], how_to_define: str
 ) -> list[_Slip]:
-    """`wanted` holds the relations that need no rule to use them."""
+    """Arities that clash, and relations that are undefined, or unused and not `wanted`."""
     return [*_arity_clashes(rules), *_undefined_and_unused(rules, defined, wanted, how_to_define)]
 
 
@@ -128,10 +121,9 @@ def _bad_goals(rulebook: Rulebook) -> Iterator[_Slip]:
     for rule, literal in unreachable_goals(rulebook, rulebook.domains.may_hold):
         value = format_term(rule.head[2])
         cause = f"the goal value {value} cannot be reached: {format_term(literal)} can never hold"
-        stranger = rulebook.domains.stranger(literal)
-        cure = (
-            f"no rule ever puts `{format_term(stranger)}` there" if stranger else "check its rules"
-        )
+        cure = "check its rules"
+        if stranger := rulebook.domains.stranger(literal):
+            cure = f"no rule ever puts `{format_term(stranger)}` there"
         yield rule, rule.head, cause, cure
     for rule in rulebook.sheet.rules:
         if signature(rule.head) == GOAL:

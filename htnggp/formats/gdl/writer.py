@@ -44,7 +44,7 @@ def portable_kif(rulebook: Rulebook) -> str:
 
 
 def _kif_rule(rule: Rule) -> str:
-    """Infix tells variables apart by case, and KIF does not."""
+    """The rule in KIF, with new names for variables that differ only by case."""
     names: dict[str, str] = {}
     taken: set[str] = set()
     for variable in variables(rule.head, *rule.body):

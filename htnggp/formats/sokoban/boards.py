@@ -9,6 +9,7 @@ from itertools import groupby
 from htnggp.errors import InputError
 from htnggp.formats.sokoban.level_files import Drawing
 from htnggp.formats.sokoban.run_lengths import Mark, expand
+from htnggp.logic.paths import breadth_first
 
 Square = tuple[int, int]  # x and y, from 0 at the top left corner
 
@@ -51,7 +52,7 @@ class Board:
 
 
 def read_board(drawing: Drawing) -> Board:
-    """Raises `InputError`, with the place and the cause, if the level cannot be played."""
+    """The board of a drawing. Raises `InputError`, with the place, if it cannot be played."""
     marks = _squares(drawing)
 
     def holding(letters: str) -> list[Square]:
@@ -69,9 +70,8 @@ def read_board(drawing: Drawing) -> Board:
     unwalled = marks.keys() - holding(_WALL)
     stored = set(boxes).intersection(targets)
     rim = [one for one in marks if not marks.keys() >= set(_around(one))]
-    outside = _flood(
-        [one for one in rim if one in unwalled and one not in stored], unwalled - stored
-    )
+    free = unwalled - stored
+    outside = _flood([one for one in rim if one in free], free)
     # A box on a goal may stand for a piece of the outer wall, if it cannot be pushed along it.
     edge = stored.intersection([*rim, *(near for one in outside for near in _around(one))])
     floor = _flood(players, unwalled - edge)
@@ -88,11 +88,9 @@ def read_board(drawing: Drawing) -> Board:
     if not boxes and not targets:
         raise fault(None, "this level has no boxes and no goals", "add a $ and a .")
     if len(boxes) != len(targets):
-        cause = (
-            f"this level has {len(boxes)} box{'' if len(boxes) == 1 else 'es'}"
-            f" and {len(targets)} goal{'' if len(targets) == 1 else 's'}"
-        )
-        raise fault(None, cause, "give each box one goal")
+        some_boxes = f"{len(boxes)} box{'' if len(boxes) == 1 else 'es'}"
+        some_goals = f"{len(targets)} goal{'' if len(targets) == 1 else 's'}"
+        raise fault(None, f"this level has {some_boxes} and {some_goals}", "give each box one goal")
     settled = stored.difference(floor)
     if len(settled) == len(boxes):
         settled = set()
@@ -107,13 +105,10 @@ def _around(square: Square) -> tuple[Square, ...]:
 
 def _flood(starts: list[Square], free: set[Square]) -> dict[Square, None]:
     """The free squares that can be reached, the nearest first."""
-    queue, reached = list(starts), dict.fromkeys(starts)
-    for square in queue:
-        for near in _around(square):
-            if near in free and near not in reached:
-                reached[near] = None
-                queue.append(near)
-    return reached
+    paths = breadth_first(
+        starts, lambda here: ((None, one) for one in _around(here) if one in free)
+    )
+    return dict.fromkeys(path.end for path in paths)
 
 
 def _squares(drawing: Drawing) -> dict[Square, Mark]:
@@ -135,9 +130,8 @@ def _squares(drawing: Drawing) -> dict[Square, Mark]:
             if max(len(rows), len(rows[-1])) > _LONGEST_SIDE:
                 cure = f"a side may have up to {_LONGEST_SIDE} squares"
                 raise InputError("this level is too large", cure, source.position(offset))
-    indent = min(
-        (x for row in rows for x, (letter, _) in enumerate(row) if letter not in _FLOOR), default=0
-    )
+    filled = (x for row in rows for x, (letter, _) in enumerate(row) if letter not in _FLOOR)
+    indent = min(filled, default=0)
     return {(x, y): mark for y, row in enumerate(rows) for x, mark in enumerate(row[indent:])}
 
 
@@ -150,14 +144,11 @@ def board_rules(board: Board) -> str:
         return [" ".join(form.format(*square) for square in row) for _, row in rows]
 
     highest = max(2, *map(max, board.floor))
-    return "\n".join(
-        [
-            "(role player)",
-            *facts("(init (at {} {}))", [board.player]),
-            *facts("(init (box {} {}))", board.boxes),
-            *facts("(target {} {})", board.targets),
-            *facts("(floor {} {})", board.floor),
-            " ".join(f"(succ {number} {number + 1})" for number in range(1, highest)),
-            _RULES,
-        ]
-    )
+    lines = [
+        *facts("(init (at {} {}))", [board.player]),
+        *facts("(init (box {} {}))", board.boxes),
+        *facts("(target {} {})", board.targets),
+        *facts("(floor {} {})", board.floor),
+        " ".join(f"(succ {number} {number + 1})" for number in range(1, highest)),
+    ]
+    return "\n".join(["(role player)", *lines, _RULES])

@@ -65,15 +65,11 @@ def find_drawings(source: Source) -> list[Drawing]:
     stops = [0, *(board.stop for board in boards)]
     texts = [line.strip().lstrip(";:").strip() for line in lines]
     gaps = _split_gaps([texts[stop:start] for stop, start in zip(stops, starts, strict=True)])
-    return [
-        Drawing(
-            source,
-            offsets[board.start],
-            tuple((rows[index], offsets[index]) for index in board),
-            _title(heading, notes),
-        )
-        for board, ((_, heading), (notes, _)) in zip(boards, pairwise(gaps), strict=True)
-    ]
+    drawings = []
+    for board, ((_, heading), (notes, _)) in zip(boards, pairwise(gaps), strict=True):
+        own = tuple((rows[index], offsets[index]) for index in board)
+        drawings.append(Drawing(source, offsets[board.start], own, _title(heading, notes)))
+    return drawings
 
 
 def level_name(drawings: Sequence[Drawing], number: int) -> str:

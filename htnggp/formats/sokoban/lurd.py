@@ -10,9 +10,8 @@ from htnggp.files import Source
 from htnggp.formats.sokoban.run_lengths import expand
 
 _WAYS = ("left", "up", "right", "down")
-_MOVES = {way[0]: f"(move {way})" for way in _WAYS} | {
-    way[0].upper(): f"(push {way})" for way in _WAYS
-}
+_MOVES = {way[0]: f"(move {way})" for way in _WAYS}
+_MOVES |= {way[0].upper(): f"(push {way})" for way in _WAYS}
 _LETTERS = {move: letter for letter, move in _MOVES.items()}
 _COMMENT_OR_LETTER = re.compile(r"(?:;|::)[^\n]*|([^\s*])")  # a `*` marks where play stands
 _MOST_MOVES = 1_000_000
@@ -35,9 +34,7 @@ def is_lurd(text: str) -> bool:
 
 def read_lurd(source: Source) -> list[str]:
     """The moves in KIF. A line may end anywhere, even inside a run length."""
-    marks = [
-        (match[1], match.start()) for match in _COMMENT_OR_LETTER.finditer(source.text) if match[1]
-    ]
+    marks = [(one[1], one.start()) for one in _COMMENT_OR_LETTER.finditer(source.text) if one[1]]
     for letter, offset in marks:
         if letter not in _MOVES and letter not in "0123456789()":
             cure = "use l, u, r and d, with capitals for pushes"

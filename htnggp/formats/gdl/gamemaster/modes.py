@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 
 from htnggp.formats.gdl.gamemaster.built_ins import ALWAYS, COUNT, LEQ, MINUS, NEVER, PLUS, SAME
 from htnggp.formats.gdl.gamemaster.syntax import Statements
-from htnggp.formats.gdl.gamemaster.tables import AbstractPlan, Table
+from htnggp.formats.gdl.gamemaster.tables import Table, UntabledRules
 from htnggp.formats.gdl.sheet import Rule
 from htnggp.logic.clauses import (
     CONNECTIVES,
@@ -52,7 +52,7 @@ _QUESTIONS: tuple[tuple[Term, Terms], ...] = (
 
 
 class _Reading(NamedTuple):
-    """A rule part read. `context` holds the atoms so far, with guards: they bind its variables."""
+    """A rule that is partly read. The atoms and guards in `context` bind its variables."""
 
     head: Term
     done: Terms
@@ -60,13 +60,13 @@ class _Reading(NamedTuple):
     rest: Terms
 
 
-def outline_of(sheet: Statements, views: Sequence[Rule]) -> AbstractPlan:
-    return _Translator(sheet, views).outline
+def safe_rules(sheet: Statements, views: Sequence[Rule]) -> UntabledRules:
+    return _Translator(sheet, views).untabled
 
 
 class _Translator:
     def __init__(self, sheet: Statements, views: Sequence[Rule]) -> None:
-        self.outline = AbstractPlan()
+        self.untabled = UntabledRules()
         self._sheet = sheet
         self._names = sheet.names
         self._views: dict[Signature, list[Rule]] = {}
@@ -138,12 +138,12 @@ class _Translator:
             value = substitute(name, unifier)
             if set(variables(value)) <= set(variables(*atoms)):
                 guard = self._guard((signature(atom), number), rule, name)
-                self.outline.clauses.append(Clause((name_of(guard), value), atoms))
+                self.untabled.clauses.append(Clause((name_of(guard), value), atoms))
                 yield name
 
     def _guard(self, owner: object, rule: Rule, variable: str) -> Term:
         name = self._names.kept((owner, variable), f"{name_of(rule.head)}_argument")
-        self.outline.guards[name] = rule
+        self.untabled.guards[name] = rule
         return name, variable
 
     def _copy(self, relation: Signature, mode: _Mode) -> None:
@@ -172,8 +172,8 @@ class _Translator:
             raise self._sheet.error(rule, name, cause, cure)
         bound = set(variables(*filter(is_atom, body)))
         needed = (guard for guard in guards if not bound.issuperset(variables(guard)))
-        self.outline.rules.append(replace(rule, head=head, body=(*needed, *body)))
-        self.outline.clauses.append(Clause(head, context))
+        self.untabled.rules.append(replace(rule, head=head, body=(*needed, *body)))
+        self.untabled.clauses.append(Clause(head, context))
 
     def _advance(self, rule: Rule, reading: _Reading) -> Iterator[_Reading]:
         """Read one more literal, in each way that it can hold."""
@@ -195,13 +195,8 @@ class _Translator:
             some = self._project(rule, "some", parts[0], _bound(context, literal), context)
             yield _Reading(head, (*done, ("not", some)), context, rest)
         elif (unifier := unify(*parts)) is not None:
-            yield _Reading(
-                substitute(head, unifier),
-                *(
-                    tuple(substitute(term, unifier) for term in own)
-                    for own in (done, context, rest)
-                ),
-            )
+            lists = (tuple(substitute(t, unifier) for t in own) for own in (done, context, rest))
+            yield _Reading(substitute(head, unifier), *lists)
 
     def _test(self, rule: Rule, formula: Term, context: Terms) -> Term:
         """A formula whose variables are all bound."""
@@ -239,11 +234,10 @@ class _Translator:
         inputs = tuple(variables(*operands))
         for free in (free for free in inputs if free not in variables(*context)):
             cause = f"`{name}` needs {free[1:]}, which is not bound yet"
-            raise self._sheet.error(
-                rule, literal, cause, f"bind {free[1:]} in an earlier condition"
-            )
+            cure = f"bind {free[1:]} in an earlier condition"
+            raise self._sheet.error(rule, literal, cause, cure)
         table = Table(self._names.fresh(f"{name}_table", name), literal, inputs, context, rule)
-        self.outline.arithmetic.append(table)
+        self.untabled.arithmetic.append(table)
         return compound(table.name, *inputs, *result)
 
     def _count(self, rule: Rule, literal: Term, context: Terms) -> Term:
@@ -256,9 +250,9 @@ class _Translator:
             self._names.fresh(f"count_{part}", "countofall")
             for part in ("item", "after", "more", "tally", "total")
         )
-        self.outline.lists.append(Table(item, literal, inputs, (*context, counted), rule))
+        self.untabled.lists.append(Table(item, literal, inputs, (*context, counted), rule))
         guards = tuple(self._guard(tally, rule, name) for name in given)
-        self.outline.clauses += [Clause(guard, context) for guard in guards]
+        self.untabled.clauses += [Clause(guard, context) for guard in guards]
         i, j, m, n = (self._names.kept(("count", name), name) for name in ("?i", "?j", "?m", "?n"))
         step, so_far = (item, i, j, *inputs), (tally, *given, i, m)
         rules: list[tuple[Term, Terms]] = [
@@ -270,8 +264,8 @@ class _Translator:
             ((total, *given, m), (so_far, ("not", (more, i)))),
         ]
         for head, body in rules:
-            self.outline.rules.append(replace(rule, head=head, body=body))
-            self.outline.clauses.append(Clause(head, tuple(filter(is_atom, body))))
+            self.untabled.rules.append(replace(rule, head=head, body=body))
+            self.untabled.clauses.append(Clause(head, tuple(filter(is_atom, body))))
         return total, *given, result
 
 

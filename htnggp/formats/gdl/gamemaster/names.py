@@ -10,7 +10,7 @@ from htnggp.formats.gdl.sheet import Spelling
 
 
 class Names:
-    """`origins` gives, for a name made here, the sheet's own name that it stands for."""
+    """Makes unused names. `origins` gives the sheet's own name for each that stands for one."""
 
     def __init__(self, words: Iterable[str]) -> None:
         self.spelling = Spelling()

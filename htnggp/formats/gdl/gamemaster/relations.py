@@ -34,7 +34,7 @@ _MAX_UNFOLDING = 8  # recursive views are not followed for ever
 
 
 class Relations:
-    """`stored` holds the kinds of fact in the state, each with a rule that shows it to be one."""
+    """Sorts a sheet's relations. `stored` has the kinds of fact, each with a rule that shows it."""
 
     def __init__(self, sheet: Statements) -> None:
         self._sheet = sheet

@@ -123,12 +123,8 @@ def _words(expression: Expression) -> Iterator[str]:
 
 
 def _term(expression: Expression, names: Names, offsets: dict[Term, int]) -> Term:
-    term: Term
-    if expression.word:
-        term = names.own(expression.word)
-    else:
-        first, *rest = expression.parts
-        term = compound(names.own(first.word), *(_term(part, names, offsets) for part in rest))
+    first, *rest = expression.parts or [expression]  # a word is a compound with no arguments
+    term = compound(names.own(first.word), *(_term(part, names, offsets) for part in rest))
     offsets.setdefault(term, expression.offset)
     return term
 

@@ -52,7 +52,7 @@ class Table:
 
 
 @dataclass
-class AbstractPlan:
+class UntabledRules:
     """GDL rules that lack their tables. `clauses` say how values flow through the rules."""
 
     rules: list[Rule] = field(default_factory=list)
@@ -66,10 +66,10 @@ class _TooLargeError(InputError):
     """A smaller bound on the numbers may help."""
 
 
-def tables_for(sheet: Statements, outline: AbstractPlan) -> list[Rule]:
-    read = {name_of(literal) for rule in outline.rules for literal in rule.body}
-    guards = {name: rule for name, rule in outline.guards.items() if name in read}
-    if not (guards or outline.arithmetic or outline.lists):
+def tables_for(sheet: Statements, untabled: UntabledRules) -> list[Rule]:
+    read = {name_of(literal) for rule in untabled.rules for literal in rule.body}
+    guards = {name: rule for name, rule in untabled.guards.items() if name in read}
+    if not (guards or untabled.arithmetic or untabled.lists):
         return []
     terms = [term for rule in sheet.views for term in (rule.head, *rule.body)]
     terms += [term for one in sheet.operations for term in (one.effect, *one.rule.body)]
@@ -77,23 +77,27 @@ def tables_for(sheet: Statements, outline: AbstractPlan) -> list[Rule]:
     largest = max(TOP_SCORE, *(abs(number or 0) for number in numbers))
     for factor, max_rows in _BOUNDS:
         try:
-            return list(_facts(sheet, outline, guards, factor * largest, max_rows))
+            return list(_facts(sheet, untabled, guards, factor * largest, max_rows))
         except _TooLargeError as error:
             faults = error.diagnostics
     raise InputError(faults)
 
 
 def _facts(
-    sheet: Statements, outline: AbstractPlan, guards: Mapping[str, Rule], bound: int, max_rows: int
+    sheet: Statements,
+    untabled: UntabledRules,
+    guards: Mapping[str, Rule],
+    bound: int,
+    max_rows: int,
 ) -> Iterator[Rule]:
     items: list[Rule] = []
     while True:  # a count can widen the domains from which the next list is made
-        ranges = _Ranges(sheet, outline, [Clause(item.head) for item in items], bound, max_rows)
-        known, items = items, [item for table in outline.lists for item in ranges.items(table)]
+        ranges = _Ranges(sheet, untabled, [Clause(item.head) for item in items], bound, max_rows)
+        known, items = items, [item for table in untabled.lists for item in ranges.items(table)]
         if len(items) == len(known):
             break
     yield from items
-    for table in outline.arithmetic:
+    for table in untabled.arithmetic:
         yield from (_fact(table.rule, row) for row in ranges.rows[table.name])
     for name, rule in guards.items():
         values = ranges.values((True, (name, 1), 0))
@@ -124,27 +128,27 @@ class _Ranges(Domains):
     def __init__(
         self,
         sheet: Statements,
-        outline: AbstractPlan,
+        untabled: UntabledRules,
         facts: list[Clause],
         bound: int,
         max_rows: int,
     ) -> None:
-        self.rows: dict[str, list[Term]] = {table.name: [] for table in outline.arithmetic}
+        self.rows: dict[str, list[Term]] = {table.name: [] for table in untabled.arithmetic}
         self._sheet = sheet
         self._bound = bound
         self._rows_left = max_rows
-        self._tables = {table.name: table for table in outline.arithmetic}
+        self._tables = {table.name: table for table in untabled.arithmetic}
         self._numbers: dict[str, list[list[str]]] = {}
         self._seen: dict[tuple[str, str], set[Signature]] = {}
         # No move is made once the game is over, which stops most counters far short of the bound.
         moves = {operation.rule.start for operation in sheet.operations}
-        for fact, table in product(_final_facts(outline.rules), outline.arithmetic):
+        for fact, table in product(_final_facts(untabled.rules), untabled.arithmetic):
             for atom in table.context if table.rule.start in moves else ():
                 if len(found := unify(atom, ("true", fact)) or {}) == 1:
                     name, value = found.popitem()
                     self._seen.setdefault((table.name, name), set()).add(signature(value))
-        sums = (Clause(table.name, table.context) for table in outline.arithmetic)
-        super().__init__([*outline.clauses, *facts, *sums, *FEEDBACK])
+        sums = (Clause(table.name, table.context) for table in untabled.arithmetic)
+        super().__init__([*untabled.clauses, *facts, *sums, *FEEDBACK])
 
     def _fire(self, clause: Clause) -> Iterator[Signature]:
         table = self._tables.get(name_of(clause.head))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from htnggp.files import Source
-from htnggp.formats.gdl.gamemaster.modes import outline_of
+from htnggp.formats.gdl.gamemaster.modes import safe_rules
 from htnggp.formats.gdl.gamemaster.operations import as_views
 from htnggp.formats.gdl.gamemaster.syntax import read_statements
 from htnggp.formats.gdl.gamemaster.tables import tables_for
@@ -13,16 +13,16 @@ from htnggp.logic.terms import signature
 
 
 def read_gamemaster(source: Source) -> Sheet | None:
-    """None if `legal` takes a role throughout: that is classic infix with a stray `::`."""
+    """The sheet as GDL. None if `legal` always takes a role: classic infix with a stray `::`."""
     sheet = read_statements(source)
     heads = [rule.head for rule in (*sheet.views, *(one.rule for one in sheet.operations))]
     if {kind for kind in map(signature, heads) if kind[0] == LEGAL[0]} == {LEGAL}:
         return None
-    outline = outline_of(sheet, as_views(sheet))
-    rules = dict.fromkeys(sorted(outline.rules, key=lambda rule: rule.start))
+    untabled = safe_rules(sheet, as_views(sheet))
+    rules = dict.fromkeys(sorted(untabled.rules, key=lambda rule: rule.start))
     return Sheet(
         source,
-        (*rules, *tables_for(sheet, outline)),
+        (*rules, *tables_for(sheet, untabled)),
         sheet.names.spelling,
         tuple(sheet.warnings),
         sheet.names.origins,
