@@ -48,13 +48,13 @@ class Source:
 
     @classmethod
     def of(cls, name: str, text: str) -> Source:
-        """With one kind of line end, and no marks of byte order, new pages or the file's end."""
+        """A source with one kind of line end, and no marks of byte order, pages or its end."""
         text = re.sub("\r\n?", "\n", text).replace("\ufeff", "").rstrip("\x1a")
         return cls(name, re.sub("(?m)^\f+", "", text) if "\f" in text else text)
 
     @cached_property
     def kind(self) -> str | None:
-        """What it is, if it is plainly neither rules nor moves: a file is easily mistaken."""
+        """What the text is, if plainly neither rules nor moves: a file is easily mistaken."""
         start = _COMMENT.sub("", self.text[:_TELLING_LETTERS]).lstrip()
         if found := _HDDL.match(start):
             return f"an HDDL {found[1].lower()}"
@@ -186,6 +186,6 @@ def _replace(target: Path, data: bytes) -> None:
 
 
 def bundled_folder(name: str) -> Path:
-    """`games` or `domains`: inside the package when installed, beside it in a checkout."""
+    """Where the bundled `games` or `domains` are: in the package, or in a checkout beside it."""
     package = Path(__file__).parent
     return package / name if (package / name).is_dir() else package.parent / name

@@ -24,6 +24,7 @@ class Converted(NamedTuple):
 
 
 def convert_game(game: Game, to: str, budget: Budget) -> Converted:
+    """The game in `kif` or `infix`; or in `pddl`, for which its operators are learned first."""
     if to != "pddl":
         return Converted((kif_text if to == "kif" else infix_text)(engine_of(game).rulebook.sheet))
     from htnggp.adapters.pddl import PddlExport

@@ -143,7 +143,10 @@ class _Translation:
         return {name: f"{name}-v{number}" for name in variables(*terms)}
 
     def condition(self, formula: Term, as_rule: bool = False, within: Sequence[Term] = ()) -> Term:
-        """`as_rule` reads it as the rules do. `within` are the views that are being replaced."""
+        """A condition in the domain's names. `within` are the views that are being replaced.
+
+        `as_rule` reads it as the rules do, and not as a library does.
+        """
         name, parts = name_of(formula), arguments(formula)
         if name in QUANTIFIERS:
             return name, tuple(variables(parts[0])), self.condition(parts[1], as_rule, within)

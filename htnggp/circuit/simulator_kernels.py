@@ -116,7 +116,7 @@ def read_outcomes(work: Workspace, is_over: NDArray[np.bool_], scores: Reals) ->
 
 @kernel
 def list_moves(work: Workspace, starts: Indexes) -> Indexes:
-    """After `read_outcomes`: the legal moves by lane and role. `starts` comes zeroed."""
+    """List the legal moves by lane and role, after `read_outcomes`. `starts` comes zeroed."""
     view, role_starts = work.seen, work.role_starts
     roles = len(role_starts) - 1
     going = load(work.masks, PLAYING) & ~load(work.masks, OVER)
@@ -139,6 +139,7 @@ def list_moves(work: Workspace, starts: Indexes) -> Indexes:
 
 @kernel
 def advance(work: Workspace, moves: Indexes, children: Words) -> None:
+    """Make each lane's joint move, and write the packed state that follows in `children`."""
     memory, facts = work.memory, len(work.next_code.outputs)
     for move in range(work.role_starts[-1]):
         store(memory, 1 + facts + move, fill(0))

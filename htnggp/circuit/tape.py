@@ -23,6 +23,8 @@ REPEAT = -2
 
 @dataclass(frozen=True, eq=False)
 class Tape:
+    """A program that computes some wires of a circuit, in `slots` slots of memory."""
+
     instructions: list[Instruction]
     outputs: list[int]  # operands
     slots: int

@@ -21,6 +21,7 @@ def read(memory: Words, operand: int) -> Any:
 
 @tight_kernel
 def run(code: Code, memory: Words, outputs: Words, first_output: int) -> None:
+    """Run a tape as `Tape.run` does, on 1,024 states."""
     instructions = code.instructions
     position = 0
     changed = False

@@ -109,6 +109,7 @@ ADVENTURES = {
 
 
 def generate(adventure: Adventure, seed: int) -> Level:
+    """Lay out a level at random, with all that each gate needs somewhere before it."""
     chance = Random(seed)
     uses = list(dict.fromkeys([*(use for gate in adventure.gates for use in gate.uses), _TIE]))
     level = Level(uses, adventure.prize)

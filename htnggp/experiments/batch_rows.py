@@ -56,11 +56,13 @@ class Row(Stored):
 
 
 class ResultsFile:
+    """A batch's file of rows, which a kill at any moment leaves readable."""
+
     def __init__(self, name: str, stream: BinaryIO) -> None:
         self._name, self._stream = name, stream
 
     def rows(self) -> Iterator[Row]:
-        """Read them all before appending: only then is the file known to be ours, and mended."""
+        """The rows so far. Read all before appending: this checks the file, and mends its end."""
         self._stream.seek(0)
         with open(self._stream.fileno(), "rb", closefd=False) as lines:
             end, line = 0, b"\n"

@@ -16,6 +16,7 @@ from htnggp.model.schemas import Schema
 
 
 def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:
+    """What blocked the deepest attempt: its task, its method, and the condition that failed."""
     situation, facts = problem.situation, problem.facts(obstacle.state)
     method = obstacle.refinement.method if obstacle.refinement else None
     kind, action, condition = "precondition", None, None

@@ -40,7 +40,7 @@ def check_actions(planner: Planner, moves: Sequence[str]) -> None:
 
 
 def check_decomposition(planner: Planner, moves: Sequence[str], tree: Tree) -> None:
-    """As `check_actions`, by just the methods and the subtasks that the tree names."""
+    """Check that the moves follow by just the methods and subtasks that the tree names."""
     script, matcher = _Script(planner, moves), Matcher(tree, planner.budget.check_clock)
     plain = _TreeWorld(script, matcher, planner.blocks)
     for node, _ in tree.walk():

@@ -60,6 +60,7 @@ def verify_tree(
 
 
 def check_shape(tree: Tree, moves: Sequence[str]) -> None:
+    """Raise `InvalidPlanError` unless it is a tree whose leaves are just the moves."""
     nodes = [node for node, _ in tree.walk()]
     if len(nodes) != len(tree.nodes):
         raise InvalidPlanError("some nodes share an id, or do not hang from the root")

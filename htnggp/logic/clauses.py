@@ -18,7 +18,7 @@ MAX_CLAUSES_PER_RULE = 10_000
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    """`head` holds when all `atoms` and all `tests` do. Tests negate nothing but atoms."""
+    """A rule: `head` holds when all `atoms` and `tests` do. Tests negate nothing but atoms."""
 
     head: Term
     atoms: tuple[Term, ...] = ()
@@ -46,6 +46,7 @@ def is_atom(formula: Term) -> bool:
 
 
 def signed_atoms(formula: Term, positive: bool = True) -> Iterator[tuple[Term, bool]]:
+    """Each atom of a formula, and whether it stands under an even number of `not`s."""
     name = name_of(formula)
     if name in CONNECTIVES:
         for part in arguments(formula):

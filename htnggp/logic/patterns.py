@@ -24,7 +24,7 @@ Values: TypeAlias = dict[str, Term]
 
 
 def match(pattern: Term, term: Term, known: Substitution | None = None) -> Values | None:
-    """`known`, extended so that it turns the pattern into the term."""
+    """The values that turn the pattern into the term and agree with `known`, or None."""
     values, pending = dict(known or {}), [(pattern, term)]
     while pending:
         left, right = pending.pop()

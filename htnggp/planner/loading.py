@@ -64,7 +64,7 @@ def load_levels(
 def level_texts(
     game: FilePath, first: int | None = None, last: int | None = None
 ) -> Iterator[tuple[int, LevelText]]:
-    """As `load_levels`, for levels that are to be loaded later or elsewhere."""
+    """The levels of `load_levels`, unchecked, to be loaded later or in another process."""
     name, levels = _levels(game)
     start = _level_number(name, len(levels), 1 if first is None else first)
     if last is not None and (not isinstance(last, int) or last < start):

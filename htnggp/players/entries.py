@@ -32,7 +32,7 @@ def is_url(name: str) -> bool:
 
 
 def read_entry(name: str, others: str = "") -> Entry:
-    """`others` names what else the caller takes, for the error."""
+    """The built-in player of a name. `others` says what else the caller takes, for the error."""
     strategy, _, path = name.partition(":")
     if strategy not in NAMES or (path and strategy != "q-learning"):
         cure = f"use one of: {', '.join(NAMES)}, q-learning:FILE{others}"

@@ -47,7 +47,7 @@ class _Worker:
         return bool(self._entry and self._entry.path)
 
     def is_set(self) -> bool:
-        """As a signal: a newer request waits."""
+        """Whether a newer request waits. So the worker is the signal that cancels a thought."""
         return not self.requests.empty()
 
     def _say(self, **reply: object) -> None:

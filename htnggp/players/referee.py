@@ -74,7 +74,7 @@ class Referee:
         self._is_over = False
 
     def is_set(self) -> bool:
-        """As a signal to the players: stop thinking."""
+        """Whether the game is over. So the referee is the signal that stops the players."""
         return self._is_over
 
     def play(self) -> PlayedGame:

@@ -28,6 +28,7 @@ class Side:
 
 
 def difference(old: Plan, new: Plan) -> tuple[Side, Side]:
+    """Compare two plans, and return the old side and the new."""
     before, after = old.tree, new.tree
     if before is None or after is None:
         which = "old" if before is None else "new"

@@ -46,6 +46,7 @@ def page(title: str, data: Data) -> str:
 
 
 def plan_data(plan: Plan, film: Film | None, side: Side | None = None) -> Data:
+    """All that the page's scripts need to show one plan, as JSON values."""
     return {
         "summary": summary(plan),
         "notes": [*filter(None, [plan.tree and plan.reason]), *_notes(plan, side)],

@@ -54,7 +54,7 @@ class Queries:
         )
 
     def compile(self, given: Term, wanted: Term, conditions: Sequence[Term]) -> Query | None:
-        """None if the conditions leave a variable unbound."""
+        """The query from `given` to `wanted`, or None if a variable stays unbound."""
         key = given, wanted, tuple(conditions)
         if key not in self._known:
             try:

@@ -80,7 +80,7 @@ class Simulator(Protocol):
     def look(self, states: States, budget: Budget) -> Positions: ...
 
     def step(self, states: States, moves: Numbers, budget: Budget) -> States:
-        """`moves` has a legal move for each state and role."""
+        """The states after `moves`, which has a legal move for each state and role."""
 
     def holdings(self, states: States) -> tuple[Sequence[Term], NDArray[np.uint8]]:
         """Some facts, and for each state a row of 1 where one holds."""

@@ -43,6 +43,8 @@ def form(name: str, offset: int, *parts: Expression) -> Expression:
 
 
 class Builder(Transformer[Token, list[Expression]]):
+    """Turns Lark's parse of infix rules into expressions. Lark calls a method for each rule."""
+
     def start(self, rules: list[Expression]) -> list[Expression]:
         return rules
 

@@ -56,6 +56,8 @@ class Operation:
 
 @dataclass(frozen=True)
 class Statements:
+    """A sheet in the dialect, as it was read: its views and its operations."""
+
     source: Source
     names: Names
     views: list[Rule]

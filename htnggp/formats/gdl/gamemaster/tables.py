@@ -67,6 +67,7 @@ class _TooLargeError(InputError):
 
 
 def tables_for(sheet: Statements, untabled: UntabledRules) -> list[Rule]:
+    """The facts of all the tables that the rules need, under the widest bound that fits."""
     read = {name_of(literal) for rule in untabled.rules for literal in rule.body}
     guards = {name: rule for name, rule in untabled.guards.items() if name in read}
     if not (guards or untabled.arithmetic or untabled.lists):
