@@ -1,7 +1,5 @@
 """Every error that htnggp raises, and the places in a file that they point to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -58,10 +56,7 @@ class InputError(Error):
     """A file, term or argument that cannot be used. `diagnostics` lists each fault."""
 
     def __init__(
-        self,
-        cause: str | Sequence[Diagnostic],
-        cure: str = "",
-        position: Position | None = None,
+        self, cause: str | Sequence[Diagnostic], cure: str = "", position: Position | None = None
     ) -> None:
         faults = [Diagnostic(cause, cure, position)] if isinstance(cause, str) else cause
         self.diagnostics = tuple(faults)

@@ -1,7 +1,5 @@
 """Games, domains and libraries, as texts in other formats."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from htnggp.adapters.gtpyhop_export import export

@@ -1,7 +1,5 @@
 """Any one-role game as a Gymnasium environment, with an action mask."""
 
-from __future__ import annotations
-
 from typing import Any, ClassVar
 
 import numpy as np

@@ -6,8 +6,6 @@ condition while a subtask runs, so every network is put in its listed order, and
 condition is checked after each subtask that it spans.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import count
 
@@ -18,13 +16,7 @@ from htnggp.errors import InputError
 from htnggp.formats.gdl.keywords import DOES, LEGAL, TRUE
 from htnggp.learning.library import Library, contents_of, entry_for
 from htnggp.logic.clauses import join, negate, parts_of
-from htnggp.logic.formulas import (
-    ANY_TYPE,
-    CONNECTIVES,
-    QUANTIFIERS,
-    changes,
-    read_formula,
-)
+from htnggp.logic.formulas import ANY_TYPE, CONNECTIVES, QUANTIFIERS, changes, read_formula
 from htnggp.logic.patterns import Values, existential, free_variables, lifted, numbered, words_of
 from htnggp.logic.terms import (
     Signature,

@@ -4,8 +4,6 @@ Events become effects of every action. Views of the state become derived predica
 relations become facts. The goal is a terminal state with the best score.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from itertools import product

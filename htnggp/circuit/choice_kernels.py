@@ -4,8 +4,6 @@
 two halves of each lane's generator.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from htnggp.circuit.lanes import fill, is_any, load, store

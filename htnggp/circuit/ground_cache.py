@@ -3,8 +3,6 @@
 An entry is gzipped text, which is only ever parsed. Whatever goes wrong here counts as a miss.
 """
 
-from __future__ import annotations
-
 import gzip
 import hashlib
 import os

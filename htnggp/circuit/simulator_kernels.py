@@ -5,8 +5,6 @@ view tape, and `first` and `second` those of the next-state tape. `payouts` has 
 for each of the view's scores, and `worth` a row for each fact, with a column for each role.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@
 word of each lane's packed state.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from htnggp.circuit.guarding import SKIP

@@ -7,14 +7,7 @@ from typer import Argument, Exit, Option
 
 import htnggp
 from htnggp.cli import options
-from htnggp.cli.terminal import (
-    BAD_INPUT,
-    diagnostic_json,
-    print_json,
-    running,
-    say,
-    warn,
-)
+from htnggp.cli.terminal import BAD_INPUT, diagnostic_json, print_json, running, say, warn
 from htnggp.files import read_source
 from htnggp.views.words import counted
 

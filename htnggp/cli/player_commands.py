@@ -40,8 +40,7 @@ def play(
         str | None, Option(metavar="NAME", help="Your role.", show_default="the first")
     ] = None,
     players: Annotated[
-        str | None,
-        Option(metavar="A,B", help=f"One for each role: human, {_STRATEGIES}."),
+        str | None, Option(metavar="A,B", help=f"One for each role: human, {_STRATEGIES}.")
     ] = None,
     level: options.Level = None,
     time: Annotated[

@@ -1,7 +1,5 @@
 """What a batch came to, as a table and as JSON."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import asdict
 from typing import Any

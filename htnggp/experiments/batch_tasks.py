@@ -1,7 +1,5 @@
 """A batch's tasks. Each carries all of its inputs, and is known by a hash of them."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence

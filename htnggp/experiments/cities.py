@@ -1,7 +1,5 @@
 """A city with a few workers, who must be put on the right tiles to gather enough food in time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from random import Random

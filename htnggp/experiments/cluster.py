@@ -4,8 +4,6 @@ Each thread of a Dask worker hands its calls to a process of its own. So a crash
 worker, and a call's limit on memory counts that call alone.
 """
 
-from __future__ import annotations
-
 import logging
 import pickle
 import re

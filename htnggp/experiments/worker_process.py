@@ -1,7 +1,5 @@
 """A worker's process: pickled calls come in on standard input, and their results go out."""
 
-from __future__ import annotations
-
 import _thread
 import gc
 import os

@@ -1,7 +1,5 @@
 """Domains and problems by path or by bundled name, in JSON or in HDDL, told apart by content."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import Literal

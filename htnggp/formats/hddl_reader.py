@@ -3,8 +3,6 @@
 HDDL ignores case: each name keeps the spelling that comes first.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,10 +11,7 @@ from htnggp.files import FilePath, Source, read_source
 from htnggp.formats.hddl_terms import TermReader, keyword_of
 from htnggp.logic.clauses import join
 from htnggp.logic.expressions import Expression, read_expressions
-from htnggp.logic.formulas import (
-    either_type,
-    free_variables,
-)
+from htnggp.logic.formulas import either_type, free_variables
 from htnggp.logic.terms import Term, format_term, name_of, parse_term, variables
 from htnggp.model.domain import Domain, Problem
 from htnggp.model.situation import Situation

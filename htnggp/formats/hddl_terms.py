@@ -9,13 +9,7 @@ from htnggp.errors import Diagnostic, InputError
 from htnggp.files import Source
 from htnggp.logic.clauses import join
 from htnggp.logic.expressions import Expression
-from htnggp.logic.formulas import (
-    ANY_TYPE,
-    CONNECTIVES,
-    KEYWORDS,
-    QUANTIFIERS,
-    typed_list,
-)
+from htnggp.logic.formulas import ANY_TYPE, CONNECTIVES, KEYWORDS, QUANTIFIERS, typed_list
 from htnggp.logic.terms import Term, compound
 from htnggp.model.mistakes import NUMERIC
 from htnggp.model.validation import DomainError, Owner

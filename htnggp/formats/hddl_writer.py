@@ -5,8 +5,6 @@ state becomes a task whose only method is empty and has the literal as its preco
 between-constraint that spans a subtask has no such form, and is refused.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from htnggp.errors import InputError

@@ -1,7 +1,5 @@
 """The plan format of the planning competition's hierarchical track."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

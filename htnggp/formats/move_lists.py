@@ -1,7 +1,5 @@
 """Lists of moves as planners print them: a number or a time before each, and a duration after."""
 
-from __future__ import annotations
-
 import re
 
 from htnggp.files import Source

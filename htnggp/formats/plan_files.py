@@ -1,7 +1,5 @@
 """A plan for a domain, as we save it or as another planner prints it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

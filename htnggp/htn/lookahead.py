@@ -5,8 +5,6 @@ binds variables by the facts and not by their types, and prunes methods whose su
 reach. A task that no finite decomposition can complete has no needs at all, and is never offered.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 

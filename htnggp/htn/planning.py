@@ -1,7 +1,5 @@
 """`plan` and `plans`: the searches, side by side under one budget."""
 
-from __future__ import annotations
-
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress

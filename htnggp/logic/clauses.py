@@ -4,8 +4,6 @@ A formula is a term built with `and`, `or`, `not` and `distinct`. A disjunction 
 test when other literals bind its variables; only one that must bind them is multiplied out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 

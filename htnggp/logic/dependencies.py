@@ -1,7 +1,5 @@
 """The dependency graph of a set of clauses: which relations rest on which."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from htnggp.logic.clauses import Clause

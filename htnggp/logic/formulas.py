@@ -4,8 +4,6 @@ A condition is built from atoms, `and`, `or`, `not`, `imply`, `forall`, `exists`
 An effect is built from atoms, `and`, `not`, `forall` and `when`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple

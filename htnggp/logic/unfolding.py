@@ -7,8 +7,6 @@ become `pair(A, B) :- item(A), item(B), distinct(A, B)` (Tamaki and Sato 1984). 
 such a relation stay, under a new name, since they are only a part of it.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice

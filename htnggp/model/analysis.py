@@ -1,7 +1,5 @@
 """What is known of a game, in its own symbols; and the same as typed statements."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Literal
 

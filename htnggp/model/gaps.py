@@ -3,8 +3,6 @@
 The method gets an empty first subtask, `MARK`. In a plan, it sits where the precondition holds.
 """
 
-from __future__ import annotations
-
 from htnggp.model.tasks import Method, Precedence
 
 MARK = ":precondition"  # no name in HDDL starts with a colon

@@ -1,7 +1,5 @@
 """Terms that are well formed, but cannot mean what their author meant: wrong types, and numbers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping
 

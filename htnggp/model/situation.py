@@ -10,13 +10,7 @@ from itertools import product
 
 from htnggp.errors import IllegalMoveError, InputError
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.formulas import (
-    changes,
-    instantiate,
-    of_types,
-    quantified,
-    read_formula,
-)
+from htnggp.logic.formulas import changes, instantiate, of_types, quantified, read_formula
 from htnggp.logic.terms import Term, arguments, format_term, name_of, parse_term
 from htnggp.model.domain import Domain, Problem
 

@@ -1,7 +1,5 @@
 """Models that are files. Each file carries its format and version."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import replace

@@ -4,8 +4,6 @@ Tasks and conditions are KIF text, such as `"(on ?x table)"`. A constraint names
 index in a network, and by their id in a plan tree.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager

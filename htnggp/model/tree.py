@@ -1,7 +1,5 @@
 """Plan trees. The nodes are a flat list, since recursive methods go deeper than JSON readers do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -9,12 +7,7 @@ from typing import Literal, TypeAlias
 from pydantic import NonNegativeInt
 
 from htnggp.errors import InvalidPlanError
-from htnggp.model.tasks import (
-    Constraint,
-    Frozen,
-    NodeIds,
-    Sentence,
-)
+from htnggp.model.tasks import Constraint, Frozen, NodeIds, Sentence
 
 MAX_INDENT = 30  # deeper nodes are not moved further right, so text grows in proportion
 

@@ -1,7 +1,5 @@
 """Games by path, from standard input, or by bundled name."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterator

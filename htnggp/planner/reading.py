@@ -1,7 +1,5 @@
 """Plans, moves and states, in each form that a file may hold them."""
 
-from __future__ import annotations
-
 from htnggp.errors import InputError
 from htnggp.files import Source
 from htnggp.formats.gdl.reader import read_terms

@@ -3,8 +3,6 @@
 `tasks.promise` covers the conditions in tasks' names. These checks are of the moves below them.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import combinations, pairwise

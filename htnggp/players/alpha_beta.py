@@ -4,8 +4,6 @@ The other roles are taken to be allies that see our move before they make theirs
 are searched in full width, as one state costs the circuit as much as a thousand.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 from math import inf, log
 from typing import NamedTuple

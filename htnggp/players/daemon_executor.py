@@ -1,7 +1,5 @@
 """A thread that runs calls in order. Unlike an executor's, it never holds up the program's end."""
 
-from __future__ import annotations
-
 import queue
 import threading
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """`match`: a series of games, in which the players take each role in turn."""
 
-from __future__ import annotations
-
 import os
 import random
 import sys

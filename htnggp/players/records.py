@@ -1,7 +1,5 @@
 """The record of a match, and its results with confidence intervals."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import sqrt
 from statistics import NormalDist, mean

@@ -1,7 +1,5 @@
 """The strategies that search a game's tree, and the default's choice among them."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from htnggp.budget import Budget

@@ -1,7 +1,5 @@
 """Quick games between UCT and the searches that use an evaluation, to see which suits a game."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial

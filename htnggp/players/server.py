@@ -1,7 +1,5 @@
 """The match protocol over HTTP. Each connection has a thread, and carries one message."""
 
-from __future__ import annotations
-
 import socket
 import socketserver
 from collections.abc import Callable

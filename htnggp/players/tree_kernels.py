@@ -7,8 +7,6 @@ Scores run from 0 to 1. A visit is pending on the way down, so that the descents
 out. On the way up, a node passes on the value of its leading child, and not what exploring found.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -3,8 +3,6 @@
 The tree outlives a move, so a search starts with all that is known of its state.
 """
 
-from __future__ import annotations
-
 import random
 from collections.abc import Sequence
 from contextlib import suppress

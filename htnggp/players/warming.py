@@ -1,7 +1,5 @@
 """What built-in players need before any clock runs: the circuit, and the compiled kernels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 

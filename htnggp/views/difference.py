@@ -3,8 +3,6 @@
 A game's repair records that itself. For any other two plans, tasks are matched from the top down.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher

@@ -1,7 +1,5 @@
 """An old and a new tree in two columns, with twins on one line."""
 
-from __future__ import annotations
-
 from difflib import SequenceMatcher
 from itertools import zip_longest
 

@@ -1,7 +1,5 @@
 """The states of a plan, kept as the start and what each move changes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 

@@ -14,12 +14,7 @@ from htnggp.views.library_text import worth
 from htnggp.views.words import printable
 
 # Tints of Okabe and Ito's colours. A label also says each in words.
-_FILLS = {
-    "repaired": "#fbe3b3",
-    "added": "#c5e4f7",
-    "pruned": "#e2e2e2",
-    "transferred": "#f0d3e4",
-}
+_FILLS = {"repaired": "#fbe3b3", "added": "#c5e4f7", "pruned": "#e2e2e2", "transferred": "#f0d3e4"}
 
 
 class Vertex(NamedTuple):

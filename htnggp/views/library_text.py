@@ -1,7 +1,5 @@
 """A library as text: for each game its operators, then its methods in the order they are tried."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """A simulator for a game that grounds: 1,024 states at a time, in compiled kernels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """`Game`: a game as callers see it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What the planning engine needs of any world."""
 
-from __future__ import annotations
-
 from typing import Any, Protocol
 
 

@@ -1,7 +1,5 @@
 """The rules of a game, run by resolution: the judge of all that the circuit finds."""
 
-from __future__ import annotations
-
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """A simulator for any game, one state at a time. A state's word is its number in a list."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """A state of a game, as callers see it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Set
 
 from htnggp.errors import InputError

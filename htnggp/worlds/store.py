@@ -6,8 +6,6 @@ of its facts; a collision is too unlikely to matter. A fact is a tuple: its pred
 numbers.
 """
 
-from __future__ import annotations
-
 import random
 from bisect import bisect_left, insort
 from collections import defaultdict

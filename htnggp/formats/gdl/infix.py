@@ -3,8 +3,6 @@
 It is read into the expressions that the same rule would have in KIF.
 """
 
-from __future__ import annotations
-
 from functools import cache
 from typing import Any
 

@@ -1,7 +1,5 @@
 """From text to rules, in whichever syntax the text is written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

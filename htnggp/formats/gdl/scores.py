@@ -1,7 +1,5 @@
 """What goal values are worth."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Tells Prolog's `;`, which means "or", from the `;` that starts a comment in infix GDL."""
 
-from __future__ import annotations
-
 import re
 
 from htnggp.errors import InputError

@@ -1,7 +1,5 @@
 """What is allowed in a rule sheet, but is probably a slip."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence, Set
 
 from htnggp.errors import Diagnostic, suggestion

@@ -3,8 +3,6 @@
 Nothing is validated here, so that a bad level keeps its number and spoils no other.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

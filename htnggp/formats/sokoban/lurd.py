@@ -1,7 +1,5 @@
 """Sokoban solutions as LURD: a letter for each step's direction, a capital if it pushes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

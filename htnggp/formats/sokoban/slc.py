@@ -4,8 +4,6 @@ The lenient HTML parser reads it. That parser never fetches a DTD or expands a d
 and a stray `&` or a missing end tag costs no level.
 """
 
-from __future__ import annotations
-
 from html.parser import HTMLParser
 
 from htnggp.errors import InputError

@@ -6,8 +6,6 @@ Ullman 1985), though few views mind. Where only the caller binds a variable, a g
 value that a caller may pass. Views that play never calls are left out.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias

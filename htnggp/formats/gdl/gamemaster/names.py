@@ -1,7 +1,5 @@
 """Names in a translated sheet. GDL ignores case, so no two of them may differ by case alone."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import count
 

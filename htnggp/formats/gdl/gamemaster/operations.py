@@ -4,8 +4,6 @@ mark(X) :: ~cell(X, blank) & tick    becomes    deletes_cell(X, blank) :- does(R
                                                 fires_tick :- does(R, mark(X))
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

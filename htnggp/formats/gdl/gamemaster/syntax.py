@@ -1,7 +1,5 @@
 """From the dialect's text to views (`head :- body`) and operations (`move :: body ==> effects`)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache

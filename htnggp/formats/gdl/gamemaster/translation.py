@@ -1,7 +1,5 @@
 """The stages of the translation: statements, views read left to right, safe rules, and tables."""
 
-from __future__ import annotations
-
 from htnggp.files import Source
 from htnggp.formats.gdl.gamemaster.modes import safe_rules
 from htnggp.formats.gdl.gamemaster.operations import as_views
