@@ -298,6 +298,7 @@ class Regression(Refiner):
         for step in steps:
             options = [step.move] if step.move != ANY_MOVE else world.legal(states[-1]) or []
             for move in options[:_WAITING_MOVES_TRIED]:
+                world.budget.check()
                 after = world.apply(states[-1], as_action(move))
                 if after is not None and self._is_as_planned(after, step, kept):
                     moves.append(move)
