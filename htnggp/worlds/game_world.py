@@ -92,12 +92,14 @@ class GameWorld(World):
             self._scores[state] = prover.score(state, prover.roles[0], check) if is_over else None
         return self._scores[state]
 
-    def step(self, state: Facts, move: Term, check: Check = never) -> Facts:
+    def step(
+        self, state: Facts, move: Term, check: Check = never, kind: Spending = "replay"
+    ) -> Facts:
         """The state after a move, or `IllegalMoveError`. By default no limit can stop it."""
         if (state, move) not in self._steps:
             after = self.experiments.get((state, move))
             if after is None:
-                after = self._charged("replay", self.engine.play(state, [move], check))
+                after = self._charged(kind, self.engine.play(state, [move], check))
             self._steps[state, move] = after
             if state in self._arrivals:
                 self._arrivals.setdefault(after, (state, move))
@@ -114,6 +116,13 @@ class GameWorld(World):
                 after = self._charged("experiments", self._prover.next(state, [move], self.check))
             self.experiments[state, move] = after
         return self.experiments[state, move]
+
+    def set_up(self, state: Facts) -> Facts:
+        """A state that was put together for an experiment. It costs as much as one played to."""
+        if state not in self._states:
+            self.budget.check()
+            self._charged("experiments", state)
+        return self._states[state]
 
     def _charged(self, kind: Spending, after: Facts) -> Facts:
         self.budget.spend(kind)
