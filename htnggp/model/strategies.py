@@ -4,39 +4,43 @@ from __future__ import annotations
 
 from typing import Self
 
-from pydantic import NonNegativeInt, model_validator
+from pydantic import Field, NonNegativeInt, model_serializer, model_validator
 
 from htnggp.model.statements import Statement
 from htnggp.model.tasks import Frozen
 
-_OF_A_THING = ("resource", "wanted", "vital", "deadly", "blocking", "harmful")
+_OF_A_FEATURE = ("resource", "wanted", "vital", "deadly", "blocking", "harmful")
 _ARITIES = {
-    **dict.fromkeys([*_OF_A_THING, "walks-onto", "takes"], 1),
+    **dict.fromkeys([*_OF_A_FEATURE, "walks-onto", "takes"], 1),
     **dict.fromkeys(["acquires", "stocks-up", "gives-up", "wields", "consumes", "ranks"], 2),
     **dict.fromkeys(["removes", "disarms", "weakens", "restores", "drains"], 2),
 }
 
 
-def is_about_deed(statement: Statement) -> bool:
-    return statement.type not in _OF_A_THING
+def is_about_action(statement: Statement) -> bool:
+    return statement.type not in _OF_A_FEATURE
 
 
-class Step(Frozen):
-    """Do one of the deeds of a class; if it `repeats`, again for as long as that is possible.
+class StrategyStep(Frozen):
+    """Do an `action` of a class; if it `repeats`, again for as long as that is possible.
 
-    `trail` lists the squares that the player passed, as ranks along the board's axes.
+    `route` lists the squares that the agent passed, as ranks along the board's axes.
     """
 
-    deed: str
+    action: str = Field(alias="deed")
     repeats: bool = False
-    trail: tuple[tuple[NonNegativeInt, ...], ...] = ()
+    route: tuple[tuple[NonNegativeInt, ...], ...] = Field((), alias="trail")
+
+    @model_serializer
+    def _as_stored(self) -> dict[str, object]:
+        return {"deed": self.action, "repeats": self.repeats, "trail": self.route}
 
 
 class Strategy(Frozen):
-    """The steps that a win needed, and what analysis says of the deeds and things in them."""
+    """The steps that a win needed, and what analysis says of the actions and features in them."""
 
     walks: bool
-    steps: tuple[Step, ...]
+    steps: tuple[StrategyStep, ...]
     statements: tuple[Statement, ...]
 
     @model_validator(mode="after")
@@ -48,8 +52,8 @@ class Strategy(Frozen):
                 raise ValueError(f"`{one.type}` takes {arity} in `about`, not {len(one.about)}")
         if not self.steps:
             raise ValueError("a strategy needs a step")
-        deeds = {one.about[0] for one in self.statements if is_about_deed(one)}
+        actions = {one.about[0] for one in self.statements if is_about_action(one)}
         for step in self.steps:
-            if step.deed not in deeds:
-                raise ValueError(f"no statement says that the step `{step.deed}` is a deed")
+            if step.action not in actions:
+                raise ValueError(f"no statement says that the step `{step.action}` is an action")
         return self

@@ -11,6 +11,7 @@ from htnggp.htn.derivations import Derivation, Instances, Refiner
 from htnggp.learning.library import Library, entry_for
 from htnggp.logic.terms import Facts, Term, variables
 from htnggp.planner.puzzle import Puzzle
+from htnggp.planner.transferring import by_survey
 from htnggp.refiners.chain import outcomes, wins
 from htnggp.refiners.circuit_search import CircuitSearch
 from htnggp.refiners.finishing import finished
@@ -75,6 +76,8 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
             return root
         if puzzle.monitor.revise(is_stuck=True):
             return regress(puzzle, share / 2)
+        if not searches and (surveyed := by_survey(puzzle, is_before_regression=False)):
+            return surveyed
         if puzzle.ground is None or puzzle.ground.macros:
             break  # searches over macro actions split the goal better by themselves
     return None

@@ -95,9 +95,6 @@ class Puzzle:
         self.monitor.revise()
         return list(self.monitor.relearned.values())
 
-    def afresh(self, budget: Budget) -> Puzzle:
-        return Puzzle(self.engine, budget, self.start, self.goal, self._seed, self.is_guided)
-
     def _open(self) -> tuple[Space, SearchProblem]:
         if self._opened is None:
             self._opened = self._ground()

@@ -7,21 +7,18 @@ from typing import TYPE_CHECKING
 
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
-from htnggp.model.plan import Plan, Setting, Stats
+from htnggp.model.plan import Plan, Setting
 from htnggp.planner.chains import recall, regress, why_not_recalled
 from htnggp.planner.outcome import empty_plan, setting_of, verified_plan
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
 from htnggp.planner.replay import puzzle_engine
-from htnggp.planner.shares import Share
+from htnggp.planner.transferring import by_analogy, by_survey
 from htnggp.refiners.finishing import game_tree
 from htnggp.worlds.game import Game
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
     from htnggp.transfer.translation import Controls
-
-_BRIEF_SEARCH = 25_000  # states
-_SHARE_FOR_BRIEF_SEARCH = 0.1
 
 
 def solve(
@@ -113,12 +110,11 @@ def solve_puzzle(
             if derivation is None and not search:
                 reason = why_not_recalled(puzzle, library)
                 return empty_plan(setting, puzzle.budget, "unknown", reason)
-            if derivation is None and (
-                plan := _transferred(game, setting, puzzle, library, controls)
-            ):
-                return plan
+            if derivation is None and (found := by_analogy(puzzle, library, controls)):
+                plan = verified_plan(game, setting, puzzle, *game_tree(found[0]))
+                return plan.model_copy(update={"analogies": tuple(found[1]) or None})
         if derivation is None and not flat and puzzle.is_guided:
-            derivation = regress(puzzle)
+            derivation = by_survey(puzzle, is_before_regression=True) or regress(puzzle)
         derivation = derivation or puzzle.win(flat, jobs)
     except UnsolvableError as proof:
         return empty_plan(setting, puzzle.budget, "unsolvable", str(proof))
@@ -132,22 +128,3 @@ def solve_puzzle(
             reason = f"{limit} before a score of {puzzle.bound} was reached or ruled out"
             return verified_plan(game, setting, puzzle, *game_tree(derivation), "partial", reason)
     return verified_plan(game, setting, puzzle, *game_tree(derivation))
-
-
-def _transferred(
-    game: Game, setting: Setting, puzzle: Puzzle, library: Library, controls: Controls | None
-) -> Plan | None:
-    """If a brief try fails, a brief search comes before the long one: the level may be easy."""
-    from htnggp.planner.transferring import attempts, sources_of
-    from htnggp.transfer.translation import Controls
-
-    for number, found in enumerate(attempts(puzzle, sources_of(library), controls or Controls())):
-        if found is not None:
-            plan = verified_plan(game, setting, puzzle, *game_tree(found[0]))
-            return plan.model_copy(update={"analogies": tuple(found[1])})
-        if not number:
-            with Share(puzzle.budget, _SHARE_FOR_BRIEF_SEARCH, _BRIEF_SEARCH) as part:
-                plan = solve_puzzle(game, setting, puzzle.afresh(part))
-            if plan.status == "solved":
-                return plan.model_copy(update={"stats": Stats.of(puzzle.budget)})
-    return None

@@ -1,33 +1,44 @@
-"""Solving by analogy: elaborate, match, translate, and try the steps out."""
+"""Surveys a level, and wins it with what that finds: alone, or by analogy with other games."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from math import inf
 
+from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.dynamics import latches
-from htnggp.analysis.structure import Structure
-from htnggp.budget import Budget, Progress, Signal
-from htnggp.htn.derivations import Derivation, actions_of
+from htnggp.analysis.features import Features
+from htnggp.analysis.invariants import AgentVariable
+from htnggp.analysis.survey import Survey
+from htnggp.budget import Budget, Check, Progress, Signal
+from htnggp.errors import InvalidPlanError
+from htnggp.formats.gdl.keywords import TERMINAL
+from htnggp.htn.derivations import Derivation
 from htnggp.learning.library import Library, contents_of
-from htnggp.logic.clauses import join
-from htnggp.logic.terms import parse_term
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.terms import Facts, Term, parse_term
 from htnggp.model.analogies import Analogy
 from htnggp.model.strategies import Strategy
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
-from htnggp.planner.replay import puzzle_engine
+from htnggp.planner.replay import puzzle_engine, replay
+from htnggp.refiners.chain import wins
+from htnggp.refiners.finishing import finished, game_tree
+from htnggp.refiners.surveyed_actions import SurveyedActions
+from htnggp.refiners.tasks import WIN
 from htnggp.transfer.elaboration import Case
 from htnggp.transfer.extraction import strategy_of
-from htnggp.transfer.hypotheses import Done, try_out
-from htnggp.transfer.outcomes import aims
-from htnggp.transfer.playground import Playground
-from htnggp.transfer.survey import Deed, Survey
-from htnggp.transfer.things import Things, find_places
-from htnggp.transfer.translation import Controls, Hypothesis, translate
-from htnggp.transfer.trees import borrowed_tree
+from htnggp.transfer.methods import TransferredMethods
+from htnggp.transfer.translation import Controls, translate
 from htnggp.worlds.game import Game
+from htnggp.worlds.game_world import GameWorld
 
-_ALLOWANCES = (5_000, 60_000)  # states
-_SHARE = 0.2  # of the states and the time that are left
+_FEWEST_PLACES = 6
+_MOVES_TRIED = 8
+_MOST_FACTS_TO_GROUND_EARLY = 120
+_SHARE = 0.4  # of the states and the time that are left, for the survey and then for planning
+_STATES_PER_TRY = 10  # that planning may spend, for each move that the survey tried
 _NO_CONTROLS = Controls()
 
 Sources = Sequence[tuple[str, Strategy]]
@@ -52,87 +63,137 @@ def analogies(
 
 def analogies_within(budget: Budget, game: Game, library: Library) -> tuple[list[Analogy], str]:
     """If there are none, the text says why."""
-    engine, sources = puzzle_engine(game), sources_of(library)
+    engine, sources = puzzle_engine(game), _sources(library)
     if not sources:
         return [], "the library has no strategy: that takes a won game with things to collect"
     puzzle = Puzzle(engine, budget, engine.prover.initial(budget.check_clock))
     try:
-        found = _match(puzzle, sources)
+        survey = _survey(puzzle, budget.check, {strategy.walks for _, strategy in sources})
+        if survey and (found := translate(_alike(sources, survey), Case(survey), _NO_CONTROLS)):
+            return found, ""
+        if puzzle.circuit_space is None:
+            return [], f"{game.name} cannot be surveyed, since it does not ground within the limits"
     except UnsolvableError as proof:
         return [], str(proof)
-    if found and found[1]:
-        return found[1], ""
-    if puzzle.circuit_space is None:
-        return [], f"{game.name} cannot be surveyed, since it does not ground within the limits"
     return [], f"{game.name} is not close to {' or '.join(name for name, _ in sources)}"
 
 
-def sources_of(library: Library) -> Sources:
+def learn_strategy(puzzle: Puzzle, moves: Sequence[str]) -> Strategy | None:
+    """The strategy in moves that reach the best score that the rules mention."""
+    survey = _survey(puzzle, puzzle.budget.check)
+    return strategy_of(survey, list(map(parse_term, moves))) if survey else None
+
+
+def by_survey(puzzle: Puzzle, is_before_regression: bool) -> Derivation | None:
+    """A win with the tools, threats and obstacles that a survey finds.
+
+    It goes before regression only where there are threats, since no operator mentions those.
+    """
+    if is_before_regression != _has_threats(puzzle):
+        return None
+    with suppress(_OutOfShareError):
+        if (survey := _survey(puzzle, _share(puzzle.budget))) and survey.useful:
+            return _win(survey, SurveyedActions(survey))
+    return None
+
+
+def by_analogy(
+    puzzle: Puzzle, library: Library, controls: Controls | None = None
+) -> tuple[Derivation, list[Analogy]] | None:
+    """As `by_survey`, but with the steps of the library's closest strategies first."""
+    sources = _sources(library)
+    with suppress(_OutOfShareError):
+        kinds = {strategy.walks for _, strategy in sources}
+        if survey := sources and _survey(puzzle, _share(puzzle.budget), kinds):
+            case, helper = Case(survey), SurveyedActions(survey)
+            drawn = translate(_alike(sources, survey), case, controls or _NO_CONTROLS)
+            pairs = [(analogy, dict(sources)[analogy.source]) for analogy in drawn]
+            methods = TransferredMethods(ActionModel(puzzle.world, ()), helper, case, pairs)
+            if drawn and (root := _win(survey, helper, methods)):
+                is_transferred = root.refinement and root.refinement.origin == methods.origin
+                return root, drawn if is_transferred else []
+    return None
+
+
+def _sources(library: Library) -> Sources:
     return [(entry.name, entry.strategy) for entry in contents_of(library).games if entry.strategy]
 
 
-def _survey(puzzle: Puzzle, wanted: Callable[[bool], bool]) -> Survey | None:
-    """The cheapest tests come first. `wanted` is told whether the player walks."""
-    space = puzzle.circuit_space
-    if space is None or puzzle.goal is not None or not any(latches(space.game)):
-        return None
-    game, budget = space.game, puzzle.budget
-    playground = Playground(game, game.encode(puzzle.start), game.scores[0][space.bound], budget)
-    if not wanted(bool(places := find_places(playground))):
-        return None
-    budget.report("surveying the level")
-    structure = Structure(puzzle.engine, game, budget.check_clock)
-    return Survey(playground, Things(playground, structure, places))
+def _alike(sources: Sources, survey: Survey) -> Sources:
+    return [source for source in sources if source[1].walks == bool(survey.features.places)]
 
 
-def learn_strategy(puzzle: Puzzle, moves: Sequence[str]) -> Strategy | None:
-    """From moves that reach the best score that the rules mention."""
-    survey = _survey(puzzle, lambda walks: True)
-    if survey is None:
-        return None
-    numbers = {move: number for number, move in enumerate(survey.playground.game.moves)}
-    return strategy_of(survey, [numbers[parse_term(move)] for move in moves])
+class _OutOfShareError(Exception):
+    """The survey, or planning with it, has spent its part of the budget."""
 
 
-def _match(
-    puzzle: Puzzle, sources: Sources, controls: Controls = _NO_CONTROLS
-) -> tuple[Survey, list[Analogy], list[Hypothesis]] | None:
-    kinds = {strategy.walks for _, strategy in sources}
-    survey = _survey(puzzle, kinds.__contains__) if sources else None
-    if survey is None:
-        return None
-    alike = [source for source in sources if source[1].walks == bool(survey.things.places)]
-    return survey, *translate(alike, Case(survey), controls)
-
-
-def attempts(
-    puzzle: Puzzle, sources: Sources, controls: Controls = _NO_CONTROLS
-) -> Iterator[tuple[Derivation, list[Analogy]] | None]:
-    """A brief try of the closest strategies, and then a long one. None says that one has failed."""
-    found = _match(puzzle, sources, controls)
-    if found is not None and found[2]:
-        survey, drawn, hypotheses = found
-        for allowance in _ALLOWANCES:
-            puzzle.budget.report("trying a strategy from another game")
-            done = _attempt(puzzle, survey, hypotheses, allowance)
-            yield (borrowed_tree(puzzle.engine, survey, done, drawn), drawn) if done else None
-
-
-def _attempt(
-    puzzle: Puzzle, survey: Survey, hypotheses: Sequence[Hypothesis], allowance: int
-) -> Sequence[Done] | None:
-    budget, game = puzzle.budget, survey.playground.game
-    numbers = {move: number for number, move in enumerate(game.moves)}
-    until = budget.states + min(allowance, int(_SHARE * budget.states_left))
+def _share(budget: Budget, states: float = inf) -> Check:
+    last_state = budget.states + min(states, _SHARE * budget.states_left)
     deadline = budget.deadline(_SHARE)
 
-    def states_left() -> int:
-        return until - budget.states if budget.seconds < deadline else 0
+    def check() -> None:
+        budget.check()
+        if budget.states > last_state or budget.seconds > deadline:
+            raise _OutOfShareError
 
-    def relearn(state: int, deeds: Sequence[Deed]) -> tuple[int, ...] | None:
-        aim = join("or", dict.fromkeys(aims(survey, deeds, state))) if deeds else None
-        for way in puzzle.solutions(game.decode(state), aim, (), states_left() * 3 // 4):
-            return tuple(numbers[move] for move in actions_of(way))
+    return check
+
+
+def _has_threats(puzzle: Puzzle) -> bool:
+    """Whether a small level with an agent can end otherwise than by its goal or a clock."""
+    if len(puzzle.start) > _MOST_FACTS_TO_GROUND_EARLY or (target := puzzle.world.target) is None:
+        return False
+    if (model := puzzle.model).invariants.agent is None:
+        return False
+
+    def conditions(head: Term) -> set[Term]:
+        bodies = (one.atoms + one.tests for one in model.clauses(head) if one.head == head)
+        return {part for body in bodies for one in body for part in parts_of("or", one)}
+
+    losses = conditions(TERMINAL[0]) - conditions(target)
+    return any(model.facts_behind(one).difference(model.invariants.clocks) for one in losses)
+
+
+def _survey(puzzle: Puzzle, check: Check, walks: Collection[bool] = (True, False)) -> Survey | None:
+    """None if there is nothing to carry or count, or whether the agent `walks` is not as asked."""
+    space = None if puzzle.goal is not None else puzzle.circuit_space
+    if space is None or not any(latches(space.game)):
         return None
+    agent = puzzle.model.invariants.agent
+    places = sum(map(agent.variable.has, space.game.facts)) if agent else 0
+    if agent and (places < _FEWEST_PLACES or not _can_go_back(puzzle.world, agent)):
+        agent = None
+    if (agent is not None) not in walks:
+        return None
+    features = Features(puzzle.world, space.game, agent)
+    carried = [one for one in features.all if one.form != "placed"]
+    counted = [one for one in features.among(features.behind_goal) if one.form == "quantity"]
+    return Survey(features, check) if (carried if agent else counted) else None
 
-    return try_out(survey, hypotheses, relearn, lambda: states_left() > 0)
+
+def _can_go_back(world: GameWorld, agent: AgentVariable) -> bool:
+    """Whether a first step can be undone, as a walk can and a rising income cannot."""
+
+    def ends(state: Facts) -> Iterator[Facts]:
+        return (world.experiment(state, move) for move in (world.legal(state) or [])[:_MOVES_TRIED])
+
+    home = agent.place(world.start)
+    away = islice((state for state in ends(world.start) if agent.place(state) != home), 2)
+    return any(agent.place(end) == home for state in away for end in ends(state))
+
+
+def _win(
+    survey: Survey, helper: SurveyedActions, methods: TransferredMethods | None = None
+) -> Derivation | None:
+    world = survey.world
+    world.budget.report("trying another game's strategy" if methods else "using what was surveyed")
+    survey.check = _share(world.budget, _STATES_PER_TRY * len(survey.arrivals))
+    for found in wins(world, [methods, helper] if methods else [helper], world.start, patience=inf):
+        for helper.names_walks in (True, False):  # what seemed a mere walk may have done more
+            root = finished(world, found)._replace(task=WIN)
+            root = methods.labelled(root) if methods else root
+            with suppress(InvalidPlanError):
+                tree, moves = game_tree(root)
+                replay(world, moves, tree)
+                return root
+    return None

@@ -1,60 +1,62 @@
-"""The strategy in a win: the deeds without which the same moves would not have won."""
+"""Finds the strategy in a win: the actions without which the same moves would not have won."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 
-from htnggp.model.strategies import Step, Strategy
+from htnggp.analysis.survey import ActionClass, Survey
+from htnggp.logic.terms import Term
+from htnggp.model.strategies import Strategy, StrategyStep
 from htnggp.transfer.elaboration import Case, family
-from htnggp.transfer.survey import Deed, Survey, deed_done, is_possible
+from htnggp.worlds.game_world import GameWorld
 
 _WORTH_KEEPING = ("collects", "overcomes", "restores", "ranks")
 
 
-def strategy_of(survey: Survey, moves: Sequence[int]) -> Strategy | None:
-    playground, things = survey.playground, survey.things
-    states = playground.states_along(moves)
+def strategy_of(survey: Survey, moves: Sequence[Term]) -> Strategy | None:
+    world, features = survey.world, survey.features
+    states = list(accumulate(moves, world.step, initial=world.start))
     found = (
-        deed_done(survey, survey.deeds, states[n], move, states[n + 1])
-        for n, move in enumerate(moves)
+        survey.class_of(survey.actions, states[n], m, states[n + 1]) for n, m in enumerate(moves)
     )
-    deeds = {number: deed for number, deed in enumerate(found) if deed and not deed.is_mishap}
+    done = {number: one for number, one in enumerate(found) if one and not one.is_mishap}
     undone: set[int] = set()
-    for number in reversed(deeds):
-        if _wins_without(survey, moves, deeds, {number, *undone}):
+    for number in reversed(done):
+        if _wins_without(survey, moves, done, {number, *undone}):
             undone.add(number)
-    needed = {number: deed for number, deed in deeds.items() if number not in undone}
-    case = Case(survey, list(needed.values()))
-    described = {one.about[0] for one in case.statements}
-    needed = {n: deed for n, deed in needed.items() if case.class_of.get(deed) in described}
-    lasts = {case.class_of[deed]: number for number, deed in needed.items()}
+    case = Case(survey, [action for number, action in done.items() if number not in undone])
+    needed = {
+        n: case.class_of[a] for n, a in done.items() if n not in undone and a in case.class_of
+    }
+    lasts = {name: number for number, name in needed.items()}
     steps = []
-    for begun, (number, deed) in zip([-1, *needed], needed.items(), strict=False):
-        name = case.class_of[deed]
-        is_spent = not any(is_possible(one, states[number + 1]) for one in case.deeds(name))
-        squares = (things.ranks.get(one & things.places) for one in states[begun + 1 : number + 2])
-        trail = tuple(filter(None, squares))
-        steps.append(Step(deed=name, repeats=is_spent and lasts[name] == number, trail=trail))
+    for begun, (number, name) in zip([-1, *needed], needed.items(), strict=False):
+        is_spent = not any(one.is_possible(states[number + 1]) for one in case.actions(name))
+        places = map(features.place, states[begun + 1 : number + 2])
+        route = tuple(filter(None, map(features.coordinates.get, places)))
+        steps.append(
+            StrategyStep(deed=name, repeats=is_spent and lasts[name] == number, trail=route)
+        )
     about = [one for one in case.statements if one.about[0] in lasts]
     mentioned = {name for one in about for name in one.about[1:]}
     about += [one for one in case.statements if one.about[0] in mentioned]
     if not any(family(one.type) in _WORTH_KEEPING for one in about):
         return None
-    return Strategy(walks=bool(things.places), steps=tuple(steps), statements=tuple(about))
+    return Strategy(walks=bool(features.places), steps=tuple(steps), statements=tuple(about))
 
 
 def _wins_without(
-    survey: Survey, moves: Sequence[int], deeds: dict[int, Deed], undone: Collection[int]
+    survey: Survey, moves: Sequence[Term], done: dict[int, ActionClass], undone: Collection[int]
 ) -> bool:
-    """A move that is neither a walk nor a deed that is kept is played even if it is illegal."""
-    playground = survey.playground
-    state = playground.start
+    """A move that is neither a walk nor an action that is kept is played even if it is illegal."""
+    state = survey.world.start
+    world = GameWorld(survey.world.engine, survey.world.budget, state)  # so none is remembered
     for number, move in enumerate(moves):
-        view = playground.view(state)
-        matters = move in survey.walks or (number in deeds and number not in undone)
-        if view.is_over or (matters and move not in view.legal):
+        legal = world.legal(state)
+        matters = move in survey.walks or (number in done and number not in undone)
+        if legal is None or (matters and move not in legal):
             break
-        [after] = playground.play([(state, move)])
-        changed = sum(thing.mask for thing in deeds[number].changes) if number in undone else 0
-        state = after & ~changed | state & changed
-    return playground.view(state).is_won
+        kept = {f for one in done[number].changes for f in one.facts} if number in undone else set()
+        state = world.experiment(state, move) - kept | state & kept
+    return world.is_won(state)

@@ -1,8 +1,8 @@
 """Structure mapping (Falkenhainer, Forbus and Gentner 1989), by greedy merge.
 
 Two statements may match if their types are the same or, by *minimal ascension*, have the same
-parent. Their arguments then correspond, one to one. A deed is a predicate of its game's own, so no
-type aligns it: *metamapping* does, by what is said of it.
+parent. Their arguments then correspond, one to one. An action is a predicate of its game's own, so
+no type aligns it: *metamapping* does, by what is said of it.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from htnggp.model.statements import HIERARCHY, Statement
-from htnggp.model.strategies import is_about_deed
+from htnggp.model.strategies import is_about_action
 
 _ASCENDED = 0.7  # the weight of a match by minimal ascension
 _TRICKLE = 0.5  # the share of its neighbours' support that a pair of items inherits
@@ -51,7 +51,7 @@ def match(
     minimal_ascension: bool = True,
     metamapping: bool = True,
 ) -> Mapping:
-    usable = [one for one in source if metamapping or not is_about_deed(one)]
+    usable = [one for one in source if metamapping or not is_about_action(one)]
     matches = list(_hypotheses(usable, target, minimal_ascension))
     by_pair: defaultdict[Pair, list[Match]] = defaultdict(list)
     for one in matches:

@@ -34,4 +34,4 @@ def _lines(analogy: Analogy) -> Iterator[str]:
 
 
 def strategy_lines(strategy: Strategy) -> list[str]:
-    return [f"{step.deed}{_AGAIN * step.repeats}" for step in strategy.steps]
+    return [f"{step.action}{_AGAIN * step.repeats}" for step in strategy.steps]

@@ -37,7 +37,7 @@ def steps_of(plan):
     return [(node.task, node.origin) for node in plan.tree.children(plan.tree[plan.root])]
 
 
-def test_metamapping_aligns_deeds_by_what_they_do_and_not_by_their_names():
+def test_metamapping_aligns_actions_by_what_they_do_and_not_by_their_names():
     own = said("restores read health", "consumes read scroll", "vital health")
     other = said(
         "drains read life",
@@ -97,11 +97,15 @@ def test_the_closest_source_is_retrieved():
     ] == "(holding rifle1)"
 
 
-def test_only_the_step_that_fails_is_relearned():
-    plan = htnggp.solve(level("escape-with-rope"), library=library("escape/objects"), states=10**6)
-    [relearned] = [task for task, origin in steps_of(plan)[:-1] if origin == "searched"]
-    assert relearned.startswith("(achieve (not (location water")
-    assert ("(achieve (holding bridge1))", "transferred") in steps_of(plan)
+def test_what_the_source_never_needed_is_fetched_within_the_step_that_needs_it():
+    plan = htnggp.solve(
+        level("escape-with-rope/stocks"), library=library("escape/stocks"), states=5_000
+    )
+    assert ("(achieve (stock bridge 1))", "transferred") in steps_of(plan)
+    [lay] = [node for node in plan.tree.nodes if "passage" in node.task]
+    rope = plan.tree.children(lay)[0]
+    assert (lay.origin, lay.method.split()[:2]) == ("transferred", ["as", "lay"])
+    assert (rope.task, rope.origin) == ("(achieve (stock rope 1))", "searched")
 
 
 def test_steps_that_the_target_does_not_need_are_dropped():
@@ -112,12 +116,23 @@ def test_steps_that_the_target_does_not_need_are_dropped():
     assert "taste" not in htnggp.solve(target, library=library("micro-rogue/stocks")).moves
 
 
-def test_a_shuffled_mapping_loses_the_gain_but_not_the_game():
+def test_a_shuffled_mapping_translates_other_steps_and_still_wins():
     game, known = level("escape/stocks"), library("escape/objects")
     true, shuffled = (run(game, known, 1, how) for how in (None, Controls(shuffle=1)))
-    assert true.curve == [100]
-    assert shuffled.curve[-1] == 100
-    assert shuffled.states > 5 * true.states
+    assert true.curve[-1] == shuffled.curve[-1] == 100
+    assert true.states != shuffled.states
+
+
+def test_a_strategy_that_fits_no_step_is_not_credited_with_the_win():
+    own = source("micro-rogue/stocks")
+    steps = tuple(step for step in own.strategy.steps if step.action.startswith("unlock"))
+    only_unlock = own.model_copy(
+        update={"strategy": own.strategy.model_copy(update={"steps": steps})}
+    )
+    game = level("micro-rogue-without-door/stocks")
+    plan = htnggp.solve(game, library=library_of([only_unlock]), states=5_000)
+    assert (plan.score, plan.analogies) == (100, None)
+    assert "transferred" not in {node.origin for node in plan.tree.nodes}
 
 
 def test_an_irrelevant_library_costs_little():
@@ -159,9 +174,9 @@ def test_a_public_game_is_won_again_under_other_names(corpus):
     rules = Path(corpus, "gdl/wargame01.kif").read_text(encoding="utf-8")
     known = library_of([source_entry(htnggp.Game(rules))])
     game = htnggp.Game(disguise(rules, 5))
-    alone, helped = (htnggp.solve(game, states=10**6, library=one) for one in (None, known))
-    assert helped.score == 100
-    assert 10 * helped.stats.states <= alone.stats.states
+    plan = htnggp.solve(game, states=10**6, library=known)
+    assert (plan.score, {origin for _, origin in steps_of(plan)}) == (100, {"transferred"})
+    assert plan.stats.expanded < 3 * len(plan.moves)  # the stored routes fit, so little is searched
 
 
 def test_a_last_move_that_sets_a_flag_is_part_of_the_way_out():
@@ -169,8 +184,8 @@ def test_a_last_move_that_sets_a_flag_is_part_of_the_way_out():
     rules += """(<= (legal player leave) there (enough bone 1))
         (<= (next gone) (does player leave)) (<= won (true gone))"""
     own = source_entry(htnggp.Game(rules))
-    assert "take +(stock bone _)" in [step.deed for step in own.strategy.steps]
-    assert own.strategy.steps[-1].deed == "leave +gone"
+    assert "take +(stock bone _)" in [step.action for step in own.strategy.steps]
+    assert own.strategy.steps[-1].action == "leave +gone"
     plain = htnggp.Game(rules.replace("there (enough bone 1)", "there"))
     plan = htnggp.solve(plain, library=library("escape/objects"), states=5_000)
     assert (plan.moves[-1], plan.analogies[0].source) == ("leave", "escape/objects")
@@ -182,7 +197,7 @@ def test_a_last_move_that_sets_a_flag_is_part_of_the_way_out():
         ("statements", [{"type": "take", "about": ["x"]}], "`take` is none of the types"),
         ("statements", [{"type": "takes", "about": []}], "`takes` takes 1 in `about`, not 0"),
         ("steps", [], "a strategy needs a step"),
-        ("steps", [{"deed": "(holding hammer1)"}], "is a deed"),
+        ("steps", [{"deed": "(holding hammer1)"}], "is an action"),
     ],
 )
 def test_a_mistake_in_an_edited_strategy_is_named(tmp_path, field, value, cause):
