@@ -45,6 +45,17 @@ def read_library(name: str | None) -> "Library | None":
     return library_from(stored_source(name, "library"))
 
 
+def open_library(name: str | None) -> "Library":
+    """For commands that learn. A file that cannot be written fails now, before any work."""
+    if name is None:
+        raise InputError("there is no library to learn into", "add --library FILE")
+    from htnggp.learning.library import Library
+
+    library = Library.open(name)
+    library.save()
+    return library
+
+
 def learn(
     games: GameNames,
     file: FilledLibrary,
@@ -68,13 +79,12 @@ def learn(
     The library is saved after each level.
     """
     with running(inf if time is None else time, states, memory) as run:
-        from htnggp.learning.library import Library, contents_of
+        from htnggp.learning.library import contents_of
         from htnggp.model.plan import Stats
         from htnggp.planner.learning import study
 
-        library = Library.open(file)
         playable, faults = _levels(games, *level_range(levels))
-        library.save()  # a file that cannot be written should fail before any work
+        library = open_library(file)
         studies: list[Study] = []
         for number, game in enumerate(playable):
             run.budget.activity = f"learning from level {number + 1} of {len(playable)}"
@@ -143,7 +153,6 @@ def _levels(
 
 
 def _line(study: "Study") -> str:
-
     if study.status != "solved":
         return f"{study.game}: {study.status}: {study.reason}"
     parts = [f"solved in {counted(study.moves or 0, 'move')}{' by methods' * study.recalled}"]

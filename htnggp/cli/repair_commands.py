@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import htnggp
 from htnggp.cli import options
-from htnggp.cli.library_commands import read_library
+from htnggp.cli.library_commands import open_library, read_library
 from htnggp.cli.terminal import check_plan_file, deliver, running
 from htnggp.errors import InputError
 from htnggp.files import read_source
@@ -39,8 +39,6 @@ def repair(
     """Mend a plan: keep the subtrees that still hold, and relearn only those that fail."""
     if [game, plan, state].count("-") > 1:
         raise InputError("only one of GAME, PLAN and --state can be standard input")
-    if learn and library is None:
-        raise InputError("--learn has no library to save to", "add --library FILE")
     check_plan_file(output, [game, state, library])
     with running(time, states, memory) as run:
         from htnggp.planner.reading import read_plan, read_state
@@ -48,16 +46,14 @@ def repair(
         from htnggp.views.text import plan_text
 
         rules = htnggp.load(game, level)
-        stored = (
-            htnggp.Library.open(library) if learn and library is not None else read_library(library)
-        )
-        if stored and learn:
-            stored.save()  # a file that cannot be written should fail before any work
+        old = read_plan(rules, read_source(plan))
+        facts = None if state is None else read_state(rules, read_source(state))
+        stored = (open_library if learn else read_library)(library)
         mended = repair_within(
             run.budget,
             rules,
-            read_plan(rules, read_source(plan)),
-            state=None if state is None else read_state(rules, read_source(state)),
+            old,
+            state=facts,
             library=stored,
             learn=learn,
             seed=seed,
