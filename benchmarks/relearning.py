@@ -85,7 +85,7 @@ def main() -> None:
             print(f"| {name} | {unseen} | {sum(before)} | {sum(after)} | {ratio:.2f} |", flush=True)
     if options.only != "doors":
         print(
-            "\nMedians for an agent that meets two locked doors. The control forgets the first.\n"
+            "\nMedians for an agent that meets two doors. The control forgets the first.\n"
         )
         columns = "First | Second | Control"
         print(f"| Encoding | Side | States: {columns} | Second's moves | Seconds: {columns} |")
