@@ -1,4 +1,7 @@
-"""The transfer experiment: every scenario on every seed, alone and with a library."""
+"""The transfer experiment: every scenario on every seed, with a library and without.
+
+Both arms are one planner, with its survey and its path search. Only the source is taken out.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from htnggp.experiments.cities import CITIES
 from htnggp.experiments.disguise import disguise
 from htnggp.experiments.processes import Failure, completed, local_pool
 from htnggp.experiments.scenarios import SCENARIOS, Scenario, rules_of
-from htnggp.experiments.trials import Run, library_of, run, source_entry, warm_up
+from htnggp.experiments.trials import Run, library_of, run, source_entry
 from htnggp.learning.library import Library
 from htnggp.model.library import Entry
 from htnggp.planner.learning import learn
@@ -67,15 +70,14 @@ def measure(task: Task) -> Result:
     """The target's symbols are renamed, so nothing but structure can carry over."""
     scenario, seed, has_controls = task
     library = library_of(_source(name, seed) for name in scenario.sources)
-    game = Game(disguise(rules_of(scenario.target, seed), seed), scenario.target)
-    warm_up(game)
-    runs = {ALONE: run(game, None, seed), TRANSFER: run(game, library, seed)}
+    play = partial(run, disguise(rules_of(scenario.target, seed), seed), seed)
+    runs = {ALONE: play(None), TRANSFER: play(library)}
     if has_controls:
         runs |= {
-            "shuffled mapping": run(game, library, seed, Controls(shuffle=seed)),
-            "no minimal ascension": run(game, library, seed, Controls(minimal_ascension=False)),
-            "no metamapping": run(game, library, seed, Controls(metamapping=False)),
-            "irrelevant library": run(game, _irrelevant_library(scenario.target in CITIES), seed),
+            "shuffled mapping": play(library, Controls(shuffle=seed)),
+            "no minimal ascension": play(library, Controls(minimal_ascension=False)),
+            "no metamapping": play(library, Controls(metamapping=False)),
+            "irrelevant library": play(_irrelevant_library(scenario.target in CITIES)),
         }
     return Result(scenario, seed, runs)
 

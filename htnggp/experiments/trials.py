@@ -64,14 +64,8 @@ def _puzzle(game: Game, budget: Budget, seed: int) -> Puzzle:
     return Puzzle(engine, budget, engine.prover.initial(), seed=seed)
 
 
-def warm_up(game: Game) -> None:
-    """Ground the game, so that no arm's time has that in it."""
-    engine = puzzle_engine(game)
-    engine.ground(engine.prover.initial(), Budget.unlimited())
-
-
 def source_entry(game: Game) -> Entry:
-    """The part of `learn` that transfer uses: win the game by search, and keep the strategy."""
+    """The part of `learn` that transfer uses: win the game, and keep the strategy."""
     puzzle = _puzzle(game, Budget(states=_STATES_FOR_A_SOURCE), 0)
     plan = solve_puzzle(game, setting_of(game, None, None), puzzle)
     if plan.status != "solved":
@@ -87,7 +81,11 @@ def library_of(entries: Iterable[Entry]) -> Library:
     return library
 
 
-def run(game: Game, library: Library | None, seed: int, controls: Controls | None = None) -> Run:
+def run(rules: str, seed: int, library: Library | None, controls: Controls | None = None) -> Run:
+    """The rules are read and ground anew, off the clock, so that no arm gains from another."""
+    game = Game(rules)
+    engine = puzzle_engine(game)
+    engine.ground(engine.prover.initial(), Budget.unlimited())
     budget = _Logbook(ALLOWANCE * MOST_TRIALS)
     puzzle, setting = _puzzle(game, budget, seed), setting_of(game, None, None)
     plan = solve_puzzle(game, setting, puzzle, library=library, controls=controls)

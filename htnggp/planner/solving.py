@@ -112,7 +112,7 @@ def solve_puzzle(
                 return empty_plan(setting, puzzle.budget, "unknown", reason)
             if derivation is None and (found := by_analogy(puzzle, library, controls)):
                 plan = verified_plan(game, setting, puzzle, *game_tree(found[0]))
-                return plan.model_copy(update={"analogies": tuple(found[1]) or None})
+                return plan.model_copy(update={"analogies": tuple(found[1])})
         if derivation is None and not flat and puzzle.is_guided:
             derivation = by_survey(puzzle, is_before_regression=True) or regress(puzzle)
         derivation = derivation or puzzle.win(flat, jobs)

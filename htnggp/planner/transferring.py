@@ -109,9 +109,9 @@ def by_analogy(
             drawn = translate(_alike(sources, survey), case, controls or _NO_CONTROLS)
             pairs = [(analogy, dict(sources)[analogy.source]) for analogy in drawn]
             methods = TransferredMethods(ActionModel(puzzle.world, ()), helper, case, pairs)
-            if drawn and (root := _win(survey, helper, methods)):
-                is_transferred = root.refinement and root.refinement.origin == methods.origin
-                return root, drawn if is_transferred else []
+            has_steps = any(step.target for analogy in drawn for step in analogy.steps)
+            if has_steps and (root := _win(survey, helper, methods)):
+                return root, drawn
     return None
 
 
@@ -190,8 +190,9 @@ def _win(
     survey.check = _share(world.budget, _STATES_PER_TRY * len(survey.arrivals))
     for found in wins(world, [methods, helper] if methods else [helper], world.start, patience=inf):
         for helper.names_walks in (True, False):  # what seemed a mere walk may have done more
-            root = finished(world, found)._replace(task=WIN)
-            root = methods.labelled(root) if methods else root
+            done = finished(world, found)._replace(task=WIN)
+            if (root := methods.labelled(done) if methods else done) is None:
+                return None
             with suppress(InvalidPlanError):
                 tree, moves = game_tree(root)
                 replay(world, moves, tree)

@@ -36,12 +36,16 @@ class _Node(NamedTuple):
 
 
 class Approaches:
-    """Reads a survey's map for what is in reach, and searches the world for the moves."""
+    """Reads a survey's map for what is in reach, and searches the world for the moves.
+
+    `afoot` are the moves that walk or wait.
+    """
 
     def __init__(self, survey: Survey) -> None:
         self._survey, self._features, self._world = survey, survey.features, survey.world
-        self._afoot = survey.walks | survey.waits if survey.features.places else set()
+        self.afoot = survey.walks | survey.waits if survey.features.places else set()
         self._endings = [one for one in survey.actions if one.wins and one.name != WALKING]
+        self._gates = {place for one in survey.serving("blocking") for place in one.places}
         self._open: dict[object, set[Term]] = {}
 
     def destinations(self, actions: Sequence[ActionClass], state: Facts) -> set[Term]:
@@ -78,8 +82,12 @@ class Approaches:
 
         def neighbours(place: Term) -> set[Term]:
             known, key = survey.safe[place], (place, hazards, is_safe)
-            if known != survey.neighbours[place] and key not in self._open:
+            if (
+                known != survey.neighbours[place] or place in self._gates
+            ) and key not in self._open:
                 self._open[key] = known.union(retried(place))
+                for other in self._open[key]:  # a door may have barred the way from both sides
+                    survey.neighbours[other].add(place)
             return self._open.get(key, known)
 
         return distances([features.place(state)], neighbours)
@@ -92,14 +100,14 @@ class Approaches:
         names = {action.name for action in actions or self._endings}
         own = {move for action in actions for move in action.moves} or set(features.moves)
         if features.places:  # any move of the same name may do it, from another place
-            own = {move for move in features.moves if name_of(move) in names} - self._afoot
+            own = {move for move in features.moves if name_of(move) in names} - self.afoot
         outcomes = (fact for action in actions for fact in action.outcome.facts)
         is_hunt = bool(survey.moving and survey.moving & features.behind(outcomes))
         mobile = survey.moving.union(features.places)
 
         def successors(node: _Node) -> Iterator[tuple[Term, _Node]]:
             state, legal = node.state, [] if node.done else survey.legal(node.state)
-            steps = [] if node.is_delayed else [move for move in legal if move in self._afoot]
+            steps = [] if node.is_delayed else [move for move in legal if move in self.afoot]
             is_there = is_hunt or not (estimates and estimates.get(features.place(state), _FAR))
             acts = [move for move in legal if move in own and is_there]
             if is_hunt and steps and not any(survey.is_lost(self._step(state, m)) for m in steps):
@@ -110,7 +118,7 @@ class Approaches:
                 if survey.is_lost(after):
                     continue
                 done = survey.class_of(actions, state, move, after)
-                is_waste = move not in self._afoot or (is_safe and survey.is_hurt(state, after))
+                is_waste = move not in self.afoot or (is_safe and survey.is_hurt(state, after))
                 if done or world.is_won(after) or not (is_waste and features.places):
                     yield move, _Node(after, done)
 
@@ -149,7 +157,7 @@ class Approaches:
             return None
         for square in route[1:-1]:
             here = self._features.place(state)
-            steps = [move for move in survey.legal(state) if move in self._afoot]
+            steps = [move for move in survey.legal(state) if move in self.afoot]
             ends = {coordinates.get(survey.arrivals.get((here, m), here)): m for m in steps}
             if square not in ends:
                 return None

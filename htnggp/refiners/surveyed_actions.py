@@ -7,8 +7,9 @@ action lacks becomes its subtasks.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, islice, pairwise
 from math import inf
 
@@ -36,30 +37,13 @@ _WAYS_TRIED = 3
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
-class _Approach(Unfinished):
-    """The moves that meet an objective. In the tree, the task is named for what they achieved."""
+class _Instance(Unfinished):
+    """`finish` writes its node in the tree."""
 
-    refiner: SurveyedActions
-    start: Facts
-    actions: Sequence[ActionClass]
+    finish: Callable[[Derivation], Derivation]
 
     def finished(self, derivation: Derivation) -> Derivation:
-        return self.refiner.named(derivation, self.start, self.actions)
-
-
-@dataclass(slots=True, eq=False, kw_only=True)
-class _FirstThenRest(Unfinished):
-    """One subtask, and then the task again. In the tree, all such subtasks are siblings."""
-
-    world: GameWorld
-    state: Facts
-
-    def finished(self, derivation: Derivation) -> Derivation:
-        (_, first), (_, rest) = derivation.children
-        if not rest.children and rest.task != GO_ON:
-            return first
-        children = [first, *(child for _, child in rest.children)]
-        return protecting(self.world, self.state, rest.task, children, self.origin)
+        return self.finish(derivation)
 
 
 class SurveyedActions(Refiner):
@@ -89,9 +73,17 @@ class SurveyedActions(Refiner):
             yield from self._ways(state, self._objectives[int(str(task[1]))])
 
     def _then(self, state: Facts, first: Objective, rest: Term) -> MethodInstance:
+        """One subtask, and then the rest. In the tree, it is a sibling of the rest's subtasks."""
+
+        def spliced(derivation: Derivation) -> Derivation:
+            (_, head), (_, tail) = derivation.children
+            if not tail.children and tail.task != GO_ON:  # the game was won on the way
+                return head
+            children = [head, *(child for _, child in tail.children)]
+            return protecting(self._world, state, tail.task, children, self.origin)
+
         self._world.budget.spend("expanded")
-        subtasks = [self.task_for(first), rest]
-        return _FirstThenRest("", Shape.chain(2), subtasks, world=self._world, state=state)
+        return _Instance("", Shape.chain(2), [self.task_for(first), rest], finish=spliced)
 
     def _next_objectives(self, state: Facts) -> Iterator[Objective]:
         survey = self._survey
@@ -125,12 +117,9 @@ class SurveyedActions(Refiner):
             distances = [reach[place] for place in places if place in reach] if places else [0]
             for feature in action.lacks(state) if distances else ():
                 suppliers = self._survey.suppliers([feature])
-                supply = sum(
-                    len(self._approaches.destinations([one], state) & reach.keys())
-                    if one.takes
-                    else inf
-                    for one in self._feasible(suppliers, state, reach, [*supplied, action])
-                )
+                ready = self._feasible(suppliers, state, reach, [*supplied, action])
+                piles = self._approaches.destinations(ready, state) & reach.keys() if ready else ()
+                supply = len(piles) if all(one.takes for one in ready) else inf
                 if feature.amount(state) + supply < action.needs[feature]:
                     distances = []
             if distances:
@@ -140,45 +129,29 @@ class SurveyedActions(Refiner):
     def _ways(self, state: Facts, objective: Objective) -> Iterator[MethodInstance]:
         budget, reach = self._world.budget, self._approaches.reach(state, objective.is_safe)
         actions = self._feasible(objective.actions, state, reach)
-        if (
-            possible := tuple(one for one in actions if not one.lacks(state))
-        ) or not objective.actions:
-            before = budget.states
+        possible = tuple(action for action in actions if not action.lacks(state))
+        if possible or not objective.actions:
+            named, before = partial(self._named, state, possible), budget.states
             ways = self._approaches.ways(state, objective._replace(actions=possible))
-            for moves in islice(ways, _WAYS_TRIED):
-                found = playing(moves)
+            for found in map(playing, islice(ways, _WAYS_TRIED)):
                 cost = budget.states - before
-                yield _Approach(
-                    "",
-                    found.shape,
-                    found.subtasks,
-                    states=cost,
-                    refiner=self,
-                    start=state,
-                    actions=possible,
-                )
+                yield _Instance("", found.shape, found.subtasks, states=cost, finish=named)
                 before = budget.states
-        for lacks in dict.fromkeys(
-            tuple(one.lacks(state)) for one in actions if one not in possible
-        ):
+        for lacks in filter(None, dict.fromkeys(tuple(one.lacks(state)) for one in actions)):
             supply = Objective(tuple(self._survey.suppliers(lacks)), objective.is_safe)
             yield self._then(state, supply, self.task_for(objective))
 
-    def named(self, path: Derivation, start: Facts, actions: Sequence[ActionClass]) -> Derivation:
+    def _named(self, start: Facts, actions: Sequence[ActionClass], path: Derivation) -> Derivation:
         """A task of moves, named for what the last one achieved, and with its walks folded."""
-        moves = list(actions_of(path))
         survey, features, world = self._survey, self._survey.features, self._world
+        moves = list(actions_of(path))
         states = list(accumulate(moves, world.step, initial=start))
         useful = {feature for action in survey.useful for feature in action.changes}
-        arrivals = [
-            world.written(("true", features.place(after)))
-            if self.names_walks
-            and move in survey.walks | survey.waits
-            and features.places
-            and useful.isdisjoint(features.changes(before, after))
-            else None
-            for move, (before, after) in zip(moves, pairwise(states), strict=True)
-        ]
+        arrivals: list[Term | None] = []
+        for move, (before, after) in zip(moves, pairwise(states), strict=True):
+            is_afoot = self.names_walks and move in self._approaches.afoot
+            is_walk = is_afoot and useful.isdisjoint(features.changes(before, after))
+            arrivals.append(world.written(("true", features.place(after))) if is_walk else None)
         done = survey.class_of(actions, states[-2], moves[-1], states[-1])
         task = achieve(world.written(self._outcome(done, *states[-2:]))) if done else FINISH
         return with_walks_folded(path._replace(task=task), arrivals)

@@ -45,11 +45,10 @@ class TransferredMethods(StoredMethods):
         _, *tasks = self._labels
         super().__init__(model, [*methods, Method(name=WIN, task=WIN, subtasks=(*tasks, GO_ON))])
 
-    def labelled(self, root: Derivation) -> Derivation:
-        """A finished win with its steps as siblings, each named for its source."""
+    def labelled(self, root: Derivation) -> Derivation | None:
+        """A finished win with its steps as siblings. None if it took no step of any source."""
         if not any(child.task in self._labels for _, child in root.children):
-            rest = dict(root.children)[0]
-            return rest._replace(task=WIN) if rest.task == GO_ON else root
+            return None
         world, children = self.model.world, list(self._steps(root))
         return protecting(world, world.start, WIN, children, self.origin, self._labels[WIN])
 

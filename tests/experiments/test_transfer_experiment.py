@@ -56,7 +56,8 @@ def test_the_command_reports_regret_and_plots(tmp_path):
     report = json.loads(command("experiment", *arguments).stdout)
     alone, transfer = report["rows"]
     assert (alone["regret"], transfer["won"], len(report["runs"])) == (0, 4, 8)
-    assert transfer["regret"] > 0
+    assert alone["won"] == 4  # the arm with no library has the survey too
+    assert min(row[name] for row in report["rows"] for name in ("states", "seconds")) > 0
     assert "<svg" in plot.read_text()
 
 

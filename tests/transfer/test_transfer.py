@@ -117,8 +117,8 @@ def test_steps_that_the_target_does_not_need_are_dropped():
 
 
 def test_a_shuffled_mapping_translates_other_steps_and_still_wins():
-    game, known = level("escape/stocks"), library("escape/objects")
-    true, shuffled = (run(game, known, 1, how) for how in (None, Controls(shuffle=1)))
+    rules, known = rules_of("escape/stocks", 1), library("escape/objects")
+    true, shuffled = (run(rules, 1, known, how) for how in (None, Controls(shuffle=1)))
     assert true.curve[-1] == shuffled.curve[-1] == 100
     assert true.states != shuffled.states
 
@@ -136,8 +136,8 @@ def test_a_strategy_that_fits_no_step_is_not_credited_with_the_win():
 
 
 def test_an_irrelevant_library_costs_little():
-    game = level("escape/stocks")
-    assert run(game, library("city"), 1).states <= 1.1 * run(game, None, 1).states
+    rules = rules_of("escape/stocks", 1)
+    assert run(rules, 1, library("city")).states <= 1.1 * run(rules, 1, None).states
 
 
 @pytest.mark.parametrize("states", [1, 30, 300, 450])
