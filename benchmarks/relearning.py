@@ -84,9 +84,7 @@ def main() -> None:
             unseen = len(seeds) * len(UNSEEN_SIDES)
             print(f"| {name} | {unseen} | {sum(before)} | {sum(after)} | {ratio:.2f} |", flush=True)
     if options.only != "doors":
-        print(
-            "\nMedians for an agent that meets two doors. The control forgets the first.\n"
-        )
+        print("\nMedians for an agent that meets two doors. The control forgets the first.\n")
         columns = "First | Second | Control"
         print(f"| Encoding | Side | States: {columns} | Second's moves | Seconds: {columns} |")
         print("| --- " * 9 + "|")

@@ -82,18 +82,6 @@ def test_a_wrong_name_or_level_is_explained():
         htnggp.load("sokoban", level=3)
 
 
-def exact_means(game, state, known):
-    """The expected length and first role's score of a random game, by enumeration."""
-    if game.is_terminal(state):
-        return 0, game.score(state)
-    if state not in known:
-        first, second = (game.legal_moves(state, role) for role in game.roles)
-        after = [game.next_state(state, [one, other]) for one in first for other in second]
-        lengths, scores = zip(*(exact_means(game, child, known) for child in after), strict=True)
-        known[state] = 1 + sum(lengths) / len(after), sum(scores) / len(after)
-    return known[state]
-
-
 @pytest.mark.parametrize(
     "states, jobs, machine, tolerance",
     [
@@ -102,9 +90,10 @@ def exact_means(game, state, known):
         (8000, 1, "prover", 0.07),
     ],
 )
-def test_random_playouts_choose_moves_uniformly(states, jobs, machine, tolerance, known={}):  # noqa: B006
+def test_random_playouts_choose_moves_uniformly(states, jobs, machine, tolerance):
     game = htnggp.load("tic-tac-toe")
-    length, score = exact_means(game, game.initial_state, known)
+    # Under random play, x wins 737 games in 1,260 and draws 160, in 3,203/420 moves on average.
+    length, score = 3203 / 420, (100 * 737 + 50 * 160) / 1260
     result = simulate(engine_of(game), Budget(states=states), jobs=jobs)
     assert result.machine == machine
     assert result.states <= states
