@@ -51,7 +51,7 @@ class Features:
 
     def __init__(self, world: GameWorld, game: GroundGame, agent: AgentVariable | None) -> None:
         self.world, self._game = world, game
-        self._structure = Structure(world.engine, game, world.check)
+        self._structure = Structure(world.engine, game, world.check, world.start)
         self.clock = {game.facts[n] for counter in self._structure.counters for n in counter.facts}
         self.places = [fact for fact in game.facts if agent and agent.variable.has(fact)]
         self._places = frozenset(self.places)

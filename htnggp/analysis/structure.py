@@ -77,6 +77,8 @@ class Structure:
     ) -> None:
         self.game = game
         self.start = engine.prover.initial(check)
+        if game and not game.covers(self.start):  # it was ground from a later state
+            self.start = seen
         self.relations = static_relations(engine, check)
         self.counters: list[StepCounter] = (
             step_counters(game, game.encode(self.start)) if game else []

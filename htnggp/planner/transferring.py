@@ -39,9 +39,6 @@ _MOVES_TRIED = 8
 _MOST_FACTS_TO_GROUND_EARLY = 120
 _SHARE = 0.4  # of the states and the time that are left, for the survey and then for planning
 _STATES_PER_TRY = 10  # that planning may spend, for each move that the survey tried
-_NO_CONTROLS = Controls()
-
-Sources = Sequence[tuple[str, Strategy]]
 
 
 def analogies(
@@ -69,8 +66,8 @@ def analogies_within(budget: Budget, game: Game, library: Library) -> tuple[list
     puzzle = Puzzle(engine, budget, engine.prover.initial(budget.check_clock))
     try:
         survey = _survey(puzzle, budget.check, {strategy.walks for _, strategy in sources})
-        if survey and (found := translate(_alike(sources, survey), Case(survey), _NO_CONTROLS)):
-            return found, ""
+        if survey and (found := translate(sources, Case(survey), Controls())):
+            return [analogy for analogy, _ in found], ""
         if puzzle.circuit_space is None:
             return [], f"{game.name} cannot be surveyed, since it does not ground within the limits"
     except UnsolvableError as proof:
@@ -80,8 +77,10 @@ def analogies_within(budget: Budget, game: Game, library: Library) -> tuple[list
 
 def learn_strategy(puzzle: Puzzle, moves: Sequence[str]) -> Strategy | None:
     """The strategy in moves that reach the best score that the rules mention."""
-    survey = _survey(puzzle, puzzle.budget.check)
-    return strategy_of(survey, list(map(parse_term, moves))) if survey else None
+    with suppress(_OutOfShareError):
+        if survey := _survey(puzzle, _share(puzzle.budget)):
+            return strategy_of(survey, list(map(parse_term, moves)))
+    return None
 
 
 def by_survey(puzzle: Puzzle, is_before_regression: bool) -> Derivation | None:
@@ -106,21 +105,16 @@ def by_analogy(
         kinds = {strategy.walks for _, strategy in sources}
         if survey := sources and _survey(puzzle, _share(puzzle.budget), kinds):
             case, helper = Case(survey), SurveyedActions(survey)
-            drawn = translate(_alike(sources, survey), case, controls or _NO_CONTROLS)
-            pairs = [(analogy, dict(sources)[analogy.source]) for analogy in drawn]
-            methods = TransferredMethods(ActionModel(puzzle.world, ()), helper, case, pairs)
-            has_steps = any(step.target for analogy in drawn for step in analogy.steps)
+            drawn = translate(sources, case, controls or Controls())
+            methods = TransferredMethods(ActionModel(puzzle.world, ()), helper, case, drawn)
+            has_steps = any(step.target for analogy, _ in drawn for step in analogy.steps)
             if has_steps and (root := _win(survey, helper, methods)):
-                return root, drawn
+                return root, [analogy for analogy, _ in drawn]
     return None
 
 
-def _sources(library: Library) -> Sources:
+def _sources(library: Library) -> list[tuple[str, Strategy]]:
     return [(entry.name, entry.strategy) for entry in contents_of(library).games if entry.strategy]
-
-
-def _alike(sources: Sources, survey: Survey) -> Sources:
-    return [source for source in sources if source[1].walks == bool(survey.features.places)]
 
 
 class _OutOfShareError(Exception):
@@ -157,7 +151,7 @@ def _has_threats(puzzle: Puzzle) -> bool:
 def _survey(puzzle: Puzzle, check: Check, walks: Collection[bool] = (True, False)) -> Survey | None:
     """None if there is nothing to carry or count, or whether the agent `walks` is not as asked."""
     space = None if puzzle.goal is not None else puzzle.circuit_space
-    if space is None or not any(latches(space.game)):
+    if space is None or not puzzle.world.legal(puzzle.start) or not any(latches(space.game)):
         return None
     agent = puzzle.model.invariants.agent
     places = sum(map(agent.variable.has, space.game.facts)) if agent else 0

@@ -34,7 +34,7 @@ class Case:
     """
 
     def __init__(self, survey: Survey, favoured: Sequence[ActionClass] = ()) -> None:
-        self._survey = survey
+        self._survey, self.walks = survey, bool(survey.features.places)
         choices = dict.fromkeys([*favoured, *survey.worth] if survey.worth else ())
         order = sorted(choices, key=lambda action: -survey.worth.get(action, 0))
         findings = [one for action in survey.actions for one in self._about(action)]

@@ -61,6 +61,5 @@ class TransferredMethods(StoredMethods):
                 yield from self._steps(child)
             else:
                 method, origin = self._labels[node.task], node.refinement.origin
-                yield child._replace(
-                    refinement=replace(child.refinement, method=method, origin=origin)
-                )
+                network = replace(child.refinement, method=method, origin=origin)
+                yield child._replace(refinement=network)

@@ -28,13 +28,13 @@ class Controls:
 
 def translate(
     sources: Sequence[tuple[str, Strategy]], case: Case, controls: Controls
-) -> list[Analogy]:
-    """The analogies to the closest sources, each of which has a name.
+) -> list[tuple[Analogy, Strategy]]:
+    """The closest of the named strategies, each with the analogy to it.
 
     A second source is matched with what the first left over, and must serve a purpose there.
     """
-    left, unused, needed = case.statements, list(sources), case.needed
-    analogies: list[Analogy] = []
+    left, unused = case.statements, [one for one in sources if one[1].walks == case.walks]
+    analogies: list[tuple[Analogy, Strategy]] = []
     while unused and len(analogies) < _MOST_SOURCES:
         mappings = [
             match(strategy.statements, left, controls.minimal_ascension, controls.metamapping)
@@ -47,12 +47,12 @@ def translate(
         ]
         if not close:
             break
-        best = max(close, key=lambda n: _closeness(mappings[n], unused[n][1], needed))
+        best = max(close, key=lambda n: _closeness(mappings[n], unused[n][1], case.needed))
         (name, strategy), mapping = unused.pop(best), mappings[best]
         left = [one for one in left if set(one.about).isdisjoint(mapping.items.values())]
         if controls.shuffle is not None:
             mapping = _shuffled(mapping, case, Random(controls.shuffle))
-        analogies.append(_analogy(name, strategy, mapping, case))
+        analogies.append((_analogy(name, strategy, mapping, case), strategy))
     return analogies
 
 

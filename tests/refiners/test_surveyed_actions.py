@@ -73,3 +73,13 @@ def test_a_game_with_nothing_to_carry_is_not_surveyed(name):
     before = budget.states
     assert by_survey(puzzle, True) is by_survey(puzzle, False) is None
     assert budget.states - before <= 24
+
+
+def test_a_survey_serves_a_solve_from_the_middle_of_a_game():
+    rules = rules_of("escape/stocks", 1)
+    played, moves = htnggp.Game(rules), solved(rules).moves
+    state = played.initial_state
+    for move in moves[:12]:
+        state = played.next_state(state, move)
+    plan = htnggp.solve(htnggp.Game(rules), state=list(state), states=3_000)
+    assert (plan.score, "lay" in plan.moves) == (100, True)

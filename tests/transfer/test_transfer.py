@@ -208,3 +208,10 @@ def test_a_mistake_in_an_edited_strategy_is_named(tmp_path, field, value, cause)
     file.write_text(json.dumps(contents))
     with pytest.raises(htnggp.InputError, match=cause):
         htnggp.Library.open(file)
+
+
+def test_two_sources_of_one_name_keep_their_own_steps():
+    names = "escape/objects", "micro-rogue/stocks"
+    known = library_of(source(name).model_copy(update={"name": "game"}) for name in names)
+    plan = htnggp.solve(level("escape/stocks"), library=known, states=5_000)
+    assert ("(achieve (stock bridge 1))", "transferred") in steps_of(plan)
