@@ -65,16 +65,16 @@ class Threats:
         )
 
     def _victims(self, condition: Term) -> list[Term]:
-        """The conditions whose best way it would rule out, unless its own move achieves them."""
-        plan = self._plan
-        own = plan.best[condition].move if condition in plan.best else None
-        users = (
-            user for part in self._excluded[condition] for user in self._users[part] - {condition}
-        )
+        """The conditions whose best way it would rule out, but for those that it brings along."""
+        users = [user for part in self._excluded[condition] for user in self._users[part]]
+        best, steps = self._plan.best, (condition, *self._plan.support(condition)) if users else ()
+        own = {best[step].move for step in steps if step in best} - {None}
         return [
             user
             for user in users
-            if self._served[user] != {condition} and (own is None or plan.best[user].move != own)
+            if user != condition
+            and self._served[user] != {condition}
+            and best[user].move not in own
         ]
 
     def rank(self, condition: Term) -> tuple[int, int]:

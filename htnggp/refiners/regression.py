@@ -45,7 +45,7 @@ _WAITING_MOVES_TRIED = 12
 _SETBACKS = 12  # and one more for each goal
 _TASKS_PER_MOVE = 6  # of the relaxed plans, beyond which it is going round in circles
 _SPARE_TASKS = 20
-_WORK, _WORK_PER_FACT, _MOST_WORK = 6000, 40, 1_000_000  # achievers weighed for one task
+_WORK, _WORK_PER_FACT, _MOST_WORK = 6000, 80, 1_000_000  # achievers weighed for one task
 
 
 class _Step(NamedTuple):
@@ -187,7 +187,8 @@ class Regression(Refiner):
             self._goals.add(goal)
             self._setbacks_left += 1
             self._tasks_left += _TASKS_PER_MOVE * plan.cost(goal)
-            self._work_left += (2 + len(plan.support(goal)) // 4) * plan.work
+            work = (2 + len(plan.support(goal)) // 4) * plan.work
+            self._work_left = max(self._work_left, 0) + work
 
     def _ways(self, state: Facts, goal: Term, kept: _Protections) -> Iterator[MethodInstance]:
         for _ in range(_ACHIEVERS_TRIED):

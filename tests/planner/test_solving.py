@@ -24,16 +24,16 @@ def test_sokoban_has_one_subtask_for_each_goal_square(pools):
     plan = htnggp.solve(htnggp.load("sokoban", level=1))
     assert (plan.status, plan.score, plan.tree[plan.root].task) == ("solved", 100, "win")
     assert top_level(plan) == [
-        ("(achieve (box 3 2))", "searched", ["(move up)", "(move right)", "(push up)"]),
+        ("(achieve (box 1 2))", "searched", ["(move up)", "(move left)", "(push up)"]),
         (
-            "(achieve (box 1 2))",
+            "(achieve (box 3 2))",
             "searched",
-            ["(move down)", "(move left)", "(move left)", "(push up)"],
+            ["(move down)", "(move right)", "(move right)", "(push up)"],
         ),
     ]
     first = plan.nodes[plan.root].children[0]
     assert (
-        htnggp.htn.Between(start=[first], literal="(true (box 3 2))") in plan.nodes[0].constraints
+        htnggp.htn.Between(start=[first], literal="(true (box 1 2))") in plan.nodes[0].constraints
     )
 
 
@@ -48,9 +48,10 @@ def test_bundled_puzzles_get_shortest_plans_whatever_their_symbols(name, moves, 
     assert (plan.status, len(plan.moves)) == ("solved", moves)
 
 
-def test_subgoals_that_would_be_blocked_or_undone_go_first():
-    plan = htnggp.solve(htnggp.load("blocks-world"))
-    assert [task for task, _, _ in top_level(plan)] == [
+@pytest.mark.parametrize("guidance", [True, False], ids=["lifted", "ground"])
+def test_subgoals_that_would_be_blocked_or_undone_go_first(guidance):
+    plan = htnggp.solve(htnggp.load("blocks-world"), guidance=guidance)
+    assert [task for task, _, _ in top_level(plan) if "(on " in task] == [
         "(achieve (on c d))",
         "(achieve (on b c))",
         "(achieve (on a b))",
@@ -70,7 +71,7 @@ CORRIDOR = """
 
 
 def test_a_failed_order_is_revised_and_the_game_is_then_finished():
-    plan = htnggp.solve(htnggp.Game(CORRIDOR))
+    plan = htnggp.solve(htnggp.Game(CORRIDOR), guidance=False)
     assert [(task, origin) for task, origin, _ in top_level(plan)] == [
         ("(achieve (painted 1))", "searched"),
         ("(achieve (painted 2))", "searched"),
@@ -80,7 +81,7 @@ def test_a_failed_order_is_revised_and_the_game_is_then_finished():
 
 
 def test_moves_from_a_whole_game_search_are_explained_by_causal_links():
-    plan = htnggp.solve(htnggp.load("maze"))
+    plan = htnggp.solve(htnggp.load("maze"), guidance=False)
     assert {node.origin for node in plan.nodes[1:] if node.step is None} == {"explained"}
     task, _, moves = top_level(plan)[0]
     assert (task, moves[-1]) == ("(achieve has-key)", "take")
@@ -132,7 +133,8 @@ def test_the_limit_on_states_holds_and_such_a_run_repeats(states):
     game = htnggp.Game(HOPELESS)
     first, second = (htnggp.solve(game, states=states, seed=7) for _ in range(2))
     stats = first.stats
-    assert stats.states == stats.expanded + stats.experiments + stats.replay <= states
+    assert stats.states == stats.expanded + stats.reachability + stats.experiments + stats.replay
+    assert stats.states <= states
     assert (first.nodes, stats.states) == (second.nodes, second.stats.states)
     assert f"limit on states, {states:,}," in first.reason
 
@@ -180,7 +182,7 @@ def test_two_threads_plan_one_game_while_a_third_is_cancelled():
 def test_progress_is_reported_to_the_caller_and_nothing_is_printed(capfd):
     reports = []
     htnggp.solve(htnggp.load("3-puzzle"), on_progress=reports.append)
-    assert "solving the subgoals" in [report.activity for report in reports]
+    assert "planning with learned operators" in [report.activity for report in reports]
     assert capfd.readouterr() == ("", "")
 
 
@@ -232,7 +234,8 @@ def test_a_fact_keeps_its_wrapper_in_a_task_name_where_it_could_be_misread():
 def test_a_game_too_wide_for_the_memory_limit_stops():
     digits = " ".join(f"(d {digit})" for digit in range(60))
     rules = f"{UNGROUNDABLE} {digits} (<= (legal me (m ?a ?b ?c ?e)) (d ?a) (d ?b) (d ?c) (d ?e))"
-    assert "memory limit of 60 MB" in htnggp.solve(htnggp.Game(rules), memory=60, time=300).reason
+    plan = htnggp.solve(htnggp.Game(rules), memory=60, time=300, flat=True)
+    assert "memory limit of 60 MB" in plan.reason
 
 
 def test_a_saved_plan_opens_whole_and_a_newer_one_is_refused(tmp_path):
@@ -241,7 +244,7 @@ def test_a_saved_plan_opens_whole_and_a_newer_one_is_refused(tmp_path):
     opened = htnggp.Plan.open(path)
     assert opened.model_dump() == plan.model_dump()
     assert htnggp.verify(htnggp.Game(opened.game.rules), opened).score == 100
-    path.write_text(json.dumps({**json.loads(path.read_text()), "version": 2}))
+    path.write_text(json.dumps({**json.loads(path.read_text()), "version": 99}))
     with pytest.raises(htnggp.InputError, match="upgrade htnggp"):
         htnggp.Plan.open(path)
 
@@ -250,11 +253,11 @@ def test_verification_refuses_a_false_score_or_label_an_early_stop_and_another_l
     game = htnggp.load("sokoban")
     plan = htnggp.solve(game)
     root, first, *others = plan.nodes
-    first = first.model_copy(update={"task": "(achieve (box 1 2))"})
+    first = first.model_copy(update={"task": "(achieve (box 3 2))"})
     mislabelled = htnggp.Plan(**{**dict(plan), "nodes": (root, first, *others)})
     for rules, claim, cause in [
         (game, plan.model_copy(update={"score": 50}), "claims a score of 50, but scores 100"),
-        (game, mislabelled, r"node 1, .* \(box 1 2\) is false after move 3"),
+        (game, mislabelled, r"node 1, .* \(box 3 2\) is false after move 3"),
         (game, plan.moves[:-1], "not over after all 6 moves"),
         (game, [*plan.moves, "(move down)"], "move 8: .* the game is over"),
         (htnggp.load("sokoban", level=2), plan, r"move 7: \(push up\) is not legal"),
