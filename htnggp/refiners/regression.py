@@ -26,7 +26,7 @@ from htnggp.logic.clauses import negate
 from htnggp.logic.patterns import words_of
 from htnggp.logic.terms import Facts, Term, name_of, signature, variables
 from htnggp.model.shapes import Shape, Span
-from htnggp.refiners.regression_nodes import NextGoal, Parts, Walk, in_turn
+from htnggp.refiners.regression_nodes import NextGoal, Parts, Preconditions, Walk, in_turn
 from htnggp.refiners.tasks import (
     ACHIEVE,
     FINISH,
@@ -45,7 +45,7 @@ _WAITING_MOVES_TRIED = 12
 _SETBACKS = 12  # and one more for each goal
 _TASKS_PER_MOVE = 6  # of the relaxed plans, beyond which it is going round in circles
 _SPARE_TASKS = 20
-_WORK, _WORK_PER_FACT, _MOST_WORK = 6000, 80, 1_000_000  # achievers weighed for one task
+_WORK, _WORK_PER_FACT, _MOST_WORK = 6000, 40, 1_000_000  # achievers weighed for one task
 
 
 class _Step(NamedTuple):
@@ -289,7 +289,7 @@ class Regression(Refiner):
             tasks.append(as_action(step.move))
         constraints.append((Span("after", (len(tasks) - 1,)), steps[-1].condition))
         spans, literals = zip(*constraints, strict=True)
-        return MethodInstance(_name(steps), Shape.chain(len(tasks), spans), tasks, literals)
+        return Preconditions(_name(steps), Shape.chain(len(tasks), spans), tasks, literals)
 
     def _played(
         self, state: Facts, steps: Sequence[_Step], kept: _Protections

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from htnggp.htn.derivations import Derivation, MethodInstance
 from htnggp.logic.terms import Term
+from htnggp.model.shapes import Shape
 from htnggp.refiners.finishing import Unfinished
 from htnggp.refiners.tasks import GO_TO, WIN, agenda, conditions_of
 
@@ -39,6 +40,17 @@ class Parts(Unfinished):
         network = in_turn(self.method or "", [child.task for child in children])
         network.origin = self.origin
         return Derivation(task, network, list(enumerate(children)))
+
+
+class Preconditions(Unfinished):
+    """Moves, each after tasks for its preconditions. One that needed no move leaves no trace."""
+
+    def finished(self, derivation: Derivation) -> Derivation:
+        idle = {(n,) for n, child in derivation.children if child.refinement and not child.children}
+        pairs = zip(self.shape.spans, self.literals, strict=True)
+        spans, literals = zip(*(pair for pair in pairs if pair[0].start not in idle), strict=True)
+        network = replace(self, shape=Shape.chain(self.shape.size, spans), literals=literals)
+        return derivation._replace(refinement=network)
 
 
 class Walk(Unfinished):

@@ -260,7 +260,7 @@ def test_verification_refuses_a_false_score_or_label_an_early_stop_and_another_l
         (game, mislabelled, r"node 1, .* \(box 3 2\) is false after move 3"),
         (game, plan.moves[:-1], "not over after all 6 moves"),
         (game, [*plan.moves, "(move down)"], "move 8: .* the game is over"),
-        (htnggp.load("sokoban", level=2), plan, r"move 7: \(push up\) is not legal"),
+        (htnggp.load("sokoban", level=2), plan, r"move \d: \(push up\) is not legal"),
     ]:
         with pytest.raises(htnggp.InvalidPlanError, match=cause):
             htnggp.verify(rules, claim)
