@@ -150,8 +150,6 @@ class Regression(Refiner):
         unmet = [goal for goal in goals if not world.holds(state, goal)]
         unmet = sorted(unmet, key=self._postponed.__getitem__)[: self._goals_weighed]
         plan = self._relaxed(state, unmet, protections)
-        if unmet[1:] and not plan.is_dead_end and min(map(plan.cost, unmet)) == inf:
-            plan = self._relaxed(state, unmet[:1], protections)  # together they were too much work
         if plan.is_dead_end:
             if unmet == [TERMINAL[0]]:
                 yield agenda([FINISH])
@@ -193,7 +191,8 @@ class Regression(Refiner):
     def _ways(self, state: Facts, goal: Term, kept: _Protections) -> Iterator[MethodInstance]:
         for _ in range(_ACHIEVERS_TRIED):
             plan = self._relaxed(state, [goal], kept)
-            if goal not in plan.best:
+            if goal not in plan.best:  # the relaxation misleads here, so spend little more on it
+                self._work_left = min(self._work_left, self._most_work)
                 return
             if achieve(self._world.written(goal)) not in self._own_tasks:
                 self._allow_for(goal, plan)  # another refiner asked for it
