@@ -57,12 +57,28 @@ class Routes:
     def _scenery(self, rest: Facts) -> Facts:
         return frozenset(fact for fact in rest if signature(fact) in self._kinds)
 
-    def close(self, state: Facts, here: Term, there: Term, target: Term) -> None:
-        """Leave this step out of routes to the target, while the scenery stays as it is."""
-        key = self._scenery(state - {here}), target
-        self._closed.setdefault(key, set()).add((here, there))
+    def _place(self, state: Facts, target: Term) -> Term | None:
+        """Where a journey to the target begins, if only one fact can say so."""
+        starts = [one.here for one in self._strides if match(one.here, target) is not None][:1]
+        found = [fact for start in starts for fact in state if match(start, fact) is not None]
+        return found[0] if len(found) == 1 else None
+
+    def toggle(self, state: Facts, here: Term, there: Term, target: Term) -> None:
+        """Close a step to routes to the target in this scenery, or open it again."""
+        key = self._scenery(state - {self._place(state, target) or here}), target
+        self._closed[key] = self._closed.get(key, set()) ^ {(here, there)}
         self._ways.pop(key, None)
         self._latest.pop(target, None)
+
+    def ahead(self, state: Facts, target: Term) -> dict[tuple[Term, Term], int]:
+        """Each step on the way to the target, with the number of steps before it."""
+        here, steps = self._place(state, target), dict[tuple[Term, Term], int]()
+        there = self.next_place(state, here, target) if here else None
+        ways = self._ways[self._scenery(state - {here}), target] if there else {}
+        while here and there and (here, there) not in steps:
+            steps[here, there] = len(steps)
+            here, there = there, ways.get(there) or self._latest.get(target, {}).get(there)
+        return steps
 
     def next_place(self, state: Facts, here: Term, target: Term) -> Term | None:
         rest = state - {here}

@@ -6,16 +6,17 @@ The rules play each move, so a wrong method can waste states but never gives a w
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
-from itertools import chain
+from functools import cache, lru_cache, partial
+from itertools import chain, starmap
+from math import inf
 
 from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.goal_literals import GOAL_LITERAL, goal_literals
 from htnggp.htn.derivations import Derivation, Instances, Refiner
 from htnggp.htn.methods import CompiledMethod, Instance, Stage
-from htnggp.logic.clauses import join, parts_of
+from htnggp.logic.clauses import join, negate, parts_of
 from htnggp.logic.patterns import Values, free_variables, match
 from htnggp.logic.terms import (
     Facts,
@@ -36,6 +37,7 @@ from htnggp.refiners.routes import Routes, Stride, is_nearer
 from htnggp.refiners.tasks import ACHIEVE, WIN, playing
 from htnggp.worlds.game_world import ACTION, as_action
 
+_MOST_CHOICES_WEIGHED = 8
 _SOME_MOVE = ("some move", 1)  # over a move with variables still to bind; no symbol holds a space
 
 
@@ -99,20 +101,31 @@ class _GameMethod(CompiledMethod):
             return ()
         known = self._owner.with_goals(state) if self._is_about_goals else state
         rows = world.solve(known, self.conditions, given)
-        if self.steps:
-            return (values for values in rows if self._is_nearer(state, values))
-        if task != WIN and rows[1:]:  # the least work first, as with the near side of a door
-            rows.sort(key=lambda row: -sum(self._holds(state, need, row) for need in self.needs))
+        if self.steps and rows:
+            return self._first_on_the_way(state, rows)
+        if task != WIN and 1 < len(rows) <= _MOST_CHOICES_WEIGHED:
+            rows.sort(key=lambda row: self._effort(state, row))
         return rows
 
-    def _holds(self, state: Facts, condition: Term, values: Values) -> bool:
-        return self._world.holds(state, substitute(condition, values))
+    def _effort(self, state: Facts, values: Values) -> int:
+        """A guess at the moves that its subtasks take, so that a door is opened from this side."""
+        world, routes = self._world, self._owner.routes
+        needs = (world.read(substitute(need, values)) for need in self.needs)
+        unmet = (need for need in needs if not world.holds(state, need))
+        return sum(len(routes.ahead(state, need[-1])) or 1 for need in unmet)
 
-    def _is_nearer(self, state: Facts, values: Values) -> bool:
-        return all(
-            self._owner.routes.next_place(state, here, target) == there
-            for here, there, target in self.ground_steps(values)
-        )
+    def _first_on_the_way(self, state: Facts, rows: Sequence[Values]) -> list[Values]:
+        routes = self._owner.routes
+        ahead = cache(partial(routes.ahead, state))
+
+        def distance(here: Term, there: Term, target: Term) -> float:
+            if here in state:
+                return 0 if routes.next_place(state, here, target) == there else inf
+            return ahead(target).get((here, there), inf)
+
+        distances = [sum(starmap(distance, self.ground_steps(row))) for row in rows]
+        nearest = min(distances)
+        return [row for row, own in zip(rows, distances, strict=True) if own == nearest < inf]
 
     def ground_steps(self, values: Values) -> list[list[Term]]:
         return [[substitute(place, values) for place in step] for step in self.steps]
@@ -182,18 +195,24 @@ class StoredMethods(Refiner):
             world.budget.spend("expanded")
             yield playing(())
             return
+        if kind == ACHIEVE and negate(task[1]) in protected:
+            return
         for move in world.legal(state) or () if kind == _SOME_MOVE else ():
             if match(task[1], move) is not None:
                 world.budget.spend("expanded")
                 yield _ChosenMove(None, Shape.chain(1), [as_action(move)])
-        is_rerouted = True
-        while is_rerouted:
-            is_rerouted = False
+        closed: list[list[Term]] = []
+        routes_tried = 0
+        while routes_tried <= len(closed):  # each obstacle that stays makes for another route
+            routes_tried = len(closed) + 1
             for method in self._methods.get(kind, ()):
                 for instance in method.instances(state, task):
                     world.budget.spend("expanded")
                     self.tried[method.schema.name] += 1
                     setback = yield instance
-                    if method.clears_the_way and setback and not setback.done:
-                        self.routes.close(state, *method.ground_steps(instance.values)[0])
-                        is_rerouted = True
+                    step = method.ground_steps(instance.values)[0] if method.clears_the_way else []
+                    if step and step not in closed and setback and not setback.done:
+                        self.routes.toggle(state, *step)
+                        closed.append(step)
+        for step in closed:  # what stood in the way here may give way to another attempt
+            self.routes.toggle(state, *step)

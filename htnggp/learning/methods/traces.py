@@ -226,7 +226,8 @@ def _untaken_steps(
 def _step_towards(model: ActionModel, cause: Cause, awaited: Sequence[Term]) -> Iterator[Taught]:
     """Achieve what is `awaited`, take one step that is nearer to the aim, and do the task again.
 
-    A lone obstacle is only removed: that may lead elsewhere, so the next step is chosen anew.
+    A lone obstacle is only removed: that may lead elsewhere, so the next step is chosen anew. One
+    that cannot come back is removed before setting out, wherever on the way it stands.
     """
     guards = [part for part in cause.conditions if part not in awaited]
     bound = set(variables(*filter(is_atom, guards)))
@@ -238,10 +239,13 @@ def _step_towards(model: ActionModel, cause: Cause, awaited: Sequence[Term]) -> 
     ends = (name if variables(part) else part for part, name in places)
     target = write(("true", compound(name_of(cause.aim[1]), *ends)))
     task, move = format_term((ACHIEVE[0], target)), name_of(cause.move)
+    rank = len(awaited) - 2
     subtasks: list[Term] = [(ACHIEVE[0], write(part)) for part in awaited]
     if len(awaited) == 1:
         name, outcome = f"{words_of(awaited[0])}-first-for-{move}", write(awaited[0])
         guards.append(negate(awaited[0]))
+        if _stays_true(model, awaited[0]) and _can_look_ahead(model, cause, guards[1:]):
+            guards, rank = guards[1:], -3
     else:
         name, outcome = f"towards-{words_of(target)}-by-{move}", there
         subtasks.append(as_subtask(cause.move))
@@ -255,7 +259,22 @@ def _step_towards(model: ActionModel, cause: Cause, awaited: Sequence[Term]) -> 
             After(nodes=(len(subtasks) - 1,), literal=format_term(outcome)),
         ),
     )
-    yield Taught(method, len(awaited) - 2)
+    yield Taught(method, rank)
+
+
+def _stays_true(model: ActionModel, condition: Term) -> bool:
+    """Whether no kind of fact behind it is both added and deleted."""
+    effects = {(signature(one.fact), one.adds) for own in model.schemas for one in own.effects}
+    return not any(
+        {(kind, True), (kind, False)} <= effects for kind in model.facts_behind(condition)
+    )
+
+
+def _can_look_ahead(model: ActionModel, cause: Cause, guards: Sequence[Term]) -> bool:
+    """Whether only one thing makes such steps, and the guards find them without it."""
+    is_alone = len(model.world.solve(model.world.start, cause.conditions[:1], {})) == 1
+    bound = set(variables(*filter(is_atom, guards)))
+    return is_alone and bound.issuperset(free_variables(*cause.conditions))
 
 
 def _open_choices(cause: Cause) -> list[str]:
