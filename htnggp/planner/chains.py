@@ -33,7 +33,7 @@ _SOLUTIONS_PER_TASK = 2
 def stored_methods(puzzle: Puzzle, library: Library) -> StoredMethods | None:
     """None if the library has no methods for the game, or the game has no win."""
     entry = entry_for(library, puzzle.engine.rulebook)
-    puzzle.stored_operators = entry.operators if entry else ()
+    puzzle.adopt(entry)
     if entry is None or not entry.methods or puzzle.world.target is None:
         return None
     return StoredMethods(puzzle.model, entry.methods)

@@ -90,7 +90,6 @@ def relearn(game: Game, puzzle: Puzzle, plan: Plan, library: Library, seed: int 
     if plan.status != "solved" or not has_news:
         return plan
     known = entry_for(library, puzzle.engine.rulebook)
-    puzzle.stored_operators = known.operators if known else ()
     with suppress(LimitError), Share(puzzle.budget, _SHARE_FOR_RELEARNING) as part:
         learner = MethodLearner(game, known, part, seed)
         with suppress(LimitError):

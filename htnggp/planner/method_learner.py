@@ -87,7 +87,7 @@ class MethodLearner:
     def _puzzle(self, budget: Budget, start: Facts | None = None) -> Puzzle:
         start = self._engine.prover.initial(budget.check_clock) if start is None else start
         puzzle = Puzzle(self._engine, budget, start, seed=self._seed)
-        puzzle.stored_operators = self.experience.game.operators
+        puzzle.adopt(self.experience.game)
         return puzzle
 
     def study(self) -> None:

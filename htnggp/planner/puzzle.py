@@ -15,7 +15,7 @@ from htnggp.heuristics.additive import additive_heuristic
 from htnggp.htn.derivations import Derivation, actions_of, parents_first
 from htnggp.learning.operators.monitoring import Monitor
 from htnggp.logic.terms import Facts, Term, format_term
-from htnggp.model.operators import LearnedOperator
+from htnggp.model.library import Entry
 from htnggp.model.plan import Relearned
 from htnggp.planner.impossibility import score_bound, why_no_score
 from htnggp.planner.portfolios import StandIn, by_circuit, by_prover
@@ -62,7 +62,6 @@ class Puzzle:
         self.start = start
         self.goal = goal
         self.world = GameWorld(engine, budget, start, goal)
-        self.stored_operators: Sequence[LearnedOperator] = ()
         self._seed = seed
         self.is_guided = is_guided
         self._seconds_per_step: float | None = None
@@ -81,11 +80,16 @@ class Puzzle:
 
     @cached_property
     def monitor(self) -> Monitor:
-        return Monitor(self.world, self.stored_operators, self._seed)
+        return Monitor(self.world, seed=self._seed)
+
+    def adopt(self, entry: Entry | None) -> None:
+        """Plan with a library's operators, if it has any, and hold every move against them."""
+        if entry and entry.operators and "monitor" not in vars(self):
+            self.monitor = Monitor(self.world, entry.operators, self._seed)
 
     @property
     def model(self) -> ActionModel:
-        """The `stored_operators`, or what a few experiments show of the game's moves."""
+        """The adopted operators, or what a few experiments show of the game's moves."""
         return self.monitor.model
 
     def relearned(self) -> list[Relearned]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
 from htnggp.formats.gdl.keywords import LEGAL
+from htnggp.learning.library import entry_for
 from htnggp.logic.terms import signature
 from htnggp.model.plan import Plan, Pruned, Repair, Setting, Status
 from htnggp.planner.learning import relearn
@@ -97,6 +98,7 @@ def repair_within(
     except LimitError as limit:
         return empty_plan(setting, budget, "unknown", f"{limit} before any plan was found")
     puzzle = Puzzle(engine, budget, start, goal, seed)
+    puzzle.adopt(entry_for(library, engine.rulebook) if library else None)
     mended = _Repair(game, setting, plan, old, puzzle, library).run(executed, seed, jobs)
     return relearn(game, puzzle, mended, library, seed) if library and learn else mended
 

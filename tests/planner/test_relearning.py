@@ -19,6 +19,14 @@ def learned(games):
     return library
 
 
+def level(rooms, key):
+    """A chain of rooms from `start` to `exit`, where `door` is locked."""
+    rules = Maze(2, 0).sheet().partition("(init (at")[0]
+    passages = " ".join(f"(passage {one} {other})" for one, other in pairwise(rooms))
+    facts = "(init (at start)) (exit exit) (init (locked door)) (opens k door)"
+    return htnggp.Game(f"{rules} {passages} {facts} (init (key k {key}))")
+
+
 def by_methods(game, library):
     return htnggp.solve(game, library=library, search=False, states=20_000)
 
@@ -55,13 +63,18 @@ def test_a_method_that_walked_into_a_door_gains_the_condition_that_it_lacked():
     assert reasons["operator", "walk"].endswith("was predicted to be legal, and was not")
 
 
+def test_methods_fetch_a_key_before_they_walk_to_its_door():
+    library = learned([htnggp.Game(Maze(4, 1, doors=1).sheet())])
+    hall = ["cellar", "start", "a", "b", "c", "door", "exit"]
+    moves = by_methods(level(hall, key="cellar"), library).moves
+    assert moves[:3] == ["(walk cellar)", "(take k)", "(walk start)"]
+    assert len(moves) == 9
+
+
 def test_methods_go_round_a_door_whose_key_is_behind_it():
     library = learned([htnggp.Game(Maze(4, 1, doors=1).sheet())])
     ring = ["start", "door", "exit", "far", "farther", "farthest", "start"]
-    facts = [f"(passage {one} {other})" for one, other in pairwise(ring)]
-    facts += ["(init (at start)) (exit exit) (init (locked door)) (opens k door)"]
-    rules = Maze(2, 0).sheet().partition("(init (at")[0]
-    assert_won_by_methods(htnggp.Game(f"{rules} {' '.join(facts)} (init (key k door))"), library)
+    assert_won_by_methods(level(ring, key="door"), library)
 
 
 def test_a_method_that_has_helped_to_win_is_not_dropped_where_it_fails():
