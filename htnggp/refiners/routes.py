@@ -1,4 +1,4 @@
-"""Answers a method's `(nearer HERE NEXT TARGET)`: NEXT is the first place on a short way there.
+"""Answers a method's `(nearer HERE NEXT TARGET)`: a short way there leads from HERE to NEXT.
 
 Places are facts. The map is whatever the stepping methods allow while all else stays as it is.
 Where places have coordinates along successor chains, those give the direction; elsewhere the map is
