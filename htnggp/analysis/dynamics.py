@@ -1,4 +1,4 @@
-"""What the circuit shows of how facts change: counters, latches, subgames, and fatal facts."""
+"""Reads from the circuit how facts change: counters, latches, subgames, and fatal facts."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from htnggp.circuit.gates import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
-from htnggp.circuit.ground_game import GroundGame, fact_wire, set_bits
+from htnggp.circuit.ground_game import GroundGame, fact_of, fact_wire, set_bits
 from htnggp.formats.gdl.keywords import DOES, NEXT
 from htnggp.formats.gdl.keywords import TRUE as HOLDS
 from htnggp.formats.gdl.rulebook import Rulebook
@@ -33,7 +33,7 @@ class Subgame(NamedTuple):
     matters: bool
 
 
-def entailed(circuit: Circuit, known: dict[Wire, int], wires: Iterable[Wire]) -> list[int]:
+def _entailed(circuit: Circuit, known: dict[Wire, int], wires: Iterable[Wire]) -> list[int]:
     """For each wire, the lanes where it must be true, given the lanes where some inputs are."""
     wires = list(wires)
     known = defaultdict(int, {TRUE: -1, **known})
@@ -47,7 +47,7 @@ def entailed(circuit: Circuit, known: dict[Wire, int], wires: Iterable[Wire]) ->
 
 def forcing(game: GroundGame, facts: Sequence[int], wire: Wire) -> list[int]:
     """Those of the facts that each make the wire true, whatever else holds."""
-    lanes = entailed(
+    lanes = _entailed(
         game.circuit, {fact_wire(fact): 1 << lane for lane, fact in enumerate(facts)}, [wire]
     )[0]
     return [facts[lane] for lane in set_bits(lanes & (1 << len(facts)) - 1)]
@@ -87,15 +87,15 @@ def ticking_kinds(rulebook: Rulebook) -> frozenset[Signature]:
     return frozenset(kinds - driven)
 
 
-def latches(game: GroundGame) -> tuple[list[int], list[int]]:
-    """The facts that stay true once true, and those that stay false once false."""
-    found: tuple[list[int], list[int]] = [], []
-    for is_false, latched in enumerate(found):
-        facts = range(len(game.facts))
-        known = {fact_wire(fact) ^ is_false: 1 << fact for fact in facts}
-        lanes = entailed(game.circuit, known, [wire ^ is_false for wire in game.next])
-        latched += [fact for fact in facts if lanes[fact] >> fact & 1 and game.next[fact] > 1]
-    return found
+def latches(game: GroundGame, wires: Iterable[Wire] | None = None) -> set[Wire]:
+    """Those of the wires, or of all facts and their negations, that once true stay true."""
+    if wires is None:
+        changing = [fact for fact, wire in enumerate(game.next) if wire > TRUE]
+        wires = [fact_wire(fact) ^ is_false for fact in changing for is_false in (0, 1)]
+    own = [wire for wire in set(wires) if 0 <= fact_of(wire) < len(game.facts)]
+    known = {wire: 1 << lane for lane, wire in enumerate(own)}
+    later = _entailed(game.circuit, known, [game.next[fact_of(wire)] ^ wire & 1 for wire in own])
+    return {wire for wire, lanes in zip(own, later, strict=True) if lanes & known[wire]}
 
 
 def _influences(game: GroundGame, wires: Iterable[Wire]) -> set[int]:

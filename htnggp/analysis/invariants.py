@@ -82,7 +82,7 @@ class Invariants:
         transitions: Transitions | None = None,
     ) -> None:
         self.clocks = clocks
-        self._transitions = dict(transitions or {})
+        self.transitions = dict(transitions or {})
         self.variables_of = cache(self._variables_of)
         self._crowded = cache(self._crowded_keys)
         self._traded = cache(self._traded_keys)
@@ -114,7 +114,7 @@ class Invariants:
         if crowded := self._crowded(kind, positions):
             is_single = key not in crowded and key in self._traded(kind, positions)
             return is_single and all(any(map(variable.has, own)) for own in self._groups[kind])
-        return not self._transitions or any(gone for gone, _ in self._changes(kind))
+        return not self.transitions or any(gone for gone, _ in self._changes(kind))
 
     def _changes_of(self, kind: Signature) -> list[tuple[list[Term], list[Term]]]:
         """For each transition, the facts of this kind that went, and those that came."""
@@ -123,7 +123,7 @@ class Invariants:
                 [fact for fact in state - after if signature(fact) == kind],
                 [fact for fact in after - state if signature(fact) == kind],
             )
-            for (state, _), after in self._transitions.items()
+            for (state, _), after in self.transitions.items()
         ]
 
     def _traded_keys(self, kind: Signature, positions: tuple[int, ...]) -> set[tuple[Term, ...]]:
@@ -190,25 +190,27 @@ class Invariants:
     def agent(self) -> AgentVariable | None:
         """The state variable that always has a value, and that the choice of move steers most.
 
-        It must outdo all others of its kind together, which no one block of a tower does.
+        It must move as much as all others of its kind together, as the gap among tiles does, and as
+        no block of a tower does.
         """
-        steering = self._steering()
-        states = {state for state, _ in self._transitions}
-        for variable in sorted(steering, key=lambda one: (-steering[one], repr(one))):
+        changes = self._steered_changes()
+        states = {state for state, _ in self.transitions}
+        ranks = {one: (-len(set(own)), -len(own), repr(one)) for one, own in changes.items()}
+        for variable in sorted(changes, key=ranks.__getitem__):
             if all(any(map(variable.has, state)) for state in states):
-                peers = sum(n for one, n in steering.items() if one[:2] == variable[:2])
+                by_kind = sum(len(own) for one, own in changes.items() if one[:2] == variable[:2])
                 agent = AgentVariable(variable, None, self.clocks)
-                is_alone = 2 * steering[variable] >= peers
+                is_alone = 2 * len(changes[variable]) >= by_kind
                 return agent._replace(vacancy=self._vacancy(agent)) if is_alone else None
         return None
 
-    def _steering(self) -> dict[StateVariable, int]:
-        """How many different changes each variable made that another move would not have made."""
+    def _steered_changes(self) -> dict[StateVariable, list[tuple[Term, Term]]]:
+        """Each variable's changes of value that another move would not have made."""
         outcomes: defaultdict[Facts, set[Facts]] = defaultdict(set)
-        for (state, _), after in self._transitions.items():
+        for (state, _), after in self.transitions.items():
             outcomes[state].add(after)
         forks = {state: ends for state, ends in outcomes.items() if len(ends) > 1}
-        changes: defaultdict[StateVariable, set[tuple[Term, Term]]] = defaultdict(set)
+        changes: defaultdict[StateVariable, list[tuple[Term, Term]]] = defaultdict(list)
         for state, ends in (forks or outcomes).items():
             inevitable = frozenset.intersection(*ends) if forks else frozenset()
             for after in ends:
@@ -216,14 +218,14 @@ class Invariants:
                 olds = {one: fact for fact in gone for one in self.variables_of(fact)}
                 for new in after - state - inevitable:
                     for variable in olds.keys() & self.variables_of(new):
-                        changes[variable].add((olds[variable], new))
-        return {variable: len(own) for variable, own in changes.items()}
+                        changes[variable].append((olds[variable], new))
+        return changes
 
     def _vacancy(self, agent: AgentVariable) -> StateVariable | None:
         """The kind of fact that always appears where the agent was, and at times vanishes."""
         appearing: list[set[StateVariable]] = []
         vanished = set[Term]()
-        for (state, _), after in self._transitions.items():
+        for (state, _), after in self.transitions.items():
             left, entered = agent.place(state - after), agent.place(after - state)
             if left is not None and entered is not None:
                 come = self.timeless(after - state) - {entered}

@@ -1,7 +1,8 @@
-"""Subgoals, found by regressing a goal through the ground rules of its views.
+"""Splits a goal into subgoals that the circuit can test, by the ground rules of its views.
 
 A view with one way to hold splits into that way's literals. A negated view splits into one subgoal
-for each way that it could hold, which covers goals of the form "nothing is left undone".
+for each way that it could hold, which covers goals of the form "nothing is left undone". Unlike
+`goal_literals`, which guesses from one state, this is exact.
 """
 
 from __future__ import annotations
@@ -10,8 +11,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from htnggp.analysis.dynamics import latches
 from htnggp.circuit.gates import FALSE, TRUE, Circuit, Wire
-from htnggp.circuit.ground_game import GroundGame
+from htnggp.circuit.ground_game import GroundGame, fact_of
 from htnggp.circuit.grounding import Body
 from htnggp.logic.clauses import CONNECTIVES, join, negate
 from htnggp.logic.terms import Signature, Term, arguments, name_of, signature, variables
@@ -38,8 +40,8 @@ class _TooLongError(Exception):
     pass
 
 
-class Regression:
-    """`circuit` is the game's, or an extension of it that may take new gates."""
+class GroundGoals:
+    """Finds subgoals and their wires. `circuit` extends the game's, and may take new gates."""
 
     def __init__(self, game: GroundGame, circuit: Circuit) -> None:
         self._game = game
@@ -160,13 +162,31 @@ class Regression:
             elif 1 < len(parts) <= _MAX_PARTS:
                 yield parts
 
-    def sole_subgoal(self, atom: int) -> list[Subgoal]:
-        """For a goal with no `ways`: the one condition that it rests on, if there is just one."""
+    def nearest_way(self, atom: int, holds: Callable[[Wire], bool]) -> list[Subgoal]:
+        """The first of the `ways`, or else the one condition that the atom rests on."""
+        if way := next(self.ways(atom, holds), None):
+            return self.in_stages(way, holds)
         bodies = self._bodies(atom)
         with suppress(_TooLongError):
             if [len(body) for body in bodies] == [1]:
                 return [self.subgoal(bodies[0][0])]
         return []
+
+    def irrecoverable(self, subgoals: Iterable[Subgoal]) -> set[Wire]:
+        """The wires of those that no move can make true again."""
+        return {wire ^ 1 for wire in latches(self._game, (one.wire ^ 1 for one in subgoals))}
+
+    def in_stages(self, subgoals: list[Subgoal], holds: Callable[[Wire], bool]) -> list[Subgoal]:
+        """What cannot be regained goes first, and what ends the game or awaits a clock last."""
+        game, first = self._game, self.irrecoverable(subgoals)
+        ending = {wire ^ 1 for wire in self._circuit.conjuncts(game.terminal ^ 1)}
+
+        def stage(subgoal: Subgoal) -> tuple[bool, ...]:
+            wire, fact = subgoal.wire, fact_of(subgoal.wire)
+            is_clock = 0 <= fact < len(game.facts) and game.next[fact] < 2 * game.first_move_node
+            return wire not in first, is_clock, wire in ending, holds(wire)
+
+        return sorted(subgoals, key=stage)
 
     def reasons(self, literal: int, holds: Callable[[Wire], bool]) -> list[Subgoal]:
         """Subgoals that hold, and that together make the literal hold: facts, where they can be."""

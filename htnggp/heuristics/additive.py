@@ -7,10 +7,15 @@ from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.goal_literals import goal_literals
 from htnggp.heuristics import Heuristic
 from htnggp.heuristics.relaxation import RelaxedPlan
-from htnggp.logic.terms import Facts
+from htnggp.logic.terms import Facts, Term
 
 _MOST_WORK = 20_000  # achievers weighed for one state
 _OUT_OF_REACH = 100  # moves; it is finite, since learned operators may lack an effect
+
+
+def relaxed_plan(achievers: Achievers, state: Facts, goals: list[Term]) -> RelaxedPlan:
+    """With nothing protected."""
+    return RelaxedPlan(achievers, state, goals, lambda *_: True, _MOST_WORK)
 
 
 def additive_heuristic(model: ActionModel) -> Heuristic:
@@ -19,7 +24,7 @@ def additive_heuristic(model: ActionModel) -> Heuristic:
 
     def estimate(state: Facts) -> float:
         goals = list(map(world.read, goal_literals(model, state)))
-        plan = RelaxedPlan(achievers, state, goals, lambda *_: True, _MOST_WORK)
+        plan = relaxed_plan(achievers, state, goals)
         return sum(min(plan.cost(goal), _OUT_OF_REACH) for goal in goals)
 
     return estimate

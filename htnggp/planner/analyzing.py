@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
+from htnggp.analysis.achievers import Achievers
 from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.dynamics import latches, subgames
-from htnggp.analysis.interference import Interference
 from htnggp.analysis.invariants import AgentVariable
 from htnggp.analysis.structure import Structure
-from htnggp.analysis.subgoals import Regression
+from htnggp.analysis.subgoals import GroundGoals
 from htnggp.analysis.winnability import winnability
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
-from htnggp.circuit.ground_game import GroundGame
+from htnggp.circuit.ground_game import GroundGame, fact_of
 from htnggp.errors import LimitError
+from htnggp.heuristics.additive import relaxed_plan
+from htnggp.heuristics.threats import Threats
 from htnggp.learning.operators.entities import (
     Visits,
     find_avatar,
@@ -77,12 +80,15 @@ def _findings(engine: Engine, budget: Budget, seed: int, notes: list[str]) -> It
     budget.report("analysing the rules")
     structure = Structure(engine, game, budget.check_clock)
     yield (static := _static(structure))
+    model, subgoals = None, list[Term]()
     if game is None:
         notes.append(
             "the rules do not ground, so counters, latches, subgames and subgoals are unknown"
         )
     else:
-        yield _from_circuit(engine, game, structure, budget)
+        yield _from_circuit(game, structure)
+        subgoals = _subgoals(game, game.encode(start))
+        yield {"subgoals": _written(map(engine.plain, subgoals))}
     if not structure.boards:
         notes.append("there is no board, so no entities were classified")
     if len(engine.rulebook.roles) > 1:
@@ -98,7 +104,8 @@ def _findings(engine: Engine, budget: Budget, seed: int, notes: list[str]) -> It
             "operators": [operator for operator in operators if operator.move],
             "events": [operator for operator in operators if not operator.move],
         }
-        agent = ActionModel(world, operators).invariants.agent
+        model = ActionModel(world, operators)
+        agent = model.invariants.agent
         for report, quantity in zip(static["quantities"], structure.quantities, strict=True):
             moves = influences(structure, quantity, world.experiments)
             is_reversed = structure.runs_downward(quantity, agent)
@@ -109,6 +116,9 @@ def _findings(engine: Engine, budget: Budget, seed: int, notes: list[str]) -> It
     if verdict is None:
         notes.append("the game was not exhausted, so its winnability is unknown")
     yield {"winnability": verdict}
+    if model is not None:
+        with suppress(LimitError):
+            yield {"subgoals": _written(map(engine.plain, _by_threats(model, subgoals)))}
 
 
 def _weights(
@@ -161,12 +171,10 @@ def _static(structure: Structure) -> Fields:
     }
 
 
-def _from_circuit(engine: Engine, game: GroundGame, structure: Structure, budget: Budget) -> Fields:
+def _from_circuit(game: GroundGame, structure: Structure) -> Fields:
     facts = game.facts
-    rising, falling = map(set, latches(game))
-    unlatched = {
-        signature(fact) for index, fact in enumerate(facts) if index not in rising | falling
-    }
+    latched = set(map(fact_of, latches(game)))
+    unlatched = {signature(fact) for number, fact in enumerate(facts) if number not in latched}
     parts = subgames(game, structure.counters)
     fields: Fields = {
         "counters": [
@@ -189,24 +197,29 @@ def _from_circuit(engine: Engine, game: GroundGame, structure: Structure, budget
             for own, moves, matters in parts
             if len(parts) > 1
         ],
-        "subgoals": _subgoals(engine, game, game.encode(structure.start), budget),
     }
     kinds = {signature(fact) for fact in facts}.intersection(structure.boards)
     if kinds:  # marks are never taken back; the blank that they replace never returns
         on_board = {index for index, fact in enumerate(facts) if signature(fact) in kinds}
-        fields["style"] = "marking" if on_board <= rising | falling else None
+        fields["style"] = "marking" if on_board <= latched else None
     return fields
 
 
-def _subgoals(engine: Engine, game: GroundGame, start: int, budget: Budget) -> list[str]:
-    circuit = game.circuit.extension()
-    regression, best = Regression(game, circuit), max(game.scores[0], default=None)
-    holds = circuit.truth(game.slices([start]))
-    for goal in (atom for score, atom in game.goal_atoms[0] if score == best):
-        way = next(regression.ways(goal, holds), None) or regression.sole_subgoal(goal)
-        ordered = Interference(game, circuit, budget.check_clock).order(way, holds)
-        return _written(engine.plain(subgoal.formula) for subgoal in ordered)
-    return []
+def _subgoals(game: GroundGame, start: int) -> list[Term]:
+    circuit, best = game.circuit.extension(), max(game.scores[0], default=None)
+    goal = next((atom for score, atom in game.goal_atoms[0] if score == best), 0)
+    way = GroundGoals(game, circuit).nearest_way(goal, circuit.truth(game.slices([start])))
+    return [subgoal.formula for subgoal in way]
+
+
+def _by_threats(model: ActionModel, goals: list[Term]) -> Iterator[Term]:
+    """Each goal comes before those that would undo it, or bar the way to it."""
+    plan, left = relaxed_plan(Achievers(model), model.world.start, goals), goals[:]
+    while left:
+        model.world.check()
+        ranks = dict(zip(left, map(Threats(plan, left).rank, left), strict=True))
+        yield from (first := [goal for goal in left if ranks[goal] == min(ranks.values())])
+        left = [goal for goal in left if goal not in first]
 
 
 def _on_the_board(

@@ -10,7 +10,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from htnggp.analysis.achievers import Achievers
 from htnggp.analysis.action_model import ActionModel
@@ -52,14 +52,18 @@ class PruningRules:
 
     def macros(self) -> MacroSpace | None:
         """None unless the game has an agent, and some moves only reposition it."""
-        space, agent = self._space, self._model.invariants.agent
-        if agent is None:
-            return None
+        space, invariants = self._space, self._model.invariants
         # A piece on a spot that cannot matter is still a piece, so kinds are ignored only whole.
         kinds = list(map(signature, space.game.facts))
         needed = {kind for fact, kind in enumerate(kinds) if not self._irrelevant >> fact & 1}
         ignored = sum(1 << fact for fact, kind in enumerate(kinds) if kind not in needed)
         ignored |= sum(self._clocks)
+        agent, idle = invariants.agent, space.game.decode(ignored)
+        steps = (
+            (state - idle, after - idle) for (state, _), after in invariants.transitions.items()
+        )
+        if agent is None or not any(starmap(agent.is_walk, steps)):
+            return None
         layout = find_layout(space.game, agent, self._start, ignored, space.budget)
         if layout and (goal := layout.goal(space.circuit, self._whole.heuristic_goal)):
             return MacroSpace(space, self._whole, self._model.world, layout, goal)

@@ -1,4 +1,4 @@
-"""A tree for moves that a wider search found: cut them where subgoals and causal links begin."""
+"""Gives a tree to moves that a wider search found, by cutting them at subgoals and causal links."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def explain(ground: GroundTasks, path: Sequence[int]) -> Derivation:
     history = History(game, list(map(game.encode, states)), path)
     achieved: dict[int, list[Term]] = {}
     for goal in [goal for goal in ground.goals if history.holds(game.wire(goal), end)][:1]:
-        for subgoal in ground.regression.reasons(goal, lambda wire: history.holds(wire, end)):
+        for subgoal in ground.splitter.reasons(goal, lambda wire: history.holds(wire, end)):
             since = history.true_since(subgoal.wire, end)
             achieved.setdefault(since, []).append(ground.condition(subgoal))
     achieved.pop(0, None)

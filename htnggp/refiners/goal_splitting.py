@@ -1,12 +1,11 @@
-"""The refiner that splits a goal into subgoals through the ground rules, in a promising order."""
+"""The refiner that splits a goal into subgoals by the ground rules, for search to achieve."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from functools import partial
 from itertools import islice
 
-from htnggp.analysis.subgoals import Subgoal
 from htnggp.circuit.gates import Wire
 from htnggp.htn.derivations import Instances, Refiner
 from htnggp.logic.terms import Facts, Term, signature
@@ -38,16 +37,8 @@ class GoalSplitting(Refiner):
         ground, state = self._ground, self._ground.encode(facts)
         if state is None or not ground.goals:
             return []
-        holds, goal = self._truth(state), ground.goals[0]
-        way = next(ground.regression.ways(goal, holds), None)
-        groups = self._grouped(state, way or ground.regression.sole_subgoal(goal), holds)
-        return [subgoal.formula for group in groups for subgoal in group]
-
-    def _grouped(
-        self, state: int, subgoals: Sequence[Subgoal], holds: Callable[[Wire], bool]
-    ) -> list[list[Subgoal]]:
-        ordered, macros = self._ground.interference.order(subgoals, holds), self._ground.macros
-        return by_zone(macros, state, ordered) if macros else [ordered]
+        way = ground.splitter.nearest_way(ground.goals[0], self._truth(state))
+        return [one.formula for group in by_zone(ground.macros, state, way) for one in group]
 
     def refine(self, facts: Facts, task: Term, protected: Collection[Term]) -> Instances:
         ground, effort, literals = self._ground, self._effort, self._ground.goals
@@ -59,23 +50,17 @@ class GoalSplitting(Refiner):
         if (state := ground.encode(facts)) is None:
             return
         holds = self._truth(state)
-        ways = (way for literal in literals for way in ground.regression.ways(literal, holds))
+        ways = (way for literal in literals for way in ground.splitter.ways(literal, holds))
         # Below the root, the task's own search must still get its turn.
         floor = 0 if task == WIN else max(0, effort.left - 2 * effort.per_search)
         for way in islice(ways, _WAYS_TRIED if task == WIN else 1):
             done = [subgoal for subgoal in way if holds(subgoal.wire)]
             unlisted = set(done if len(done) > _MAX_LISTED_DONE else ())
             listed = [subgoal for subgoal in way if subgoal not in unlisted]
-            groups = {
-                ground.condition(subgoal): number
-                for number, group in enumerate(self._grouped(state, listed, holds))
-                for subgoal in group
-            }
-            kept = [
-                ground.condition(goal)
-                for goal in done
-                if goal in unlisted and self._ground.interference.is_irrecoverable(goal.wire)
-            ]
+            zones = by_zone(ground.macros, state, ground.splitter.in_stages(listed, holds))
+            groups = {ground.condition(one): n for n, zone in enumerate(zones) for one in zone}
+            fragile = ground.splitter.irrecoverable(unlisted)
+            kept = [ground.condition(one) for one in done if one.wire in fragile]
             tasks = [*([achieve(*kept)] if kept else ()), *map(achieve, groups)]
             ending: list[Term] = [FINISH] if task == WIN else [(FINISH, task[1])] * bool(unlisted)
             yield from agendas(tasks, ending, partial(self._may_go_on, floor), groups)

@@ -1,14 +1,12 @@
-"""What the refiners that work on the circuit share: tasks as wires, and a limit on their effort."""
+"""Gives the refiners that work on the circuit their tasks as wires, and a limit on their effort."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from math import inf
 
-from htnggp.analysis.interference import Interference
-from htnggp.analysis.subgoals import Regression, Subgoal
+from htnggp.analysis.subgoals import GroundGoals, Subgoal
 from htnggp.budget import Budget
 from htnggp.circuit.gates import Wire
 from htnggp.logic.clauses import parts_of
@@ -39,12 +37,8 @@ class GroundTasks:
         self.goals = goals
         self.pruning = pruning
         self.macros = macros
-        self.regression = Regression(space.game, space.circuit)
+        self.splitter = GroundGoals(space.game, space.circuit)
         self._subgoals: dict[Term, Subgoal | None] = {}
-
-    @cached_property
-    def interference(self) -> Interference:
-        return Interference(self.space.game, self.space.circuit, self.space.budget.check_clock)
 
     def encode(self, state: Facts) -> int | None:
         """None for a state that the circuit cannot represent."""
@@ -59,7 +53,7 @@ class GroundTasks:
     def subgoal(self, condition: Term) -> Subgoal | None:
         """None if the condition has variables, or cites a view that the circuit lacks."""
         if condition not in self._subgoals:
-            self._subgoals[condition] = self.regression.of_formula(self.world.read(condition))
+            self._subgoals[condition] = self.splitter.of_formula(self.world.read(condition))
         return self._subgoals[condition]
 
     def wires(self, conditions: Iterable[Term]) -> list[Wire | None]:
@@ -69,7 +63,7 @@ class GroundTasks:
 
 @dataclass
 class Effort:
-    """The states that one round of decomposition has `left`, and that one search may take.
+    """Limits one round of decomposition: the states that it has `left`, and those of one search.
 
     Between one agenda and the next, tasks may offer so many `retries` beyond their first solutions.
     `was_cut_short` says whether a larger round could do better.

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from htnggp.analysis.agent_abstraction import AgentAbstraction
 from htnggp.analysis.subgoals import Subgoal
 from htnggp.heuristics.matching import PatternDatabase
 from htnggp.search.macro_space import MacroSpace
 
 
-def by_zone(macros: MacroSpace, state: int, subgoals: Sequence[Subgoal]) -> list[list[Subgoal]]:
+def by_zone(macros: MacroSpace | None, state: int, subgoals: list[Subgoal]) -> list[list[Subgoal]]:
     """Subgoals in groups that do not disturb each other, the nearest group first."""
-    matching, abstraction, start = macros.matching, macros.abstraction, macros.split(state)
-    if matching is None or start is None:
-        return [list(subgoals)]
+    if macros is None or macros.matching is None or (start := macros.split(state)) is None:
+        return [subgoals]
+    matching, abstraction = macros.matching, macros.abstraction
     slots: dict[PatternDatabase | None, dict[Subgoal, int]] = {}
     for subgoal in subgoals:
         goal = macros.goal(subgoal.wire)

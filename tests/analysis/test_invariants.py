@@ -37,6 +37,11 @@ def test_the_agent_is_what_the_moves_steer_and_not_what_moves_most():
     assert invariants.agent.scenery(world.start) == {("guard", "1")}
 
 
+def test_among_sliding_tiles_the_agent_is_the_gap():
+    world, invariants = world_and_invariants(htnggp.load("3-puzzle"))
+    assert invariants.agent.place(world.start)[-1] == "b"
+
+
 def test_a_step_of_the_agent_is_a_walk_unless_it_pushes_a_box():
     world, invariants = world_and_invariants(htnggp.load("sokoban"))
     walks = set()
