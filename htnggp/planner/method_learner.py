@@ -125,7 +125,7 @@ class MethodLearner:
     def generalise(self, monitor: Monitor, plan: Plan, is_thorough: bool = False) -> None:
         """Revise the operators that mispredict a winning plan, and lift its subtrees into methods.
 
-        Unless it `is_thorough`, goals are experimented with only if their kind is new.
+        Unless it `is_thorough`, the order of goals is tested only among several of a new kind.
         """
         played, moves = monitor.model.world, list(map(parse_term, plan.moves))
         trace = Trace(monitor.play(moves), moves)
@@ -145,7 +145,8 @@ class MethodLearner:
         for_goals = list(goal_methods(goals))
         self._add([*for_goals, *regress(model, trace, links, played.experiments)])
         known = {one.name for one in self._known.methods} if self._known else set()
-        if is_thorough or any(one.method.name not in known for one in for_goals):
+        is_new = any(one.method.name not in known for one in for_goals)
+        if is_thorough or (is_new and len(goals) > 1):
             methods = StoredMethods(model, self.experience.applied_to(self._known).methods)
             self._add(GoalExperiments(methods, trace, goals).findings())
 

@@ -20,6 +20,7 @@ from htnggp.formats.gdl.keywords import DOES, LEGAL, NEXT, TRUE
 from htnggp.logic.clauses import CONNECTIVES, Clause, negate, parts_of
 from htnggp.logic.patterns import canonical, existential, free_variables
 from htnggp.logic.terms import (
+    Facts,
     Signature,
     Term,
     arguments,
@@ -59,9 +60,10 @@ class _TooComplexError(Exception):
 class Proposer:
     """`obstacles` says why some rules proposed nothing."""
 
-    def __init__(self, engine: Engine, check: Check) -> None:
+    def __init__(self, engine: Engine, start: Facts, check: Check) -> None:
         self.obstacles: set[str] = set()
         self._rulebook = rulebook = engine.rulebook
+        self._domains = rulebook.domains_from(start)  # it may hold kinds that no `init` has
         self._prover = engine.prover
         self._check = check
         self._hidden = rulebook.dependencies.resting_on([DOES, LEGAL])
@@ -75,7 +77,7 @@ class Proposer:
 
     def proposals(self) -> Iterator[CandidateRule]:
         clauses = self._rulebook.dependencies.clauses
-        kinds = sorted(self._rulebook.domains.values((True, TRUE, 0)))
+        kinds = sorted(self._domains.values((True, TRUE, 0)))
         by_move, events = list[Clause](), list[Clause]()
         for clause in clauses.get(NEXT, ()):
             is_by_move = any(signature(atom) in self._on_moves for atom, _ in clause.mentions())
@@ -91,7 +93,7 @@ class Proposer:
         for kind in kinds:
             if kind not in moved:
                 yield from self._deletions(ANY_MOVE, kind, frames)
-        for kind in sorted(self._rulebook.domains.values((True, DOES, 1))):
+        for kind in sorted(self._domains.values((True, DOES, 1))):
             move = self._blank(kind)
             legal = ("legal", self._rulebook.roles[0], move)
             for (_, own), conditions in self._all(("case", move), [legal]):
@@ -239,7 +241,7 @@ class Proposer:
         return any(
             all(
                 not arity and not denied.isdisjoint([("=", name, value), ("=", value, name)])
-                for value, arity in self._rulebook.domains.values((False, signature(move), index))
+                for value, arity in self._domains.values((False, signature(move), index))
             )
             for index, name in enumerate(arguments(move))
             if denied and is_variable(name)

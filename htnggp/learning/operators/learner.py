@@ -43,7 +43,7 @@ class Learner:
         self.check = check
         self._engine = engine
         self._queries = Queries(engine, lambda: self.check())
-        proposer, proposals = Proposer(engine, check), list[CandidateRule]()
+        proposer, proposals = Proposer(engine, world.start, check), list[CandidateRule]()
         try:
             proposals.extend(proposer.proposals())
         except LimitError:
