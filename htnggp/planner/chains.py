@@ -24,6 +24,7 @@ _PATIENCE_ALONE = 30_000  # steps
 _SHARE = 0.1  # of the budget, for methods alone where search can take over
 _SHARE_WITH_SEARCHES = 0.05
 _SHARE_FOR_REGRESSION = 0.6
+_STALL = 0.12  # of the time, in which it must get further
 _STATES_PER_TASK = 20_000
 _SEARCHES = 12
 _FAILED_SEARCHES = 2
@@ -67,7 +68,7 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     puzzle.budget.report("planning with learned operators")
     for searches in ([], [BriefSearch(puzzle)]):
         chain = [Regression(achievers), *searches]
-        for found in wins(world, chain, puzzle.start, patience=inf, share=share):
+        for found in wins(world, chain, puzzle.start, patience=inf, share=share, stall=_STALL):
             root = finished(world, found)
             while len(root.children) == 1 and any(
                 child.refinement for _, child in root.children[0][1].children
