@@ -3,15 +3,20 @@
 The changes are the pairs of halls.xsb, and seeded single edits to Microban levels. A box subtree is
 a task, below the root, that pushes a box and is not inside another such task. It counts as kept if
 the new plan has the same task over the same moves, whatever its mark says.
+
+Seconds are CPU time, without loading. Each arm gets a newly loaded game whose ground rules are
+already in the cache on disk, which favours the fresh solve, since a repair often needs none.
 """
 
 import argparse
+import gc
 import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import median
+from time import process_time
 
 from corpus import corpus
 from helpers.sokoban_levels import EDITS, drawings, edited
@@ -38,6 +43,8 @@ class Comparison:
     old: htnggp.Plan
     mended: htnggp.Plan
     fresh: htnggp.Plan
+    seconds: float
+    fresh_seconds: float
 
     @property
     def subtrees_kept(self) -> float | None:
@@ -61,19 +68,28 @@ class Comparison:
             f"{how if self.mended.status == 'solved' else 'UNSOLVED'} | {kept}"
             f" | {self.moves_kept:.0%} | {self.mended.stats.states:,}"
             f" | {self.fresh.stats.states:,} | {self.cost:.2f}"
+            f" | {self.seconds:.2f} | {self.fresh_seconds:.2f}"
+            f" | {self.seconds / self.fresh_seconds:.2f}"
             f" | {len(self.mended.moves)} | {len(self.fresh.moves)}"
         )
 
 
+def timed(run: Callable[..., htnggp.Plan], *arguments, **limits) -> tuple[htnggp.Plan, float]:
+    gc.collect()
+    started = process_time()
+    return run(*arguments, **limits), process_time() - started
+
+
 def compare(old: htnggp.Plan, load: Callable[[], htnggp.Game], **limits) -> Comparison | None:
     """None unless a fresh solve wins."""
-    fresh = htnggp.solve(load(), **limits)
+    htnggp.solve(load(), flat=True, states=1)  # fills the cache
+    fresh, fresh_seconds = timed(htnggp.solve, load(), **limits)
     if fresh.status != "solved" or not fresh.moves:
         return None
-    mended = htnggp.repair(game := load(), old, **limits)
+    mended, seconds = timed(htnggp.repair, game := load(), old, **limits)
     if mended.status == "solved":
         htnggp.verify(game, mended)
-    return Comparison(old, mended, fresh)
+    return Comparison(old, mended, fresh, seconds, fresh_seconds)
 
 
 def halls(limit: float) -> Iterator[tuple[str, str, Comparison | None]]:
@@ -112,6 +128,7 @@ def summary(change: str, rows: list[Comparison | None]) -> str:
         + (f" {median(shares):.0%} of box subtrees kept," if shares else "")
         + f" {median(row.moves_kept for row in done):.0%} of moves kept,"
         f" {median(row.cost for row in done):.3f} of the states,"
+        f" {median(row.seconds / row.fresh_seconds for row in done):.2f} of the seconds,"
         f" {median(len(row.mended.moves) / len(row.fresh.moves) for row in done):.2f} of the length"
     )
 
@@ -130,7 +147,7 @@ def main() -> None:
     }
     print(
         "| Change | Level | Repair | Box subtrees kept | Moves kept | States | Fresh states"
-        " | Ratio | Moves | Fresh moves |\n" + "| --- " * 10 + "|"
+        " | Ratio | Seconds | Fresh seconds | Ratio | Moves | Fresh moves |\n" + "| --- " * 13 + "|"
     )
     results: dict[str, list[Comparison | None]] = {}
     for part in [arguments.only] if arguments.only else parts:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from itertools import islice
 from math import inf
 
@@ -12,13 +12,13 @@ from htnggp.learning.library import Library, entry_for
 from htnggp.logic.terms import Facts, Term, variables
 from htnggp.planner.puzzle import Puzzle
 from htnggp.planner.transferring import by_survey
-from htnggp.refiners.chain import outcomes, wins
+from htnggp.refiners.chain import wins
 from htnggp.refiners.circuit_search import CircuitSearch
 from htnggp.refiners.finishing import finished
 from htnggp.refiners.ground_tasks import Effort
 from htnggp.refiners.regression import Regression
 from htnggp.refiners.stored_methods import StoredMethods
-from htnggp.refiners.tasks import FINISH, WIN, achieve, conditions_of
+from htnggp.refiners.tasks import FINISH, WIN, conditions_of
 
 _PATIENCE_ALONE = 30_000  # steps
 _SHARE = 0.1  # of the budget, for methods alone where search can take over
@@ -122,20 +122,3 @@ class BriefSearch(Refiner):
         for number, found in enumerate(islice(paths, _SOLUTIONS_PER_TASK)):
             self._failures -= not number
             yield found
-
-
-def method_solutions(
-    puzzle: Puzzle, library: Library, state: Facts, aim: Term | None, protected: Sequence[Term]
-) -> Iterator[Derivation]:
-    """As `Puzzle.solutions`, but by stored methods alone. It gives up soon, and never grounds."""
-    world, methods = puzzle.world, stored_methods(puzzle, library)
-    if methods is None:
-        return
-    if aim is None:
-        found = wins(world, [methods], state, protected)
-    else:
-        task = achieve(world.written(aim))
-        found = (one for one, _ in outcomes(world, [methods], task, state, protected))
-    for derivation in found:
-        if derivation.refinement and derivation.refinement.method:  # not an aim that holds already
-            yield finished(world, derivation)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial, reduce
-from math import inf
 
 from htnggp.analysis.action_model import ActionModel
 from htnggp.budget import Budget
@@ -21,13 +19,10 @@ from htnggp.planner.impossibility import score_bound, why_no_score
 from htnggp.planner.portfolios import StandIn, by_circuit, by_prover
 from htnggp.planner.pruning import PruningRules
 from htnggp.planner.racing import race
-from htnggp.refiners.chain import outcomes
-from htnggp.refiners.circuit_search import CircuitSearch
 from htnggp.refiners.explanation import explain
 from htnggp.refiners.finishing import finished
-from htnggp.refiners.goal_splitting import GoalSplitting
-from htnggp.refiners.ground_tasks import Effort, GroundTasks
-from htnggp.refiners.tasks import FINISH, WIN, achieve, of_moves
+from htnggp.refiners.ground_tasks import GroundTasks
+from htnggp.refiners.tasks import WIN, of_moves
 from htnggp.search.macro_space import MacroSpace
 from htnggp.search.portfolio import Portfolio
 from htnggp.search.space import CircuitSpace, Path, ProverSpace, SearchProblem, Space
@@ -200,28 +195,6 @@ class Puzzle:
         """The best whole game that any search has met, with its score."""
         best = self._opened[0].best if self._opened and self.goal is None else None
         return (best.score, self._explain(best.moves, flat)) if best else None
-
-    def subgoals(self, state: Facts) -> list[Term]:
-        """The parts of the nearest way to win, in a promising order. Some may hold already."""
-        return (
-            GoalSplitting(self.ground, Effort(self.budget, 0, 0)).subgoals(state)
-            if self.ground
-            else []
-        )
-
-    def solutions(
-        self, state: Facts, aim: Term | None, protected: Sequence[Term], allowance: int
-    ) -> Iterator[Derivation]:
-        """Ways to make a ground condition true, or with no `aim` to win, by a search of its own.
-
-        Each of `protected` holds throughout. All of them together cost about `allowance` states.
-        There are none in a game that does not ground.
-        """
-        if self.ground is not None:
-            chain = [CircuitSearch(self.ground, Effort(self.budget, allowance, allowance))]
-            task = FINISH if aim is None else achieve(self.world.written(aim))
-            for found, _ in outcomes(self.world, chain, task, state, protected, inf):
-                yield finished(self.world, found)
 
     def _search(self, flat: bool, jobs: int) -> Derivation | Path:
         space, problem = self._open()

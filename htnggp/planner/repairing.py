@@ -2,34 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from itertools import accumulate
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
+from htnggp.analysis.achievers import Achievers
+from htnggp.analysis.action_model import ActionModel
+from htnggp.analysis.goal_literals import goal_literals
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
+from htnggp.files import Source
 from htnggp.formats.gdl.keywords import LEGAL
+from htnggp.formats.gdl.scores import TOP_SCORE
+from htnggp.htn.derivations import Derivation, Refiner
+from htnggp.htn.grafting import Piece, graft, pruned, replaced
+from htnggp.htn.replaying import OldTask
 from htnggp.learning.library import entry_for
-from htnggp.logic.terms import signature
-from htnggp.model.plan import Plan, Pruned, Repair, Setting, Status
+from htnggp.learning.operators.learner import Learner
+from htnggp.logic.terms import Facts, Term, format_term, signature
+from htnggp.model.plan import Plan, Repair, Setting, Stats, Status
+from htnggp.model.tree import Tree
+from htnggp.planner.chains import stored_methods
 from htnggp.planner.learning import relearn
-from htnggp.planner.mending.agenda import Agenda
-from htnggp.planner.mending.chores import Survey
-from htnggp.planner.mending.grafting import Grafting, same_subtrees
-from htnggp.planner.mending.old_play import OldPlay, OldTree
-from htnggp.planner.mending.patches import Patch
-from htnggp.planner.mending.rejoining import rejoin
-from htnggp.planner.mending.restating import Restating
-from htnggp.planner.mending.trial import Trial
-from htnggp.planner.mending.walks import Walks
 from htnggp.planner.outcome import empty_plan, setting_of, verified_plan
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
 from htnggp.planner.replay import puzzle_engine
 from htnggp.planner.solving import solve_puzzle
+from htnggp.refiners.circuit_search import CircuitSearch
+from htnggp.refiners.goal_splitting import GoalSplitting
+from htnggp.refiners.ground_tasks import Effort
+from htnggp.refiners.local_edit import RepairProblem
+from htnggp.refiners.old_agenda import OldAgenda
+from htnggp.refiners.old_constraints import Requirement, Restatement, requirements
+from htnggp.refiners.old_play import OldPlay, OldTree
+from htnggp.refiners.regression import Regression
+from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import Game
+from htnggp.worlds.game_world import GameWorld, as_action
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
+
+_SHARE = 0.25  # of the budget, for one try at mending; the rest is for solving afresh
+_LEAST_ALLOWANCE = 60_000  # states
+_SEARCHES_PER_ALLOWANCE = 8
+_REACH, _REACH_WITH_METHODS = 400, 12  # states that a local edit may look at
 
 
 def repair(
@@ -84,7 +102,6 @@ def repair_within(
         contents_of(library)  # refuses anything else now, and not only if a method is needed
     elif learn:
         raise InputError("there is no library to learn into", "give a library")
-    old = OldTree(plan, engine)
     start = None if state is None else engine.facts(state)
     goal = None
     if plan.game and plan.game.goal is not None:
@@ -99,8 +116,17 @@ def repair_within(
         return empty_plan(setting, budget, "unknown", f"{limit} before any plan was found")
     puzzle = Puzzle(engine, budget, start, goal, seed)
     puzzle.adopt(entry_for(library, engine.rulebook) if library else None)
-    mended = _Repair(game, setting, plan, old, puzzle, library).run(executed, seed, jobs)
+    mended = _Repair(game, setting, plan, puzzle, library, executed).run(jobs)
     return relearn(game, puzzle, mended, library, seed) if library and learn else mended
+
+
+class _Outcome(NamedTuple):
+    """A winning play, with the requirements that it breaks."""
+
+    tree: Tree
+    moves: list[str]
+    broken: list[Requirement]
+    repair: Repair
 
 
 class _Repair:
@@ -109,92 +135,163 @@ class _Repair:
         game: Game,
         setting: Setting,
         plan: Plan,
-        old: OldTree,
         puzzle: Puzzle,
         library: Library | None,
+        executed: int,
     ) -> None:
-        self._game, self._setting, self._plan, self._old = game, setting, plan, old
-        self._library = library
-        cost = max(plan.stats.states, sum(node.states or 0 for node in plan.nodes))
-        self._trial = Trial(puzzle, cost, library)
-        self._as_it_was: Patch | None = None
-        self._walks: Walks | None = None
+        self._game, self._setting, self._plan, self._library = game, setting, plan, library
+        self._puzzle, self._world, self._budget = puzzle, puzzle.world, puzzle.budget
+        self._executed = executed
+        self._old = OldTree(plan, puzzle.world)
+        self._states = [puzzle.start]  # that the old moves lead through
+        self._why = ""  # that mending failed
 
-    def run(self, executed: int, seed: int, jobs: int) -> Plan:
+    def run(self, jobs: int) -> Plan:
+        outcome = None
         try:
-            outcome = self._unfitness() or self._mend(executed)
+            outcome = self._replayed() or self._mended(())
         except (LimitError, UnsolvableError) as obstacle:
-            outcome = str(obstacle)
-        if isinstance(outcome, Patch):
-            return self._grafted(outcome)
-        used = self._trial.puzzle
-        puzzle = Puzzle(used.engine, used.budget, used.start, used.goal, seed)
-        puzzle.world = used.world
+            self._why = str(obstacle)
+        if outcome is not None:
+            return self._verified(self._honouring(outcome))
+        puzzle, why = self._puzzle, self._why
         fresh = solve_puzzle(self._game, self._setting, puzzle, jobs=jobs, library=self._library)
-        if self._as_it_was is not None and used.goal is None:
-            # The top score may be out of reach, and the old moves as good as any.
-            score = used.world.score(self._as_it_was.state)
-            if score and score >= (fresh.score or 0):
-                status: Status = "solved" if fresh.status == "solved" else "partial"
-                return self._grafted(self._as_it_was, status, fresh.reason)
-        return self._marked_as_fresh(fresh, outcome)
+        # The top score may be out of reach, and the old moves as good as any.
+        score = self._world.score(self._states[-1]) if puzzle.goal is None else None
+        if score and score >= (fresh.score or 0):
+            status: Status = "solved" if fresh.status == "solved" else "partial"
+            return self._verified(self._as_it_was(), status, fresh.reason)
+        faults = {self._old.root: why}
+        if fresh.tree is None:
+            gone = tuple(pruned(self._old.tasks, {self._old.tree.root}, faults))
+            return fresh.model_copy(update={"repair": Repair(pruned=gone, afresh=why)})
+        outcome = self._outcome(replaced(self._old.tree, fresh.tree), fresh.moves, faults, why)
+        if fresh.status == "solved" and (better := self._honouring(outcome)) is not outcome:
+            return self._verified(better)
+        marks = {"nodes": outcome.tree.nodes, "repair": outcome.repair}
+        return fresh.model_copy(update={**marks, "stats": Stats.of(self._budget)})
 
-    def _unfitness(self) -> str | None:
-        if not self._old.moves:
-            return "the old plan has no moves"
-        puzzle = self._trial.puzzle
-        domains = puzzle.engine.rulebook.domains_from(puzzle.start)
-        if domains.values((True, LEGAL, 1)).isdisjoint(map(signature, self._old.moves)):
-            return "the old plan is for another game: this one has none of its moves"
-        return None
+    def _is_won(self, state: Facts) -> bool:
+        if self._puzzle.goal is not None:
+            return self._world.is_won(state)
+        score = self._world.score(state, self._world.check) or 0
+        return score == TOP_SCORE or (score > 0 and score >= self._puzzle.bound)
 
-    def _mend(self, executed: int) -> Patch | str:
-        """A winning patch, or why there is none."""
-        trial, old = self._trial, self._old
-        puzzle = trial.puzzle
-        puzzle.budget.report("replaying the old plan")
-        played = trial.play(puzzle.start, old.moves)
-        self._as_it_was = Patch(range(len(played) - 1), played[-1])
-        if trial.is_won(played[-1]) and not executed:
-            return self._as_it_was
-        survey = Survey(old, OldPlay(self._plan, old.moves, puzzle, self._setting.rules), trial)
-        self._walks = survey.walks
-        resumption = 0 if self._setting.start is None else survey.resumption(puzzle.start, executed)
-        puzzle.budget.report("repairing")
-        trial.start_clock()
-        is_astray = survey.walks.scenery(survey.states[resumption] ^ puzzle.start)
-        if self._setting.start is not None and is_astray and (patch := rejoin(survey, trial)):
-            return patch
-        agenda = Agenda(survey, trial, resumption)
-        return agenda.mend() or agenda.setback
-
-    def _grafted(self, patch: Patch, status: Status = "solved", reason: str | None = None) -> Plan:
-        puzzle, grafting = self._trial.puzzle, Grafting(self._old, patch)
-        moves = puzzle.engine.terms(grafting.moves, "move")
-        states = list(accumulate(moves, puzzle.world.step, initial=puzzle.start))
-        tree = Restating(puzzle.engine, self._old, patch, grafting.tree, states, self._walks).tree()
-        plan = verified_plan(
-            self._game, self._setting, puzzle, tree, grafting.moves, status, reason
-        )
-        return plan.model_copy(update={"repair": Repair(pruned=tuple(grafting.pruned()))})
-
-    def _marked_as_fresh(self, fresh: Plan, why: str) -> Plan:
-        old = self._old
-        root = {"change": "repaired", "was": old.root, "fault": why}
-        same = dict(same_subtrees(old.tree, fresh.tree)) if fresh.tree else {}
-        marks = {node: {"change": "kept", "was": was} for node, was in same.items()}
-        nodes = tuple(
-            node.model_copy(
-                update=root if node.id == fresh.root else marks.get(node.id, {"change": "added"})
+    def _replayed(self) -> _Outcome | None:
+        """The old moves, if they still win."""
+        self._budget.report("replaying the old plan")
+        states = self._states
+        for move in self._old.moves:
+            self._budget.check()
+            after = (
+                None if self._is_won(states[-1]) else self._world.apply(states[-1], as_action(move))
             )
-            for node in fresh.nodes
+            if after is None:
+                break
+            states.append(after)
+        if not self._is_won(states[-1]) or self._executed or not self._old.moves:
+            return None
+        return self._as_it_was()
+
+    def _as_it_was(self) -> _Outcome:
+        leaves = map(self._old.leaves.__getitem__, range(len(self._states) - 1))
+        return self._grafted([Piece(one.parent or one, Derivation(one)) for one in leaves], {})
+
+    def _mended(self, required: Collection[Requirement]) -> _Outcome | None:
+        budget, old, puzzle = self._budget, self._old, self._puzzle
+        moves = puzzle.engine.rulebook.domains_from(puzzle.start).values((True, LEGAL, 1))
+        if moves.isdisjoint(map(signature, old.moves)):
+            other = "is for another game: this one has none of its moves"
+            self._why = f"the old plan {other if old.moves else 'has no moves'}"
+            return None
+        budget.report("repairing")
+        cost = max(self._plan.stats.states, sum(node.states or 0 for node in self._plan.nodes))
+        allowance = int(min(max(cost // 2, _LEAST_ALLOWANCE), _SHARE * budget.states_left))
+        last_state, deadline = budget.states + allowance, budget.deadline(2 * _SHARE)
+        stored = None if self._library is None else stored_methods(puzzle, self._library)
+        methods = [stored] if stored else []
+
+        def is_spent() -> bool:
+            return budget.states >= last_state or budget.seconds > deadline
+
+        def searches() -> Iterator[Sequence[Refiner]]:
+            """Each is made only if the last has failed. Macro actions, once known, are quicker."""
+            ground = vars(puzzle).get("ground")
+            if not (ground and ground.macros):
+                yield [*methods, Regression(self._achievers)]
+            if ground := puzzle.ground:
+                per_search = allowance // _SEARCHES_PER_ALLOWANCE
+                effort = Effort(budget, 2 * per_search, per_search, deadline)
+                yield [GoalSplitting(ground, effort), CircuitSearch(ground, effort)]
+
+        reach = _REACH_WITH_METHODS if methods else _REACH
+        executed = None if self._setting.start is None else self._executed
+        problem = RepairProblem(
+            self._world, self._play, required, self._is_won, is_spent, reach, executed
         )
-        found_again = set(same.values())
-        pruned = tuple(
-            Pruned(was=node.id, task=node.task, moves=old.size[node.id], reason=why)
-            for node in old.tree.children(old.tree[old.root])
-            if node.id not in found_again
-        )
-        return fresh.model_copy(
-            update={"nodes": nodes, "repair": Repair(pruned=pruned, afresh=why)}
-        )
+        agenda = OldAgenda(problem, lambda: [methods] if methods else [], searches)
+        pieces = agenda.repair()
+        self._why = agenda.setback
+        return None if pieces is None else self._grafted(pieces, agenda.faults)
+
+    @cached_property
+    def _achievers(self) -> Achievers:
+        return Achievers(self._puzzle.model)
+
+    @cached_property
+    def _play(self) -> OldPlay:
+        """The old moves under the plan's own rules, if it holds them, or else under the new."""
+        setting, world, goals = self._plan.game, self._world, _goals(self._world)
+        engine = world.engine
+        with suppress(InputError):
+            if setting and setting.rules != self._setting.rules:
+                engine = Engine(Source.of(setting.name, setting.rules))
+            kinds = engine.rulebook.kinds_of_fact & world.engine.rulebook.kinds_of_fact
+            if setting and kinds and len(engine.rulebook.roles) == 1:
+                start = None if setting.start is None else engine.facts(setting.start)
+                goal = None if setting.goal is None else engine.condition(setting.goal)
+                if engine is world.engine:
+                    start = engine.prover.initial(world.check) if start is None else start
+                    return OldPlay(self._old, world, start, goals, goals)
+                then = GameWorld(engine, self._budget, start, goal)
+                return OldPlay(self._old, then, then.start, goals, _goals(then))
+        return OldPlay(self._old, world, world.engine.prover.initial(world.check), goals, None)
+
+    def _honouring(self, outcome: _Outcome) -> _Outcome:
+        """Mend again for each requirement that is broken, and hold on to those that are met."""
+        with suppress(LimitError, UnsolvableError):
+            wanted = [
+                one
+                for one in (requirements(self._old) if outcome.broken else ())
+                if not one.is_a_means(self._play)
+            ]
+            for broken in wanted:
+                met = {one for one in wanted if one not in outcome.broken}
+                other = None if broken in met else self._mended({*met, broken})
+                if other and {*met, broken}.isdisjoint(other.broken):
+                    outcome = other
+        return outcome
+
+    def _grafted(self, pieces: Sequence[Piece], faults: Mapping[OldTask, str]) -> _Outcome:
+        return self._outcome(*graft(self._old.tasks, pieces, format_term), faults)
+
+    def _outcome(
+        self, tree: Tree, moves: list[str], faults: Mapping[OldTask, str], afresh: str | None = None
+    ) -> _Outcome:
+        restatement = Restatement(self._old, vars(self).get("_play"), self._world, tree, moves)
+        gone = pruned(self._old.tasks, {node.was for node in tree.nodes}, faults)
+        repair = Repair(pruned=tuple(gone), afresh=afresh)
+        return _Outcome(restatement.tree(faults), moves, restatement.broken, repair)
+
+    def _verified(
+        self, outcome: _Outcome, status: Status = "solved", reason: str | None = None
+    ) -> Plan:
+        tree, moves, _, repair = outcome
+        plan = verified_plan(self._game, self._setting, self._puzzle, tree, moves, status, reason)
+        return plan.model_copy(update={"repair": repair})
+
+
+def _goals(world: GameWorld) -> list[Term]:
+    """The literals of a win. Which facts can change is read from the rules, with no experiment."""
+    model = ActionModel(world, (), Learner(world.engine, world, world.check).conjectures())
+    return [world.read(literal) for literal in goal_literals(model, world.start)]

@@ -32,14 +32,6 @@ class GoalSplitting(Refiner):
         space = self._ground.space
         return space.circuit.truth(space.game.slices([state]))
 
-    def subgoals(self, facts: Facts) -> list[Term]:
-        """Those of the nearest way to win, in a promising order. Some may hold already."""
-        ground, state = self._ground, self._ground.encode(facts)
-        if state is None or not ground.goals:
-            return []
-        way = ground.splitter.nearest_way(ground.goals[0], self._truth(state))
-        return [one.formula for group in by_zone(ground.macros, state, way) for one in group]
-
     def refine(self, facts: Facts, task: Term, protected: Collection[Term]) -> Instances:
         ground, effort, literals = self._ground, self._effort, self._ground.goals
         if task != WIN:

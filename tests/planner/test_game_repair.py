@@ -79,7 +79,9 @@ def test_a_tree_that_was_found_repairs_as_locally_as_figure_5():
     mended = repaired(htnggp.load("sokoban", 2), htnggp.solve(htnggp.load("sokoban", 1)))
     assert mark_of(mended, "(achieve (box 3 2))") == "kept"
     assert mark_of(mended, "(achieve (box 1 1))") == "repaired"
-    assert [node.task for node in mended.nodes if node.change == "added"] == ["(move up)"]
+    (second,) = (node for node in mended.nodes if node.task == "(achieve (box 1 1))")
+    added = [node.task for node in mended.tree.children(second) if node.change == "added"]
+    assert (added, mended.repair.pruned) == (["(move up)"], ())
 
 
 def test_a_tree_of_learned_methods_repairs_as_locally():
@@ -378,3 +380,54 @@ def test_a_go_to_that_gains_a_push_is_no_longer_called_one():
     walks = [node for node in mended.nodes if node.task.startswith("(go-to")]
     assert walks
     assert all(mended.lurd[slice(*extents[node.id])].islower() for node in walks)
+
+
+COURIER = """(role p) (init (van a)) (town a) (town b) (town c) (init (at mail a))
+    (init (at tea {})) (init (at jam b)) (for mail c) (for tea c) (for jam a)
+    (<= (legal p (drive ?from ?to)) (true (van ?from)) (town ?to) (distinct ?from ?to))
+    (<= (legal p (load ?x)) (true (van ?t)) (true (at ?x ?t)))
+    (<= (legal p (unload ?x)) (true (aboard ?x)))
+    (<= drives (does p (drive ?from ?to))) (<= (next (van ?to)) (does p (drive ?from ?to)))
+    (<= (next (van ?t)) (true (van ?t)) (not drives)) (<= (next (aboard ?x)) (does p (load ?x)))
+    (<= (next (aboard ?x)) (true (aboard ?x)) (not (does p (unload ?x))))
+    (<= (next (at ?x ?t)) (does p (unload ?x)) (true (van ?t)))
+    (<= (next (at ?x ?t)) (true (at ?x ?t)) (not (does p (load ?x))))
+    (<= late (for ?x ?t) (not (true (at ?x ?t)))) (<= terminal (not late))
+    (<= (goal p 100) (not late)) (<= (goal p 0) late)"""
+
+
+def courier_plan(**tasks):
+    moves = [move for own in tasks.values() for move in own]
+    nodes = [{"id": step, "task": move, "step": step} for step, move in enumerate(moves)]
+    steps = iter(range(len(moves)))
+    for number, (name, own) in enumerate(tasks.items(), 100):
+        nodes.append({"id": number, "task": name, "children": [next(steps) for _ in own]})
+    nodes.append({"id": 99, "task": "win", "children": list(range(100, 100 + len(tasks)))})
+    game = htnggp.solve(htnggp.Game(COURIER.format("a"))).game
+    return htnggp.Plan(status="solved", moves=moves, root=99, nodes=nodes, game=game)
+
+
+def test_work_on_a_parcel_that_has_arrived_is_pruned_from_among_other_work():
+    old = courier_plan(
+        mail=["(load mail)", "(load tea)", "(drive a c)", "(unload mail)"],
+        tea=["(drive c b)", "(load jam)", "(drive b c)", "(unload tea)"],
+        jam=["(drive c a)", "(unload jam)"],
+    )
+    mended = repaired(htnggp.Game(COURIER.format("c")), old)
+    assert mended.moves == [move for move in old.moves if "tea" not in move]
+    assert "added" not in {node.change for node in mended.nodes}
+    assert [(node.task, node.fault) for node in mended.nodes if node.fault] == [
+        ("mail", "old move 2, (load tea), is not legal"),
+        ("tea", "(at tea c) holds already"),
+    ]
+
+
+def test_a_subtree_for_a_parcel_that_has_arrived_is_pruned_with_its_empty_trips():
+    old = courier_plan(
+        mail=["(load mail)", "(drive a c)", "(unload mail)"],
+        tea=["(drive c a)", "(load tea)", "(drive a c)", "(unload tea)"],
+        jam=["(drive c b)", "(load jam)", "(drive b a)", "(unload jam)"],
+    )
+    mended = repaired(htnggp.Game(COURIER.format("c")), old)
+    assert changes(mended) == [("mail", "kept"), ("jam", "kept")]
+    assert [gone.reason for gone in mended.repair.pruned] == ["(at tea c) holds already"]
