@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import corpus
+from flat import against_flat, ground_afresh
 from helpers.tables import table
 
 from htnggp.experiments.disguise import disguise
@@ -29,6 +30,7 @@ class Result:
     seconds: float
     origins: Counter[str]
     searched_children: int  # of `win`, with at least one move
+    states: int | None = None
 
     @property
     def shows_work(self) -> bool:
@@ -48,6 +50,7 @@ def run(rules: str, *options: str) -> Result:
         seconds,
         Counter(node["origin"] for node in nodes if "origin" in node),
         sum(child.get("origin") == "searched" and bool(child["children"]) for child in children),
+        plan["stats"]["states"],
     )
 
 
@@ -99,6 +102,9 @@ def main() -> None:
     ]
     run(read_source(folder / "peg.kif").text)  # the kernels compile once, outside every limit
 
+    if "flat" in modes:
+        ground_afresh()
+    won_by_both = []
     best, trees, longest = Counter[tuple[str, str]](), Counter[str](), Counter[tuple[str, str]]()
     print(f"| Puzzle | Best known | {' | '.join(modes)} | Origins |")
     print("| --- " * (len(modes) + 3) + "|")
@@ -111,6 +117,13 @@ def main() -> None:
                     best[mode, kind] += 1
                     trees[mode] += result.shows_work and kind == "proved"
                     longest[mode, kind] = max(longest[mode, kind], result.seconds)
+            won = {
+                mode: result
+                for mode, result in zip(modes, results, strict=True)
+                if str(result.score) == target_of(row)
+            }
+            if {"written", "flat"} <= won.keys():
+                won_by_both.append((won["written"], won["flat"]))
             cells = " | ".join(f"{result.score} in {result.seconds:.1f} s" for result in results)
             origins = ", ".join(f"{count} {origin}" for origin, count in results[0].origins.items())
             known = f"{row['best_known']} ({kind})"
@@ -121,6 +134,7 @@ def main() -> None:
             slowest = f"the slowest in {longest[mode, kind]:.1f} s"
             print(f"{mode}: {best[mode, kind]} of {count} {kind} puzzles on target, {slowest}")
         print(f"{mode}: {trees[mode]} have two or more searched subtasks and none explained")
+    print(*against_flat(won_by_both), sep="\n")
 
 
 if __name__ == "__main__":

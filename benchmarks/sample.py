@@ -96,7 +96,7 @@ def microban(most: int | None) -> Figures:
     yield from wins("levels", {level: run.length is not None for level, run in runs.items()})
     won = [run for run in runs.values() if run.length is not None]
     yield from medians(COST, moves=[run.length for run in won])
-    yield from medians(COST, expanded=[run.expanded for run in won])
+    yield from medians(COST, states=[run.states for run in won])
     yield "seconds", sum(run.seconds for run in runs.values()), TIME
 
 

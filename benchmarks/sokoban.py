@@ -22,15 +22,20 @@ from pathlib import Path
 from statistics import median
 
 from corpus import corpus
+from flat import against_flat, ground_afresh
 from helpers.sokoban_levels import drawings, wins
 from helpers.sokoban_styles import STYLES, WAYS, board_of, links, name, steps
 
 from htnggp.experiments.disguise import disguise
 from htnggp.formats.sokoban.boards import Board
 
-COLLECTIONS = {"microban": ("Microban.txt", 155), "boxoban": ("boxoban_hard_000.txt", 200)}
+COLLECTIONS = {
+    "microban": ("Microban.txt", 155),
+    "boxoban": ("boxoban_hard_000.txt", 200),
+    "halls": ("halls.xsb", 20),
+}
 COLUMNS = ("ours", "flat", "linked", "one-action", "downward")
-SECONDS_TO_WIND_UP = 60  # ours stops itself, and then reports what it expanded
+SECONDS_TO_WIND_UP = 60  # ours stops itself, and then reports what it spent
 
 DOMAIN = """(define (domain sokoban)
   (:requirements :strips :typing)
@@ -56,12 +61,12 @@ class Result:
 
     length: int | None
     seconds: float
-    expanded: int | None = None
+    states: int | None = None
     fault: str = ""
 
     def __str__(self) -> str:
         outcome = self.fault or ("-" if self.length is None else f"{self.length} moves")
-        work = "" if self.expanded is None else f", {self.expanded:,} expanded"
+        work = "" if self.states is None else f", {self.states:,} states"
         return f"{outcome}, {self.seconds:.1f} s{work}"
 
 
@@ -134,16 +139,16 @@ def ours(column: str, path: Path, level: int, drawing: str, limit: float, folder
     if status not in (0, 1) or not output:
         return Result(None, seconds, fault="HUNG" if status is None else f"EXIT {status}")
     plan = json.loads(output)
-    expanded = plan["stats"]["expanded"]
+    states = plan["stats"]["states"]
     if plan["status"] != "solved":
         # Every level of these collections can be solved.
-        return Result(None, seconds, expanded, "WRONG" if plan["status"] == "unsolvable" else "")
+        return Result(None, seconds, states, "WRONG" if plan["status"] == "unsolvable" else "")
     letters = steps(plan["moves"], names) if column in STYLES else plan["lurd"]
     if not wins(drawing, letters):
-        return Result(None, seconds, expanded, "WRONG")
+        return Result(None, seconds, states, "WRONG")
     if seconds > limit:
-        return Result(None, seconds, expanded, "late")
-    return Result(len(letters), seconds, expanded)
+        return Result(None, seconds, states, "late")
+    return Result(len(letters), seconds, states)
 
 
 def attempt(column: str, path: Path, level: int, drawing: str, limit: float) -> Result:
@@ -175,14 +180,9 @@ def summary(rows: dict[int, dict[str, Result]], boxes: dict[int, int]) -> list[s
             f"of the {len(large)} levels with three or more boxes,"
             f" ours solves {solved[0]} and --flat {solved[1]}"
         )
-        both_solve = [row for row in large if row["ours"].length and row["flat"].length]
-        for which, chosen in (("all, to the limit", large), ("solved by both", both_solve)):
-            counts = [(row["ours"].expanded, row["flat"].expanded) for row in chosen]
-            if ratios := [own / flat for own, flat in counts if own is not None and flat]:
-                lines.append(
-                    f"median of our expanded over --flat's ({which}: {len(ratios)} levels):"
-                    f" {median(ratios):.3g}"
-                )
+    if {"ours", "flat"} <= set(columns):
+        arms = [(row["ours"], row["flat"]) for row in rows.values()]
+        lines += against_flat(pair for pair in arms if all(one.length for one in pair))
     return lines
 
 
@@ -208,6 +208,8 @@ def main() -> None:
         parser.error(f"choose among levels 1 to {len(boards)}, and one process or more")
     if "downward" in columns:
         downward_driver()
+    if "flat" in columns:
+        ground_afresh()
     # The kernels compile once, outside every limit, on a level large enough to need them.
     largest = max(levels, key=lambda level: len(boards[level]))
     for column in {"ours" if column in STYLES else column for column in columns} - {"downward"}:

@@ -85,6 +85,6 @@ def test_the_summary_compares_like_with_like(monkeypatch):
         "downward: 2 of 3 solved; not 3",
         "median length on the 2 levels that both solve: ours 15, Fast Downward 22",
         "of the 2 levels with three or more boxes, ours solves 2 and --flat 1",
-        "median of our expanded over --flat's (all, to the limit: 2 levels): 0.2",
-        "median of our expanded over --flat's (solved by both: 1 levels): 0.1",
+        "seconds on the 2 that both win: 2.0 against 2.0 with --flat; median ratio 1; fewer on 0",
+        "states on the 2 that both win: 60 against 150 with --flat; median ratio 0.55; fewer on 1",
     ]
