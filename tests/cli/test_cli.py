@@ -7,13 +7,14 @@ import sys
 
 import pytest
 from commands import COMMAND, htnggp
+from drawings import SOKOBAN_PLAN
 from sheets import HOPELESS
 
 
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     path = tmp_path_factory.mktemp("plans") / "plan.json"
-    htnggp("solve", "sokoban", "-o", path)
+    path.write_bytes(SOKOBAN_PLAN.read_bytes())
     return path
 
 

@@ -56,7 +56,7 @@ def has_ended(process):
 def test_an_end_during_grounding_leaves_no_process_and_no_file(tmp_path, ending):
     (game := tmp_path / "game.kif").write_text(SLOW_TO_GROUND)
     (scratch := tmp_path / "scratch").mkdir()
-    with started("solve", game, "--states", 1000, TMPDIR=scratch) as command:
+    with started("solve", game, "--flat", "--states", 1000, TMPDIR=scratch) as command:
         (grounder,) = wait_until(psutil.Process(command.pid).children)
         wait_until(lambda: grounder.cpu_times().user > 0.3)
         command.send_signal(ending)
@@ -93,7 +93,7 @@ def saving(request, tmp_path):
     if request.param == "plan":
         htnggp.solve(game).save(path)
     else:
-        htnggp.learn([game], library := htnggp.Library.open(path))
+        htnggp.learn([game], library := htnggp.Library.open(path), states=500)
         library.save()
     return [*SAVES[request.param], str(path)], path
 

@@ -1,16 +1,19 @@
 """Plans for the tests of the views."""
 
 from functools import cache
+from pathlib import Path
 
 import htnggp
 from htnggp.files import bundled_folder
 
+# Stored, so that a view's test does not depend on which plan the planner picks.
+SOKOBAN_PLAN = Path(__file__).parents[1] / "released" / "plan-1.json"
 NASTY = ["</script>", "<b>", '"', "[red]", "a\\n&amp", "<!--", "$title"]
 
 
 @cache
 def repair():
-    old = htnggp.solve(htnggp.load("sokoban"))
+    old = htnggp.Plan.open(SOKOBAN_PLAN)
     return old, htnggp.repair(htnggp.load("sokoban", level=2), old)
 
 
