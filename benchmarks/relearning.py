@@ -10,7 +10,9 @@ from functools import partial
 from statistics import median
 
 from families import ENCODINGS, FAMILIES
-from helpers.mazes import STYLES, Maze, doors_that_slam, repairs_of
+from helpers.disturbances import Episode, doors_that_slam, meddled_with, repairs_in
+from helpers.mazes import STYLES, Maze
+from helpers.method_games import blocks_world, fetch_and_deliver
 
 import htnggp
 from htnggp.experiments.disguise import disguise
@@ -56,13 +58,19 @@ def doors(sheets: Sheets, seed: int) -> tuple[int, int, list[float]]:
     return sum(plan.status == "solved" for plan in before), len(lengths), lengths
 
 
-def faults(style: str, side: int, seed: int) -> list[float]:
+EPISODES: dict[str, Callable[[int], Episode]] = {
+    "6 blocks, meddled with": lambda seed: meddled_with(blocks_world(6, seed), seed),
+    "12 blocks, meddled with": lambda seed: meddled_with(blocks_world(12, seed), seed),
+    "3 parcels, meddled with": lambda seed: meddled_with(fetch_and_deliver(7, 3, seed), seed),
+    "A door locks, in 6 by 6 rooms": lambda seed: doors_that_slam(Maze(6, seed), "rooms"),
+    "A door locks, in a 12 by 12 grid": lambda seed: doors_that_slam(Maze(12, seed), "grid"),
+}
+
+
+def faults(episode: Episode) -> list[float]:
     """States and seconds: of the first repair, the second, and the second with nothing kept."""
-    game, slams = doors_that_slam(Maze(side, seed), style)
-    first, second = repairs_of(htnggp.Agent(game, states=STATES), game, slams)
-    forgetful = htnggp.Agent(game, states=STATES)
-    for control in repairs_of(forgetful, game, slams):  # noqa: B007
-        forgetful.library = htnggp.Library()
+    first, second = repairs_in(episode)
+    _, control = repairs_in(episode, forgets=True)
     stats = [plan.stats for plan in (first, second, control)]
     return [*(one.states for one in stats), len(second.moves), *(one.seconds for one in stats)]
 
@@ -84,14 +92,13 @@ def main() -> None:
             unseen = len(seeds) * len(UNSEEN_SIDES)
             print(f"| {name} | {unseen} | {sum(before)} | {sum(after)} | {ratio:.2f} |", flush=True)
     if options.only != "doors":
-        print("\nMedians for an agent that meets two doors. The control forgets the first.\n")
-        columns = "First | Second | Control"
-        print(f"| Encoding | Side | States: {columns} | Second's moves | Seconds: {columns} |")
-        print("| --- " * 9 + "|")
-        for style in ("rooms", "grid"):
-            for side in (6, 10, 14):
-                runs = zip(*(faults(style, side, seed) for seed in seeds), strict=True)
-                print(f"| {style} | {side} | {' | '.join(f'{median(one):g}' for one in runs)} |")
+        print("\nMedians for an agent that meets a fault twice. The control forgets the first.\n")
+        columns = "first | second | control"
+        print(f"| Fault | States: {columns} | Moves left | Seconds: {columns} |")
+        print("| --- " * 8 + "|")
+        for name, episode in EPISODES.items():
+            runs = zip(*(faults(episode(seed)) for seed in seeds), strict=True)
+            print(f"| {name} | {' | '.join(f'{median(one):g}' for one in runs)} |", flush=True)
 
 
 if __name__ == "__main__":

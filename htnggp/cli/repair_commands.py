@@ -49,6 +49,7 @@ def repair(
         old = read_plan(rules, read_source(plan))
         facts = None if state is None else read_state(rules, read_source(state))
         stored = (open_library if learn else read_library)(library)
+        check_plan_file(output, [library])  # it may have been made just now
         mended = repair_within(
             run.budget,
             rules,

@@ -113,7 +113,7 @@ class _Checker:
             yield f"{method.task} is not a compound task", "give the task a name of its own"
         for part in parts_of("and", precondition):
             for inner in arguments(part) if is_nearer(part) else [part]:
-                yield from self._condition(inner, bound, may_wish=True)
+                yield from self._condition(inner, bound, allows_goals=True)
         for subtask in [task, *map(parse_term, method.subtasks)]:
             cure = "give it an operator or a method"
             yield from _unknown(subtask, self._tasks | self._moves, "task", cure)
@@ -128,7 +128,7 @@ class _Checker:
                 yield from self._condition(parse_term(constraint.literal), bound)
 
     def _condition(
-        self, formula: Term, bound: set[str] | None, may_wish: bool = False
+        self, formula: Term, bound: set[str] | None, allows_goals: bool = False
     ) -> Iterator[_Fault]:
         """With no `bound`, variables are not checked."""
         name, parts = name_of(formula), arguments(formula)
@@ -138,12 +138,14 @@ class _Checker:
             own = set(variables(parts[0]))
             if name == "exists" and bound is not None:
                 yield from _unbound(("exists", *sorted(own)), _bound_by(parts[1]))
-            yield from self._condition(parts[1], None if bound is None else bound | own, may_wish)
+            yield from self._condition(
+                parts[1], None if bound is None else bound | own, allows_goals
+            )
         elif name in ("and", "or", "not", "imply") or (
-            may_wish and signature(formula) == (GOAL_LITERAL, 1)
+            allows_goals and signature(formula) == (GOAL_LITERAL, 1)
         ):
             for part in parts:
-                yield from self._condition(part, bound, may_wish)
+                yield from self._condition(part, bound, allows_goals)
         else:
             if name not in ("=", "distinct", "true"):
                 yield from _unknown(

@@ -1,10 +1,7 @@
 """Seeded mazes with locked doors and their keys, as three authors might write them."""
 
 import random
-from collections.abc import Iterator
 from itertools import product
-
-import htnggp
 
 Cell = tuple[int, int]
 
@@ -125,31 +122,3 @@ class Maze:
             lines.append(f"(opens k{number} {name(door)}) (init (key k{number} {name(key)}))")
             lines += [f"(init (locked {name(door)}))"] * (style != "passes")
         return "\n".join(lines)
-
-
-def doors_that_slam(maze: Maze, style: str) -> tuple[htnggp.Game, dict[str, list[str]]]:
-    """A maze with no locked door, and two faults: at each of two places, the facts that appear.
-
-    A door a little way ahead locks, and its key turns up a few steps back.
-    """
-    sheet, faults = maze.sheet(style), {}
-    for number in range(2):
-        step = (1 + 2 * number) * len(maze.route) // 5
-        key, here, door = (maze.name(maze.route[step + offset], style) for offset in (-3, 0, 3))
-        sheet += f"\n(opens k{number} {door})"
-        faults[f"(at {here})"] = [f"(locked {door})", f"(key k{number} {key})"]
-    return htnggp.Game(sheet), faults
-
-
-def repairs_of(
-    agent: htnggp.Agent, game: htnggp.Game, faults: dict[str, list[str]]
-) -> Iterator[htnggp.Plan]:
-    """Lets the agent win, and yields each plan that it had to mend."""
-    state, waiting = game.initial_state, dict(faults)
-    while not game.is_terminal(state):
-        state = game.state([*state, *(new for fact in state for new in waiting.pop(fact, ()))])
-        repairs, move = agent.repairs, agent.act(state)
-        if agent.repairs > repairs:
-            yield agent.plan
-        state = game.next_state(state, move)
-    assert game.score(state) == 100

@@ -122,3 +122,10 @@ def test_learn_makes_a_missing_library_and_needs_one_to_be_named(files, tmp_path
     run("repair", door, plan, "--library", tmp_path / "new.json", "--learn")
     [entry] = json.loads((tmp_path / "new.json").read_text())["games"]
     assert {"towards-at-by-walk", "has-by-take"} <= {one["name"] for one in entry["methods"]}
+
+
+def test_the_plan_does_not_replace_a_library_that_was_just_made(files, tmp_path):
+    door, plan, _ = files
+    new = tmp_path / "new.json"
+    run("repair", door, plan, "--library", new, "--learn", "-o", new, status=2)
+    assert json.loads(new.read_text())["format"] == "htnggp-library"

@@ -106,7 +106,7 @@ class Learner:
     def _operators(self, events: set[Hypothesis]) -> Iterator[LearnedOperator]:
         beliefs, names, done = self.beliefs, Counter[str](), self.world.experiments
         tidier = Tidier(self._engine, {self.world.start, *done.values()}, self.check)
-        # Tidying is quick, so every draft gets it before time is spent on simplifying any.
+        # Tidying is quick, so every schema gets it before time is spent on simplifying any.
         schemas = {}
         for legality in beliefs.believed(beliefs.legality):
             effects = beliefs.believed(beliefs.effects[signature(legality.claim.move)])

@@ -57,7 +57,7 @@ def event_of(claim: CandidateRule) -> ActionSchema:
 
 
 class Simplifier:
-    """`examples` are all the experiments in which the draft applied."""
+    """`examples` are all the experiments in which the schema applied."""
 
     def __init__(self, queries: Queries, schema: ActionSchema, examples: Sequence[Example]) -> None:
         self._queries = queries

@@ -48,7 +48,7 @@ class Tidier:
         self._holds_once = cache(self._count_once)
 
     def tidied(self, schema: ActionSchema) -> ActionSchema:
-        """The draft as it is, if time runs out."""
+        """The schema as it is, if time runs out."""
         with suppress(LimitError):
             parameters, effects = schema.parameters, list[Effect]()
             for effect in schema.effects:
