@@ -68,11 +68,11 @@ EPISODES: dict[str, Callable[[int], Episode]] = {
 
 
 def faults(episode: Episode) -> list[float]:
-    """States and seconds: of the first repair, the second, and the second with nothing kept."""
-    first, second = repairs_in(episode)
-    _, control = repairs_in(episode, forgets=True)
-    stats = [plan.stats for plan in (first, second, control)]
-    return [*(one.states for one in stats), len(second.moves), *(one.seconds for one in stats)]
+    """The states of each repair, the moves of the second, and the seconds of each."""
+    repairs = repairs_in(episode)
+    stats = [plan.stats for plan in repairs]
+    moves = len(repairs.second.moves)
+    return [*(one.states for one in stats), moves, *(one.seconds for one in stats)]
 
 
 def main() -> None:
@@ -92,7 +92,8 @@ def main() -> None:
             unseen = len(seeds) * len(UNSEEN_SIDES)
             print(f"| {name} | {unseen} | {sum(before)} | {sum(after)} | {ratio:.2f} |", flush=True)
     if options.only != "doors":
-        print("\nMedians for an agent that meets a fault twice. The control forgets the first.\n")
+        print("\nMedians for an agent that meets a fault twice. The first includes learning.")
+        print("The control mends the second with no library, and learns nothing.\n")
         columns = "first | second | control"
         print(f"| Fault | States: {columns} | Moves left | Seconds: {columns} |")
         print("| --- " * 8 + "|")

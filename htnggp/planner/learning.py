@@ -86,7 +86,9 @@ def study(
 
 def relearn(game: Game, puzzle: Puzzle, plan: Plan, library: Library, seed: int = 0) -> Plan:
     """Add what a repaired plan teaches to the library. Returns the plan, with that `relearned`."""
-    has_news = plan.relearned or any(node.change == "added" for node in plan.nodes)
+    added = [node for node in plan.nodes if node.change == "added"]
+    by_methods = {child for one in added if one.origin == "method" for child in one.children or ()}
+    has_news = plan.relearned or any(not one.children and one.id not in by_methods for one in added)
     if plan.status != "solved" or not has_news:
         return plan
     known = entry_for(library, puzzle.engine.rulebook)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import htnggp
 
+_STATES = 100_000
+
 
 class Episode(NamedTuple):
     """`disturbed` gives the state that the agent sees at the first fault or the second, if due."""
@@ -46,16 +48,23 @@ def doors_that_slam(maze, style: str) -> Episode:
     return Episode(game, disturbed)
 
 
-def repairs_in(episode: Episode, forgets: bool = False) -> list[htnggp.Plan]:
-    """Lets an agent win, and returns the plans that it made at the two faults."""
+class Repairs(NamedTuple):
+    """An agent's plans at the two faults. `control` mends the second with nothing learned."""
+
+    first: htnggp.Plan
+    second: htnggp.Plan
+    control: htnggp.Plan
+
+
+def repairs_in(episode: Episode) -> Repairs:
     game, plans, moves = episode.game, [], 0
-    agent, state = htnggp.Agent(game, states=100_000), game.initial_state
+    agent, state = htnggp.Agent(game, states=_STATES), game.initial_state
     while not game.is_terminal(state):
         surprise = episode.disturbed(len(plans), moves, state) if len(plans) < 2 else None
-        if forgets:
-            agent.library = htnggp.Library()
+        if surprise and plans:
+            control = htnggp.repair(game, agent.plan, state=surprise, states=_STATES)
         move = agent.act(surprise or state)
         plans += [agent.plan] if surprise else []
         state, moves = game.next_state(surprise or state, move), moves + 1
     assert game.score(state) == 100
-    return plans
+    return Repairs(*plans, control)

@@ -5,7 +5,9 @@ from itertools import pairwise
 
 import pytest
 from commands import htnggp as run
+from disturbances import doors_that_slam, meddled_with, repairs_in
 from mazes import STYLES, Maze
+from method_games import blocks_world
 
 import htnggp
 from htnggp.experiments.disguise import disguise
@@ -90,6 +92,27 @@ def test_a_method_that_has_helped_to_win_is_not_dropped_where_it_fails():
     assert [one.status for one in studies] == ["solved"] * 8
     assert not any(one.recalled for one in studies[2:])
     assert_won_by_methods(htnggp.Game(UNSEEN[0].sheet()), library)
+
+
+def test_an_agent_spends_at_most_a_fifth_on_the_second_fault_of_a_kind():
+    first, second, control = repairs_in(meddled_with(blocks_world(12, 0), 0))
+    assert 5 * second.stats.states <= first.stats.states
+    assert second.stats.states < control.stats.states  # the first also paid for learning
+
+
+def test_an_agent_opens_the_second_door_by_the_methods_that_the_first_taught():
+    first, second, _ = repairs_in(doors_that_slam(Maze(12, 0), "rooms"))
+    assert {"has-by-take", "not-locked-by-unlock"} <= {one.name for one in first.relearned}
+    assert "not-locked-by-unlock" in {one.method for one in second.nodes if one.origin == "method"}
+
+
+def test_an_agent_leaves_the_library_that_it_was_given_alone():
+    library, episode = htnggp.Library(), meddled_with(blocks_world(5, 0), 0)
+    agent, start = htnggp.Agent(episode.game, library=library), episode.game.initial_state
+    agent.act(start)
+    agent.act(episode.disturbed(0, 3, start))
+    assert "method" in htnggp.show(agent.library)
+    assert htnggp.show(library) == "The library is empty."
 
 
 @pytest.fixture
