@@ -10,13 +10,16 @@ already in the cache on disk, which favours the fresh solve, since a repair ofte
 
 import argparse
 import gc
+import os
 import random
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from statistics import median
+from tempfile import TemporaryDirectory
 from time import process_time
+from unittest.mock import patch
 
 from corpus import corpus
 from helpers.sokoban_levels import EDITS, drawings, edited
@@ -82,11 +85,12 @@ def timed(run: Callable[..., htnggp.Plan], *arguments, **limits) -> tuple[htnggp
 
 def compare(old: htnggp.Plan, load: Callable[[], htnggp.Game], **limits) -> Comparison | None:
     """None unless a fresh solve wins."""
-    htnggp.solve(load(), flat=True, states=1)  # fills the cache
-    fresh, fresh_seconds = timed(htnggp.solve, load(), **limits)
-    if fresh.status != "solved" or not fresh.moves:
-        return None
-    mended, seconds = timed(htnggp.repair, game := load(), old, **limits)
+    with TemporaryDirectory() as cache, patch.dict(os.environ, HTNGGP_CACHE=cache):
+        htnggp.solve(load(), flat=True, states=1000)  # fills the cache
+        fresh, fresh_seconds = timed(htnggp.solve, load(), **limits)
+        if fresh.status != "solved" or not fresh.moves:
+            return None
+        mended, seconds = timed(htnggp.repair, game := load(), old, **limits)
     if mended.status == "solved":
         htnggp.verify(game, mended)
     return Comparison(old, mended, fresh, seconds, fresh_seconds)
@@ -129,7 +133,9 @@ def summary(change: str, rows: list[Comparison | None]) -> str:
         + f" {median(row.moves_kept for row in done):.0%} of moves kept,"
         f" {median(row.cost for row in done):.3f} of the states,"
         f" {median(row.seconds / row.fresh_seconds for row in done):.2f} of the seconds,"
-        f" {median(len(row.mended.moves) / len(row.fresh.moves) for row in done):.2f} of the length"
+        f" {median(len(row.mended.moves) / len(row.fresh.moves) for row in done):.2f} of the length;"
+        f" in all, {sum(row.seconds for row in done):.1f} s"
+        f" against {sum(row.fresh_seconds for row in done):.1f} s"
     )
 
 

@@ -20,7 +20,7 @@ from htnggp.htn.grafting import Piece, graft, pruned, replaced
 from htnggp.htn.replaying import OldTask
 from htnggp.learning.library import entry_for
 from htnggp.learning.operators.learner import Learner
-from htnggp.logic.terms import Facts, Term, format_term, signature
+from htnggp.logic.terms import Facts, Signature, Term, format_term, signature
 from htnggp.model.plan import Plan, Repair, Setting, Stats, Status
 from htnggp.model.tree import Tree
 from htnggp.planner.chains import stored_methods
@@ -199,8 +199,7 @@ class _Repair:
 
     def _mended(self, required: Collection[Requirement]) -> _Outcome | None:
         budget, old, puzzle = self._budget, self._old, self._puzzle
-        moves = puzzle.engine.rulebook.domains_from(puzzle.start).values((True, LEGAL, 1))
-        if moves.isdisjoint(map(signature, old.moves)):
+        if len(self._states) == 1 and _kinds_of_move(puzzle).isdisjoint(map(signature, old.moves)):
             other = "is for another game: this one has none of its moves"
             self._why = f"the old plan {other if old.moves else 'has no moves'}"
             return None
@@ -289,6 +288,10 @@ class _Repair:
         tree, moves, _, repair = outcome
         plan = verified_plan(self._game, self._setting, self._puzzle, tree, moves, status, reason)
         return plan.model_copy(update={"repair": repair})
+
+
+def _kinds_of_move(puzzle: Puzzle) -> set[Signature]:
+    return puzzle.engine.rulebook.domains_from(puzzle.start).values((True, LEGAL, 1))
 
 
 def _goals(world: GameWorld) -> list[Term]:

@@ -289,10 +289,14 @@ class LocalEdit:
 
     def _searched(self) -> Script | None:
         """The old moves up to some point, then new ones. Any that end like the old are those."""
-        steps, start, states = self._task.steps, self._start, self._as_it_was
-        starts = dict(list(zip(states, range(len(states)), strict=True))[-_LAST_STEPS:])
-        if not any(map(self._play.scenery(start).issubset, starts)):  # those moves may have erred
-            starts[start] = 0
+        play, steps, start = self._play, self._task.steps, self._start
+        starts = {start: 0}
+        for done, state in enumerate(self._as_it_was[1:], 1):
+            step = steps.start + done
+            if play.knows(step) and play.place(state) != play.place(play.states[step]):
+                break
+            starts = {one: n for one, n in starts.items() if n > done - _LAST_STEPS or not n}
+            starts[state] = done
         wanted = self._choices if self._task.is_free else self.aim or ()
         goals = [one[1] for one in wanted if signature(one) == TRUE and one[1] not in start]
         due = self._problem.required(("after",), steps.stop, steps.stop)

@@ -10,10 +10,11 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from htnggp.formats.gdl.keywords import TRUE
 from htnggp.htn.replaying import OldTask
 from htnggp.htn.verification import stretch
 from htnggp.logic.clauses import join
-from htnggp.logic.terms import Term, format_term, name_of, parse_term, signature
+from htnggp.logic.terms import Facts, Term, format_term, name_of, parse_term, signature
 from htnggp.model.tasks import After, Before, Between, Constraint, Precedence, nodes_of
 from htnggp.model.tree import Node, Tree
 from htnggp.refiners.finishing import name_methods
@@ -79,9 +80,15 @@ class Restatement:
         self._ids = {node.was: node.id for node in tree.nodes if node.was is not None}
         self.broken = [one for one in requirements(old) if not self._meets(one)]
 
+    def _is_true(self, state: Facts, condition: Term) -> bool:
+        """No limit stops this, since a plan is at hand. A fact is looked up, which is quicker."""
+        if signature(condition) == TRUE and condition[1] in state:
+            return True
+        return self._world.engine.prover.holds(state, condition)
+
     def _holds(self, text: str | None, first: int, last: int) -> bool:
         parts, states = self._old.conditions(text), self._states[first : last + 1]
-        return bool(parts) and all(self._world.holds(one, p) for one in states for p in parts)
+        return bool(parts) and all(self._is_true(one, p) for one in states for p in parts)
 
     def _heir(self, old: OldTask) -> Node:
         """The new node for an old task, or else for its nearest ancestor that has one."""
@@ -178,9 +185,9 @@ class Restatement:
             return node.task
         else:
             parts = self._old.conditions(said)
-            aim = tuple(part for part in parts if world.holds(end, part))
-            for goal in () if is_go_to(node) else self._goals:
-                aim += (goal,) if world.holds(end, goal) and not world.holds(start, goal) else ()
+            aim = tuple(part for part in parts if self._is_true(end, part))
+            goals = [] if is_go_to(node) else [g for g in self._goals if self._is_true(end, g)]
+            aim += tuple(goal for goal in goals if not self._is_true(start, goal))
             made, kinds = as_conditions(end - start), {signature(part[-1]) for part in parts}
             aim = aim or (tuple(one for one in made if signature(one[1]) in kinds) or made)[:1]
         written = list(dict.fromkeys(map(world.engine.plain, aim)))
