@@ -1,4 +1,4 @@
-"""The circuit, specialised for one place of the player and one move, as a few ground operators.
+"""Compiles the circuit into ground operators, one place of the agent and one move at a time.
 
 With those inputs fixed, nearly every fact's next value folds to the fact itself. What is left reads
 so few facts that a truth table lists its cases.
@@ -22,7 +22,7 @@ _MAX_WORK = 3_000_000  # gates visited
 
 
 class NotLocalError(Exception):
-    """Moves in this game do not act on just a few facts, given where the player is."""
+    """Moves in this game do not act on just a few facts, given where the agent is."""
 
 
 class Case(NamedTuple):
@@ -35,7 +35,7 @@ class Case(NamedTuple):
 
 
 class Cofactors:
-    """Exactly one of the facts in `places` holds. Nothing is said of the `ignored` ones."""
+    """Lists a move's cases at one of the `places`, and says nothing of the `ignored` facts."""
 
     def __init__(self, game: GroundGame, places: Sequence[int], ignored: int) -> None:
         circuit, wires = _balanced(game.circuit, [*game.next, *game.legal])

@@ -36,9 +36,9 @@ class StateVariable(NamedTuple):
 
 
 class AgentVariable(NamedTuple):
-    """Where the player stands. Its values are *places*.
+    """The state variable that says where the agent stands. Its values are *places*.
 
-    A `vacancy` is a mark for an empty place, which swaps with the player. A *walk* changes only
+    A `vacancy` is a mark for an empty place, which swaps with the agent. A *walk* changes only
     the place, the vacancies and the `clocks`.
     """
 
@@ -240,9 +240,8 @@ def _marks(facts: Facts, site: tuple[Term, ...], agent: StateVariable) -> Iterat
     for fact in facts:
         if set(site) <= set(arguments(fact)):
             others = tuple(n for n, part in enumerate(arguments(fact), 1) if part not in site)
-            yield StateVariable.of(
-                fact, agent.positions if signature(fact) == agent.kind else others
-            )
+            is_alike = signature(fact) == agent.kind
+            yield StateVariable.of(fact, agent.positions if is_alike else others)
 
 
 def _proper_subsets(arity: int) -> Iterator[tuple[int, ...]]:

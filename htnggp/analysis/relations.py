@@ -19,8 +19,9 @@ Rows = Sequence[tuple[Term, ...]]
 
 @dataclass(frozen=True)
 class StaticRelation:
-    """`chain` lists its values in order, if it (or it with one argument fixed) is a successor.
+    """A static relation's rows, and the orders that they give.
 
+    `chain` lists its values in order, if it (or it with one argument fixed) is a successor.
     `slices` are the chains that it holds where a rule fixes all but two of its arguments.
     """
 

@@ -108,13 +108,6 @@ def from_both_ends(
     return None
 
 
-def path_to(
-    is_goal: Callable[[Node], object], paths: Iterable[Path[Node, Step]]
-) -> Path[Node, Step] | None:
-    """The first of a search's paths that ends at a goal."""
-    return next((path for path in paths if is_goal(path.end)), None)
-
-
 def distances(
     starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]
 ) -> dict[Node, int]:

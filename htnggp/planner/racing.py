@@ -26,8 +26,9 @@ _SEARCHES_PER_ROUND = 8  # one task may take this fraction of a round's states
 _SHARE_OF_TIME = 0.2  # of what is left, for one round
 _WHOLE_GAME_PACE = 1 / 6  # it gets six states for each one that decomposition gets
 _SINGLE_MOVE_PACE = 4 * _WHOLE_GAME_PACE  # beside macro actions
-_MACRO_LEAD, _LEAD_WITH_PIECES = 1_200_000, 3_000_000  # states, before single moves join in
+_MACRO_LEAD, _LEAD_WITH_PIECES = 1_200_000, 4_000_000  # states, before single moves join in
 _STATES_PER_TURN = 300_000  # for single moves
+_EXPANSIONS_PER_TURN = 32  # for macro actions
 
 
 def race(
@@ -58,9 +59,10 @@ def race(
             yield None
 
     def by_macros(macros: MacroSpace) -> Iterator[Path | None]:
-        for path in macros.paths(problem):
-            budget.activity = "searching the whole game by macro actions"
-            yield path and space.accept(problem, path)
+        for expansions, path in enumerate(macros.paths(problem)):
+            if path or not expansions % _EXPANSIONS_PER_TURN:
+                budget.activity = "searching the whole game by macro actions"
+                yield path and space.accept(problem, path)
         decomposition.has_ended = True  # no subtask can do what the whole search could not
 
     def by_single_moves() -> Iterator[Path | None]:

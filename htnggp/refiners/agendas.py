@@ -1,4 +1,4 @@
-"""Orders for a conjunction of subgoals, each one a response to the failure of the last."""
+"""Proposes orders for a conjunction of subgoals, each in response to the failure of the last."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The memory that the pools of one game share. One pool may take what the others leave."""
+"""Shares memory among the pools of one game. One pool may take what the others leave."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _SHARE_FOR_ANY = 0.02  # so that a new search can always begin
 
 
 class Allowance:
-    """`set_aside` bytes are not for pools. A claim ends when its pool is dropped."""
+    """Hands out claims, each of which ends with its pool. `set_aside` bytes are not for pools."""
 
     def __init__(self, memory: int) -> None:
         self.set_aside = 0
@@ -33,7 +33,7 @@ class Allowance:
 
 
 class Claim:
-    """`taken` is the most that a pool has held, since a pool never gives memory back."""
+    """One pool's share. `taken` is the most that it has held, since it never gives memory back."""
 
     def __init__(self, allowance: Allowance, most: int) -> None:
         self.most = most

@@ -17,7 +17,7 @@ _BYTES_PER_ATOM = 4096  # of the memory limit; an atom takes about a tenth of th
 
 
 class Program:
-    """A literal is an atom's number, negative for `not`. Rules are added while `building`."""
+    """Takes rules while `building`, and solves them. A literal is an atom's signed number."""
 
     _backend: clingo.Backend
 

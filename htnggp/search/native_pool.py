@@ -46,7 +46,7 @@ class NativeGame:
 
 
 class NativePool:
-    """See `Pool`."""
+    """A `Pool` whose states are rows of packed words."""
 
     batch = LANES
 

@@ -20,6 +20,8 @@ Sighting = tuple[int, Any, int]  # a node, a move from it, and the reading of th
 
 
 class Pool(Protocol):
+    """What a search needs of the states that it has met."""
+
     batch: int  # how many nodes to expand at once
     chunk: int  # how many options to play at once
 

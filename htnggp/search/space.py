@@ -37,10 +37,10 @@ _KERNEL_BYTES = 150 * 2**20  # what loading them takes
 
 
 class Pruning(NamedTuple):
-    """States that differ only in the `ignored` facts count as one. `moves` stands in for legality.
+    """Narrows a search, which then proves nothing.
 
-    It must allow only legal moves. A search that prunes proves nothing. The prover ignores the
-    facts of some `kinds`.
+    States that differ only in the `ignored` facts, or for the prover in facts of these `kinds`,
+    count as one. `moves` stands in for legality, and must allow only legal moves.
     """
 
     ignored: int = 0
@@ -171,7 +171,7 @@ def _path(pool: Pool, node: int, move: Any) -> Path:
 
 
 class CircuitSpace(Space):
-    """States are integers, moves are their numbers, and targets are wires of `circuit`."""
+    """Plays by the circuit. States are integers, moves are numbers, and targets are wires."""
 
     def __init__(self, game: GroundGame, budget: Budget, bound: int, seed: int) -> None:
         super().__init__(budget, bound, seed)
@@ -255,7 +255,7 @@ class CircuitSpace(Space):
 
 
 class ProverSpace(Space):
-    """States are sets of facts, and moves and targets are terms. No condition is maintained."""
+    """Plays by the prover. States are sets of facts, targets are terms, and none is maintained."""
 
     def __init__(self, prover: Prover, budget: Budget, bound: int, seed: int) -> None:
         super().__init__(budget, bound, seed)

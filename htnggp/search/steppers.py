@@ -17,6 +17,8 @@ _GATE_COST, _STATE_COST, _BIT_COST = 80, 2500, 10
 
 
 class Stepper(Protocol):
+    """Plays moves for a `PlainPool`, `batch` states at a time."""
+
     batch: int
     bytes_per_state: int
 

@@ -1,7 +1,11 @@
 from itertools import islice
 from math import inf
 
-from htnggp.logic.paths import breadth_first, cheapest_first, distances, from_both_ends, path_to
+from htnggp.logic.paths import breadth_first, cheapest_first, distances, from_both_ends
+
+
+def path_to(is_goal, paths):
+    return next(path for path in paths if is_goal(path.end))
 
 
 def add_or_double(number):
