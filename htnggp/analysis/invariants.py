@@ -85,6 +85,8 @@ class Invariants:
         self.transitions = dict(transitions or {})
         self.variables_of = cache(self._variables_of)
         self._crowded = cache(self._crowded_keys)
+        self._states = states
+        self._always_set = cache(self._is_always_set)
         self._traded = cache(self._traded_keys)
         self._changes = cache(self._changes_of)
         self._groups: defaultdict[Signature, set[Facts]] = defaultdict(set)
@@ -113,7 +115,7 @@ class Invariants:
         kind, positions, key = variable
         if crowded := self._crowded(kind, positions):
             is_single = key not in crowded and key in self._traded(kind, positions)
-            return is_single and all(any(map(variable.has, own)) for own in self._groups[kind])
+            return is_single and self._always_set(variable)
         return not self.transitions or any(gone for gone, _ in self._changes(kind))
 
     def _changes_of(self, kind: Signature) -> list[tuple[list[Term], list[Term]]]:
@@ -141,6 +143,13 @@ class Invariants:
                 key = tuple([fact[n] for n in positions])
                 (crowded if key in seen else seen).add(key)
         return crowded
+
+    def _is_always_set(self, variable: StateVariable) -> bool:
+        return all(any(map(variable.has, state)) for state in self._states)
+
+    def is_position(self, fact: Term) -> bool:
+        """Whether it is a value of a state variable that always has one."""
+        return any(map(self._always_set, self.variables_of(fact)))
 
     def are_mutex(self, one: Term, other: Term) -> bool:
         """Whether two facts are different values of one state variable."""

@@ -21,6 +21,8 @@ _FURTHER_WORK = 2  # once every goal is reached, it looks for cheaper ways until
 _LEAST_FURTHER_WORK = 500
 _WORK_TO_MAKE = 4  # an achiever, where weighing one is 1
 
+Allows = Callable[[Term, Achiever], bool]
+
 
 class RelaxedPlan:
     """The cheapest way to each goal from a state, if no move made anything false.
@@ -35,7 +37,7 @@ class RelaxedPlan:
         achievers: Achievers,
         state: Facts,
         goals: Sequence[Term],
-        allows: Callable[[Term, Achiever], bool],
+        allows: Allows,
         most_work: float,
     ) -> None:
         self.best: dict[Term, Achiever] = {}

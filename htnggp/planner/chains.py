@@ -7,7 +7,8 @@ from itertools import islice
 from math import inf
 
 from htnggp.analysis.achievers import Achievers
-from htnggp.htn.derivations import Derivation, Instances, Refiner
+from htnggp.errors import LimitError
+from htnggp.htn.derivations import Derivation, Instances, Refiner, actions_of
 from htnggp.learning.library import Library, entry_for
 from htnggp.logic.terms import Facts, Term, variables
 from htnggp.planner.puzzle import Puzzle
@@ -17,14 +18,17 @@ from htnggp.refiners.circuit_search import CircuitSearch
 from htnggp.refiners.finishing import finished
 from htnggp.refiners.ground_tasks import Effort
 from htnggp.refiners.regression import Regression
+from htnggp.refiners.shared_trips import SharedTrips, gather_first, nearest_first
 from htnggp.refiners.stored_methods import StoredMethods
 from htnggp.refiners.tasks import FINISH, WIN, conditions_of
+from htnggp.worlds.game_world import GameWorld
 
 _PATIENCE_ALONE = 30_000  # steps
 _SHARE = 0.1  # of the budget, for methods alone where search can take over
 _SHARE_WITH_SEARCHES = 0.05
 _SHARE_FOR_REGRESSION = 0.6
 _STALL = 0.12  # of the time, in which it must get further
+_STATES_TO_COMPARE = 3000
 _STATES_PER_TASK = 20_000
 _SEARCHES = 12
 _FAILED_SEARCHES = 2
@@ -66,21 +70,46 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
         return None
     achievers = Achievers(puzzle.model)
     puzzle.budget.report("planning with learned operators")
-    for searches in ([], [BriefSearch(puzzle)]):
-        chain = [Regression(achievers), *searches]
-        for found in wins(world, chain, puzzle.start, patience=inf, share=share, stall=_STALL):
-            root = finished(world, found)
-            while len(root.children) == 1 and any(
-                child.refinement for _, child in root.children[0][1].children
-            ):
-                root = root.children[0][1]._replace(task=WIN)
-            return root
-        if puzzle.monitor.revise(is_stuck=True):
-            return regress(puzzle, share / 2)
-        if not searches and (surveyed := by_survey(puzzle, is_before_regression=False)):
-            return surveyed
-        if puzzle.ground is None or puzzle.ground.macros:
-            break  # searches over macro actions split the goal better by themselves
+    found = _shortest_by_operators(achievers, share)
+    if found is None and puzzle.monitor.revise(is_stuck=True):
+        return regress(puzzle, share / 2)
+    found = found or by_survey(puzzle, is_before_regression=False)
+    # Searches over macro actions split the goal better by themselves.
+    if found is None and puzzle.ground is not None and not puzzle.ground.macros:
+        return _first_win(world, [Regression(achievers), BriefSearch(puzzle)], share)
+    return found
+
+
+def _shortest_by_operators(achievers: Achievers, share: float) -> Derivation | None:
+    """The shortest win of a few ways to choose what comes next. On a large level, the first."""
+    world, found = achievers.model.world, list[Derivation]()
+    last_state, deadline = world.budget.states + _STATES_TO_COMPARE, world.budget.deadline(_STALL)
+    for policy in (nearest_first, gather_first, None):
+        if policy is gather_first and not found:
+            continue
+        regression = Regression(achievers, wins=policy is None)
+        trips = [SharedTrips(regression, policy)] if policy else []
+        try:
+            found += filter(None, [_first_win(world, [*trips, regression], share)])
+        except LimitError:
+            if not found:
+                raise
+        is_settled = trips and not trips[0].had_choice
+        if found and (
+            is_settled or world.budget.states > last_state or world.budget.seconds > deadline
+        ):
+            break
+    return min(found, key=lambda root: len([*actions_of(root)]), default=None)
+
+
+def _first_win(world: GameWorld, chain: Sequence[Refiner], share: float) -> Derivation | None:
+    for found in wins(world, chain, world.start, patience=inf, share=share, stall=_STALL):
+        root = finished(world, found)
+        while len(root.children) == 1 and any(
+            child.refinement for _, child in root.children[0][1].children
+        ):
+            root = root.children[0][1]._replace(task=WIN)
+        return root
     return None
 
 

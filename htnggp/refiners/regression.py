@@ -19,7 +19,7 @@ from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.action_schemas import ANY_MOVE
 from htnggp.analysis.goal_literals import goal_literals
 from htnggp.formats.gdl.keywords import TERMINAL, TRUE
-from htnggp.heuristics.relaxation import RelaxedPlan
+from htnggp.heuristics.relaxation import Allows, RelaxedPlan
 from htnggp.heuristics.threats import Threats
 from htnggp.htn.derivations import Instances, MethodInstance, Refiner
 from htnggp.logic.clauses import negate
@@ -98,7 +98,7 @@ class Regression(Refiner):
 
     def __init__(self, achievers: Achievers, wins: bool = True) -> None:
         self._wins = wins
-        self._achievers = achievers
+        self.achievers = achievers
         self._model = model = achievers.model
         self._world = model.world
         self._most_work = min(_WORK + _WORK_PER_FACT * achievers.size, _MOST_WORK)
@@ -140,9 +140,22 @@ class Regression(Refiner):
         return min(self._setbacks_left, self._tasks_left, self._work_left) > 0
 
     def _relaxed(self, state: Facts, goals: Sequence[Term], kept: _Protections) -> RelaxedPlan:
-        plan = RelaxedPlan(self._achievers, state, goals, kept.allow, self._most_work)
+        plan = RelaxedPlan(self.achievers, state, goals, kept.allow, self._most_work)
         self._work_left -= plan.work
         return plan
+
+    def relaxed(
+        self, state: Facts, goals: Sequence[Term], protected: Collection[Term], allows: Allows
+    ) -> RelaxedPlan:
+        """A relaxed plan for another refiner, which `allows` fewer achievers."""
+        kept = _Protections(self._model, set(map(self._world.read, protected)), set())
+        return RelaxedPlan(
+            self.achievers,
+            state,
+            goals,
+            lambda condition, way: kept.allow(condition, way) and allows(condition, way),
+            self._most_work,
+        )
 
     def _next_goals(self, state: Facts, protections: _Protections) -> Iterator[MethodInstance]:
         world = self._world

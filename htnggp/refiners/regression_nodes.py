@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from htnggp.htn.derivations import Derivation, MethodInstance
 from htnggp.logic.terms import Term
-from htnggp.model.shapes import Shape
+from htnggp.model.shapes import Shape, Span
 from htnggp.refiners.finishing import Unfinished
-from htnggp.refiners.tasks import GO_TO, WIN, agenda, conditions_of
+from htnggp.refiners.tasks import GO_TO, WIN, achieve, agenda, conditions_of
 
 
 class NextGoal(Unfinished):
@@ -23,6 +23,44 @@ class NextGoal(Unfinished):
         network = agenda([child.task for child in children], {*_unprotected(derivation), *later})
         network.origin = self.origin
         return Derivation(WIN, network, list(enumerate(children)))
+
+
+@dataclass(slots=True, eq=False)
+class NextStep(NextGoal):
+    """A step toward a `goal`, and then `win` again. If that goal is next, the step goes under it."""
+
+    goal: Term = ""
+
+    def finished(self, derivation: Derivation) -> Derivation:
+        (_, step), (_, rest) = derivation.children
+        if not rest.children or conditions_of(rest.children[0][1].task) != (self.goal,):
+            return NextGoal.finished(self, derivation)
+        whole = _with_first(step, rest.children[0][1], achieve(self.goal))
+        return rest._replace(children=[(0, whole), *rest.children[1:]])
+
+
+def _with_first(step: Derivation, later: Derivation, task: Term) -> Derivation:
+    """A derivation of the task, by the step and then by what `later` does."""
+    network = later.refinement
+    assert network is not None
+    if later.task != task:  # a walk stays a task of its own
+        children, network = (
+            [step, later],
+            replace(in_turn("", [step.task, later.task]), origin=network.origin),
+        )
+        return Derivation(task, network, list(enumerate(children)))
+    spans = [
+        Span(kind, tuple(n + 1 for n in start), tuple(n + 1 for n in end))
+        for kind, start, end in network.shape.spans
+    ]
+    children = [step, *(child for _, child in later.children)]
+    network = replace(
+        network,
+        shape=Shape.chain(len(children), [Span("after", (0,)), *spans]),
+        subtasks=[child.task for child in children],
+        literals=[step.task[1], *network.literals],
+    )
+    return Derivation(task, network, list(enumerate(children)))
 
 
 class Parts(Unfinished):

@@ -1,0 +1,145 @@
+"""The refiner that lets goals share a trip: it takes the nearest step toward any of them.
+
+A *step* is a move of a goal's relaxed plan that is not a walk, such as loading a package. It is
+*within reach* if walks alone give it what it needs. What a step gains is reserved for its goal, so
+that no other goal takes the same hand or tool.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from math import inf
+from typing import NamedTuple
+
+from htnggp.analysis.achievers import Achiever
+from htnggp.analysis.action_schemas import ANY_MOVE
+from htnggp.analysis.goal_literals import goal_literals
+from htnggp.formats.gdl.keywords import TRUE
+from htnggp.heuristics.relaxation import RelaxedPlan
+from htnggp.htn.derivations import Instances, Refiner
+from htnggp.logic.terms import Facts, Term, signature
+from htnggp.refiners.regression import Regression
+from htnggp.refiners.regression_nodes import NextGoal, NextStep
+from htnggp.refiners.tasks import WIN, achieve, agenda
+
+_GOALS_WEIGHED = 50  # at a time
+
+
+class Step(NamedTuple):
+    """A `condition` that the later step `user` needs, on the way to `goal`.
+
+    It takes `walk` moves to get there, and `steps_after` more steps to reach the goal.
+    """
+
+    condition: Term
+    user: Term | None
+    user_move: Term | None
+    goal: Term
+    walk: float
+    steps_after: int
+
+
+Policy = Callable[[Step], tuple[float, ...]]  # the least step is taken
+
+
+def nearest_first(step: Step) -> tuple[float, ...]:
+    return step.walk, step.steps_after
+
+
+def gather_first(step: Step) -> tuple[float, ...]:
+    """Do all that can be done on the spot. Then go where the most is still to follow."""
+    return step.walk > 0, -step.steps_after * (step.walk > 0), step.walk, step.steps_after
+
+
+class SharedTrips(Refiner):
+    """Refines `win`. It never takes a step back, so it fails where goals threaten each other."""
+
+    origin = "searched"
+
+    def __init__(self, regression: Regression, policy: Policy) -> None:
+        self._regression = regression
+        self._model = regression.achievers.model
+        self._policy = policy
+        self._reserved: dict[Term, Step] = {}  # by the fact that was gained
+        self._taken: set[Term] = set()
+        self.had_choice = False
+
+    def refine(self, state: Facts, task: Term, protected: Collection[Term]) -> Instances:
+        world = self._model.world
+        if task != WIN or world.score(state, world.check) is not None or world.is_won(state):
+            return
+        goals = map(world.read, goal_literals(self._model, state))
+        unmet = [goal for goal in goals if not world.holds(state, goal)]
+        self._reserved = {
+            fact: step
+            for fact, step in self._reserved.items()
+            if fact in state and step.goal in unmet
+        }
+        begun = {step.goal for step in self._reserved.values()}
+        unmet = sorted(unmet, key=lambda goal: goal not in begun)[:_GOALS_WEIGHED]
+        plan = self._regression.relaxed(state, unmet, protected, self._respects_reservations)
+        steps = [step for goal in unmet for step in self._within_reach(plan, goal)]
+        if not (steps := [step for step in steps if self._is_free(step, plan)]):
+            return
+        self.had_choice |= len(steps) > 1
+        step = min(steps, key=self._policy)
+        if (step.condition, step.goal) in self._taken:
+            return
+        self._taken.add((step.condition, step.goal))
+        world.budget.spend("expanded")
+        tasks = [achieve(world.written(step.condition)), WIN]
+        if step.user is None:
+            yield NextGoal.of(agenda(tasks))
+        else:
+            self._reserved[step.condition[-1]] = step
+            network = agenda(tasks, unprotected=[0])
+            parts = network.shape, network.subtasks, network.literals
+            yield NextStep("", *parts, goal=world.written(step.goal))
+
+    def _respects_reservations(self, condition: Term, way: Achiever) -> bool:
+        reserved = (self._reserved[fact] for fact in way.deletes if fact in self._reserved)
+        return all(step.user == condition or step.user_move == way.move for step in reserved)
+
+    def _is_free(self, step: Step, plan: RelaxedPlan) -> bool:
+        """Whether it uses up nothing that is reserved for another step."""
+        clash, lost = self._model.invariants.clash, plan.best[step.condition].deletes
+        return not any(
+            fact in lost or clash(step.condition, earlier.condition)
+            for fact, earlier in self._reserved.items()
+            if earlier.user != step.condition
+        )
+
+    def _within_reach(self, plan: RelaxedPlan, goal: Term) -> Iterator[Step]:
+        steps = [Step(goal, None, None, goal, 0, 0)] if plan.cost(goal) < inf else []
+        seen = {goal}
+        for step in steps:
+            move = plan.best[step.condition].move
+            if move == ANY_MOVE:
+                return
+            walks, earlier = self._needs(plan, step.condition, goal)
+            if not earlier:
+                yield step._replace(walk=sum(plan.best[one].move is not None for one in walks))
+            for need in [need for need in earlier if need not in seen]:
+                seen.add(need)
+                steps.append(Step(need, step.condition, move, goal, 0, step.steps_after + 1))
+
+    def _needs(self, plan: RelaxedPlan, step: Term, goal: Term) -> tuple[list[Term], list[Term]]:
+        """The walks that lead to a step, and the earlier steps that it or they need."""
+        walks, earlier, seen = [step], list[Term](), {step}
+        for condition in walks:
+            for need in plan.parts(plan.best[condition].conditions):
+                if need not in seen and plan.cost(need):
+                    seen.add(need)
+                    (walks if self._is_walk(plan, need, goal) else earlier).append(need)
+        return walks[1:], earlier
+
+    def _is_walk(self, plan: RelaxedPlan, condition: Term, goal: Term) -> bool:
+        """Whether it only puts the agent or a vehicle somewhere, or is a view."""
+        way, invariants = plan.best[condition], self._model.invariants
+        if way.move is None or way.move == ANY_MOVE or signature(condition) != TRUE:
+            return way.move is None
+        if (agent := invariants.agent) and agent.variable.has(condition[1]):
+            return True
+        if agent and any(agent.variable.has(one[-1]) for one in plan.parts(way.conditions)):
+            return False
+        return invariants.is_position(condition[1]) and not invariants.clash(condition, goal)
