@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import islice
 from math import inf
 
@@ -99,7 +99,8 @@ def _shortest_by_operators(achievers: Achievers, share: float) -> Derivation | N
             is_settled or world.budget.states > last_state or world.budget.seconds > deadline
         ):
             break
-    return min(found, key=lambda root: len([*actions_of(root)]), default=None)
+    # On a tie, one goal at a time reads best.
+    return min(reversed(found), key=lambda root: len([*actions_of(root)]), default=None)
 
 
 def _first_win(world: GameWorld, chain: Sequence[Refiner], share: float) -> Derivation | None:

@@ -334,11 +334,16 @@ class Regression(Refiner):
         moves = playing(played, method=_name(steps))
         is_walk = self._model.invariants.is_walk
         changes = zip(states, states[1:], (step.condition[-1] for step in steps), strict=False)
-        if all(starmap(is_walk, changes)) and (
-            steps[1:] or self._model.is_place(steps[0].condition)
-        ):
+        if all(starmap(is_walk, changes)) and self._is_place(steps):
             return Walk.of(playing(played))
         return moves
+
+    def _is_place(self, steps: Sequence[_Step]) -> bool:
+        """Whether the steps move the agent, or something that moves wherever the agent is."""
+        agent, last = self._model.invariants.agent, steps[-1]
+        if agent and any(agent.variable.has(one[-1]) for one in (last.condition, *last.others)):
+            return agent.variable.has(last.condition[-1])
+        return bool(steps[1:]) or self._model.is_place(last.condition)
 
 
 def _name(steps: Sequence[_Step]) -> str:

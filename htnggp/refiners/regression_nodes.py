@@ -27,7 +27,7 @@ class NextGoal(Unfinished):
 
 @dataclass(slots=True, eq=False)
 class NextStep(NextGoal):
-    """A step toward a `goal`, and then `win` again. If that goal is next, the step goes under it."""
+    """A step toward a `goal`, and then `win` again. If that goal is next, it takes the step in."""
 
     goal: Term = ""
 

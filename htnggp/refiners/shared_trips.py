@@ -7,6 +7,7 @@ that no other goal takes the same hand or tool.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from math import inf
 from typing import NamedTuple
@@ -28,27 +29,31 @@ _GOALS_WEIGHED = 50  # at a time
 class Step(NamedTuple):
     """A `condition` that the later step `user` needs, on the way to `goal`.
 
-    It takes `walk` moves to get there, and `steps_after` more steps to reach the goal.
+    The goal is `steps_after` steps further. It takes a `walk` of so many moves to its `place`,
+    where `company` steps wait in all.
     """
 
     condition: Term
     user: Term | None
-    user_move: Term | None
     goal: Term
-    walk: float
-    steps_after: int
+    steps_after: int = 0
+    walk: int = 0
+    place: Term | None = None
+    company: int = 0
 
 
 Policy = Callable[[Step], tuple[float, ...]]  # the least step is taken
 
 
 def nearest_first(step: Step) -> tuple[float, ...]:
-    return step.walk, step.steps_after
+    return step.walk, -step.company, step.steps_after
 
 
 def gather_first(step: Step) -> tuple[float, ...]:
     """Do all that can be done on the spot. Then go where the most is still to follow."""
-    return step.walk > 0, -step.steps_after * (step.walk > 0), step.walk, step.steps_after
+    return (
+        (0, step.steps_after) if not step.walk else (1, -step.steps_after, step.walk, -step.company)
+    )
 
 
 class SharedTrips(Refiner):
@@ -79,10 +84,11 @@ class SharedTrips(Refiner):
         unmet = sorted(unmet, key=lambda goal: goal not in begun)[:_GOALS_WEIGHED]
         plan = self._regression.relaxed(state, unmet, protected, self._respects_reservations)
         steps = [step for goal in unmet for step in self._within_reach(plan, goal)]
-        if not (steps := [step for step in steps if self._is_free(step, plan)]):
+        if not steps:
             return
         self.had_choice |= len(steps) > 1
-        step = min(steps, key=self._policy)
+        waiting = Counter(step.place for step in steps)
+        step = min((one._replace(company=waiting[one.place]) for one in steps), key=self._policy)
         if (step.condition, step.goal) in self._taken:
             return
         self._taken.add((step.condition, step.goal))
@@ -91,37 +97,34 @@ class SharedTrips(Refiner):
         if step.user is None:
             yield NextGoal.of(agenda(tasks))
         else:
-            self._reserved[step.condition[-1]] = step
+            self._reserve(step, plan)
             network = agenda(tasks, unprotected=[0])
             parts = network.shape, network.subtasks, network.literals
             yield NextStep("", *parts, goal=world.written(step.goal))
 
-    def _respects_reservations(self, condition: Term, way: Achiever) -> bool:
-        reserved = (self._reserved[fact] for fact in way.deletes if fact in self._reserved)
-        return all(step.user == condition or step.user_move == way.move for step in reserved)
+    def _reserve(self, step: Step, plan: RelaxedPlan) -> None:
+        """Keep for the step's user what the step gains, and what the user will use up."""
+        is_position = self._model.invariants.is_position
+        used_up = [fact for fact in plan.best[step.user or ""].deletes if not is_position(fact)]
+        self._reserved |= dict.fromkeys([step.condition[-1], *used_up], step)
 
-    def _is_free(self, step: Step, plan: RelaxedPlan) -> bool:
-        """Whether it uses up nothing that is reserved for another step."""
-        clash, lost = self._model.invariants.clash, plan.best[step.condition].deletes
-        return not any(
-            fact in lost or clash(step.condition, earlier.condition)
-            for fact, earlier in self._reserved.items()
-            if earlier.user != step.condition
-        )
+    def _respects_reservations(self, condition: Term, way: Achiever) -> bool:
+        owners = (self._reserved[fact] for fact in way.deletes if fact in self._reserved)
+        return all(step.user == condition for step in owners)
 
     def _within_reach(self, plan: RelaxedPlan, goal: Term) -> Iterator[Step]:
-        steps = [Step(goal, None, None, goal, 0, 0)] if plan.cost(goal) < inf else []
+        steps = [Step(goal, None, goal)] if plan.cost(goal) < inf else []
         seen = {goal}
         for step in steps:
-            move = plan.best[step.condition].move
-            if move == ANY_MOVE:
+            if plan.best[step.condition].move == ANY_MOVE:
                 return
             walks, earlier = self._needs(plan, step.condition, goal)
             if not earlier:
-                yield step._replace(walk=sum(plan.best[one].move is not None for one in walks))
+                walks = [one for one in walks if plan.best[one].move is not None]
+                yield step._replace(walk=len(walks), place=walks[0] if walks else None)
             for need in [need for need in earlier if need not in seen]:
                 seen.add(need)
-                steps.append(Step(need, step.condition, move, goal, 0, step.steps_after + 1))
+                steps.append(Step(need, step.condition, goal, step.steps_after + 1))
 
     def _needs(self, plan: RelaxedPlan, step: Term, goal: Term) -> tuple[list[Term], list[Term]]:
         """The walks that lead to a step, and the earlier steps that it or they need."""
