@@ -37,7 +37,7 @@ from htnggp.refiners.tasks import (
 )
 from htnggp.worlds.game_world import as_action
 
-_FEWEST_GOALS, _MOST_GOALS = 12, 100  # that are weighed at a time
+_FEWEST_GOALS, MOST_GOALS = 12, 100  # that are weighed at a time
 _WORK_PER_CHOICE = 2500  # of a goal, which sets that number
 _GOALS_TRIED = 3
 _ACHIEVERS_TRIED = 3
@@ -105,7 +105,7 @@ class Regression(Refiner):
         self._setbacks_left = _SETBACKS
         self._tasks_left = float(_SPARE_TASKS)
         self._work_left = 2 * self._most_work
-        self._goals_weighed = _MOST_GOALS
+        self._goals_weighed = MOST_GOALS
         self._goals: set[Term] = set()
         self._own_tasks: set[Term] = set()
         self._postponed = Counter[Term]()
@@ -170,8 +170,7 @@ class Regression(Refiner):
         threats = Threats(plan, unmet)
         waits = {goal: threats.rank(goal) for goal in unmet}
         if not any(map(any, waits.values())):  # goals that interact must be weighed together
-            affordable = len(unmet) * _WORK_PER_CHOICE // (plan.weighed + 1)
-            self._goals_weighed = min(max(affordable, _FEWEST_GOALS), _MOST_GOALS)
+            self._goals_weighed = affordable_goals(len(unmet), plan)
         unmet.sort(key=lambda goal: (plan.cost(goal), plan.choices[goal]))
         unmet.sort(key=lambda goal: (goal in self._final_goals, waits[goal], self._postponed[goal]))
         is_order_free = not any(map(any, waits.values())) and all(
@@ -344,6 +343,11 @@ class Regression(Refiner):
         if agent and any(agent.variable.has(one[-1]) for one in (last.condition, *last.others)):
             return agent.variable.has(last.condition[-1])
         return bool(steps[1:]) or self._model.is_place(last.condition)
+
+
+def affordable_goals(count: int, plan: RelaxedPlan) -> int:
+    """How many goals to weigh at a time, given the work that a plan for `count` of them took."""
+    return min(max(count * _WORK_PER_CHOICE // (plan.weighed + 1), _FEWEST_GOALS), MOST_GOALS)
 
 
 def _name(steps: Sequence[_Step]) -> str:

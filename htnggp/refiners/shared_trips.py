@@ -19,11 +19,9 @@ from htnggp.formats.gdl.keywords import TRUE
 from htnggp.heuristics.relaxation import RelaxedPlan
 from htnggp.htn.derivations import Instances, Refiner
 from htnggp.logic.terms import Facts, Term, signature
-from htnggp.refiners.regression import Regression
+from htnggp.refiners.regression import MOST_GOALS, Regression, affordable_goals
 from htnggp.refiners.regression_nodes import NextGoal, NextStep
 from htnggp.refiners.tasks import WIN, achieve, agenda
-
-_GOALS_WEIGHED = 50  # at a time
 
 
 class Step(NamedTuple):
@@ -67,6 +65,8 @@ class SharedTrips(Refiner):
         self._policy = policy
         self._reserved: dict[Term, Step] = {}  # by the fact that was gained
         self._taken: set[Term] = set()
+        self._goals_weighed = MOST_GOALS
+        self._capacity = inf  # how many goals can be under way at once
         self.had_choice = False
 
     def refine(self, state: Facts, task: Term, protected: Collection[Term]) -> Instances:
@@ -81,11 +81,17 @@ class SharedTrips(Refiner):
             if fact in state and step.goal in unmet
         }
         begun = {step.goal for step in self._reserved.values()}
-        unmet = sorted(unmet, key=lambda goal: goal not in begun)[:_GOALS_WEIGHED]
+        room = 0 if len(begun) >= self._capacity else self._goals_weighed
+        others = [goal for goal in unmet if goal not in begun][:room]
+        unmet = [*(goal for goal in unmet if goal in begun), *others]
         plan = self._regression.relaxed(state, unmet, protected, self._respects_reservations)
         steps = [step for goal in unmet for step in self._within_reach(plan, goal)]
-        if not steps:
-            return
+        if not steps or not (self._taken or any(step.user or step.walk for step in steps)):
+            return  # there is no trip to share
+        if others and begun and min(map(plan.cost, others)) == inf:
+            self._capacity = len(begun)
+        elif others:
+            self._goals_weighed = affordable_goals(len(unmet), plan)
         self.had_choice |= len(steps) > 1
         waiting = Counter(step.place for step in steps)
         step = min((one._replace(company=waiting[one.place]) for one in steps), key=self._policy)
