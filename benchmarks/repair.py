@@ -133,7 +133,8 @@ def summary(change: str, rows: list[Comparison | None]) -> str:
         + f" {median(row.moves_kept for row in done):.0%} of moves kept,"
         f" {median(row.cost for row in done):.3f} of the states,"
         f" {median(row.seconds / row.fresh_seconds for row in done):.2f} of the seconds,"
-        f" {median(len(row.mended.moves) / len(row.fresh.moves) for row in done):.2f} of the length;"
+        f" {median(len(row.mended.moves) / len(row.fresh.moves) for row in done):.2f}"
+        " of the length;"
         f" in all, {sum(row.seconds for row in done):.1f} s"
         f" against {sum(row.fresh_seconds for row in done):.1f} s"
     )

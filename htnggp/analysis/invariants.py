@@ -228,7 +228,12 @@ class Invariants:
                 for new in after - state - inevitable:
                     for variable in olds.keys() & self.variables_of(new):
                         changes[variable].append((olds[variable], new))
-        return changes
+
+        def is_patrol(own: list[tuple[Term, Term]]) -> bool:
+            """It changes at every step, and goes the same way each time that it comes round."""
+            return len(dict(own)) == len(set(own)) < len(own) == len(self.transitions)
+
+        return {variable: own for variable, own in changes.items() if not is_patrol(own)}
 
     def _vacancy(self, agent: AgentVariable) -> StateVariable | None:
         """The kind of fact that always appears where the agent was, and at times vanishes."""

@@ -84,8 +84,9 @@ def _shortest_by_operators(achievers: Achievers, share: float) -> Derivation | N
     """The shortest win of a few ways to choose what comes next. On a large level, the first."""
     world, found = achievers.model.world, list[Derivation]()
     last_state, deadline = world.budget.states + _STATES_TO_COMPARE, world.budget.deadline(_STALL)
+    had_choice = False
     for policy in (nearest_first, gather_first, None):
-        if policy is gather_first and not found:
+        if policy is gather_first and not (found and had_choice):
             continue
         regression = Regression(achievers, wins=policy is None)
         trips = [SharedTrips(regression, policy)] if policy else []
@@ -94,10 +95,8 @@ def _shortest_by_operators(achievers: Achievers, share: float) -> Derivation | N
         except LimitError:
             if not found:
                 raise
-        is_settled = trips and not trips[0].had_choice
-        if found and (
-            is_settled or world.budget.states > last_state or world.budget.seconds > deadline
-        ):
+        had_choice = any(one.had_choice for one in trips)
+        if found and (world.budget.states > last_state or world.budget.seconds > deadline):
             break
     # On a tie, one goal at a time reads best.
     return min(reversed(found), key=lambda root: len([*actions_of(root)]), default=None)

@@ -59,6 +59,7 @@ class Puzzle:
         self.world = GameWorld(engine, budget, start, goal)
         self._seed = seed
         self.is_guided = is_guided
+        self._has_adopted = False
         self._seconds_per_step: float | None = None
         self._opened: tuple[Space, SearchProblem] | None = None
 
@@ -81,6 +82,7 @@ class Puzzle:
         """Plan with a library's operators, if it has any, and hold every move against them."""
         if entry and entry.operators and "monitor" not in vars(self):
             self.monitor = Monitor(self.world, entry.operators, self._seed)
+            self._has_adopted = True
 
     @property
     def model(self) -> ActionModel:
@@ -88,8 +90,8 @@ class Puzzle:
         return self.monitor.model
 
     def relearned(self) -> list[Relearned]:
-        """The operators that play has shown to be wrong, each of them revised by now."""
-        if "monitor" not in vars(self):
+        """The library's operators that play has shown to be wrong, each revised by now."""
+        if not self._has_adopted:
             return []
         self.monitor.revise()
         return list(self.monitor.relearned.values())
