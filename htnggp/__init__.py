@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from htnggp.model.plan import Plan
     from htnggp.planner.agent import Agent
     from htnggp.planner.analyzing import analyze
+    from htnggp.planner.asking import hint, why
     from htnggp.planner.learning import learn
     from htnggp.planner.loading import load
     from htnggp.planner.repairing import repair
@@ -56,6 +57,7 @@ _HOMES = {
     "QTable": "players.q_table",
     "Progress": "budget",
     "State": "worlds.state",
+    "hint": "planner.asking",
     "learn": "planner.learning",
     "load": "planner.loading",
     "load_hddl": "formats.hddl_reader",
@@ -66,6 +68,7 @@ _HOMES = {
     "show": "views.showing",
     "solve": "planner.solving",
     "verify": "planner.replay",
+    "why": "planner.asking",
 }
 
 __all__ = [
@@ -88,6 +91,7 @@ __all__ = [
     "State",
     "analogies",
     "analyze",
+    "hint",
     "htn",
     "learn",
     "load",
@@ -100,6 +104,7 @@ __all__ = [
     "show",
     "solve",
     "verify",
+    "why",
 ]
 
 

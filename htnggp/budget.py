@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from time import monotonic
 from typing import Generic, Literal, Protocol, TypeAlias, TypeVar
@@ -16,6 +16,7 @@ DEFAULT_SECONDS = 30.0
 DEFAULT_MEGABYTES = 2048
 CANCELLED = "the run was cancelled"
 COMPILING = "compiling the kernels; this happens once, and is not counted against the time"
+_COUNT = ", with "
 _SECONDS_BETWEEN_LOOKS = 0.05
 _MOST_FOR_TIMED = 0.4  # of the time, for all timed entrants together
 
@@ -80,6 +81,7 @@ class Budget:
         self._state_limit = int(min(states or sys.maxsize, sys.maxsize))
         self._held_back = 0
         self._seconds_held_back = 0.0
+        self._brief_states, self._brief_seconds = sys.maxsize, float("inf")
         self._cancel = cancel
         self._on_progress = on_progress
         self._started = self._looked = monotonic()
@@ -115,7 +117,12 @@ class Budget:
 
     @property
     def states_left(self) -> int:
-        return self._state_limit - self._held_back - self.states
+        return min(self._state_limit - self._held_back, self._brief_states) - self.states
+
+    @property
+    def states_in_reserve(self) -> int:
+        """Those that are left, with those that were held back."""
+        return self._state_limit - self.states
 
     @property
     def counts_states(self) -> bool:
@@ -125,6 +132,21 @@ class Budget:
     def deadline(self, share: float) -> float:
         """The `seconds` at which this share of the time left is over; never, if states count."""
         return float("inf") if self.counts_states else self.seconds + share * self.seconds_left
+
+    @contextmanager
+    def briefly(self, share: float, states: float) -> Iterator[None]:
+        """Work that can be done without. It ends quietly at any limit, after so many `states`, or
+        when it has had this share of what is left."""
+        outer = self._brief_states, self._brief_seconds
+        self._brief_states = self.states + int(min(states, share * self.states_left))
+        if not self.counts_states:
+            left = min(self.time, self._brief_seconds) - self.seconds
+            self._brief_seconds = self.seconds + share * left
+        try:
+            with suppress(LimitError):
+                yield
+        finally:
+            self._brief_states, self._brief_seconds = outer
 
     def spend(self, kind: Spending, states: int = 1) -> None:
         with self._lock:
@@ -150,7 +172,7 @@ class Budget:
         else:
             self.check_cancelled()
         now = monotonic()
-        if now - self._started >= self.time - self._seconds_held_back:
+        if now - self._started >= min(self.time - self._seconds_held_back, self._brief_seconds):
             raise LimitError(self._reached(f"the time limit of {self.time:g} s"))
         if now - self._looked >= _SECONDS_BETWEEN_LOOKS:
             self._looked = now
@@ -192,6 +214,10 @@ class Budget:
         self.check_clock()
         if self.states_left <= 0:
             raise LimitError(self._reached(f"the limit on states, {self._state_limit:,},"))
+
+    def count_subgoals(self, done: int, total: int) -> None:
+        """Report how many of the goal's parts hold, after the activity that is under way."""
+        self.report(f"{self.activity.partition(_COUNT)[0]}{_COUNT}{done} of {total} subgoals")
 
     def report(self, activity: str, *, is_notice: bool = False) -> None:
         if not is_notice:

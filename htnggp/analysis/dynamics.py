@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from htnggp.circuit.gates import FALSE, NOT_A_GATE, TRUE, Circuit, Wire
@@ -98,13 +98,45 @@ def latches(game: GroundGame, wires: Iterable[Wire] | None = None) -> set[Wire]:
     return {wire for wire, lanes in zip(own, later, strict=True) if lanes & known[wire]}
 
 
-def _influences(game: GroundGame, wires: Iterable[Wire]) -> set[int]:
-    """The input nodes that can ever bear on the wires, through effects or through legality."""
+def _dormant(game: GroundGame, start: int, moves: int) -> set[int]:
+    """Facts that are false in every play of so many moves: the later steps of a counter."""
+    followers: defaultdict[int, list[int]] = defaultdict(list)
+    sources = set_bits(start)
+    for fact, wire in enumerate(game.next):
+        if wire & 1 or fact_of(wire) >= len(game.facts):
+            sources.append(fact)
+        else:
+            followers[fact_of(wire)].append(fact)
+    earliest = distances(sources, followers.__getitem__)
+    return {fact for fact in range(len(game.facts)) if earliest.get(fact, moves + 1) > moves}
+
+
+def idle_facts(game: GroundGame, start: int, moves: int, target: Wire) -> int:
+    """The facts that within so many moves bear on no legality, end, score or target, as bits.
+
+    A clock is among them if nothing reads it until later.
+    """
+    wires = [target, game.terminal, *game.legal, *game.scores[0].values()]
+    read = _influences(game, wires, {fact + 1 for fact in _dormant(game, start, moves)})
+    return sum(1 << fact for fact in range(len(game.facts)) if fact + 1 not in read)
+
+
+def is_out_of_reach(game: GroundGame, circuit: Circuit, start: int, moves: int, wire: Wire) -> bool:
+    """Whether the wire waits for a step that a counter cannot get to in so many moves."""
+    known = {fact_wire(fact) ^ 1: 1 for fact in _dormant(game, start, moves)}
+    return bool(_entailed(circuit, known, [wire ^ 1])[0])
+
+
+def _influences(game: GroundGame, wires: Iterable[Wire], fixed: Container[int] = ()) -> set[int]:
+    """The input nodes that can ever bear on the wires, through effects or through legality.
+
+    Nothing bears on the `fixed` nodes.
+    """
     circuit, sources = game.circuit, [*game.next, *game.legal]
 
     def feeding(node: int) -> list[int]:
         if node <= circuit.inputs:
-            return [sources[node - 1] >> 1] if node else []
+            return [sources[node - 1] >> 1] if node and node not in fixed else []
         if node in circuit.loops:
             return [circuit.loops[node].feedback[node] >> 1]
         return [circuit.left[node] >> 1, circuit.right[node] >> 1]

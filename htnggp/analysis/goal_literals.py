@@ -27,6 +27,15 @@ def goal_literals(model: ActionModel, state: Facts, target: Term | None = None) 
     return [world.written(literal) for literal in found]
 
 
+def unmet_goals(model: ActionModel, state: Facts) -> list[Term]:
+    """The goal literals that are false, as the rules write them. It reports them as progress."""
+    world = model.world
+    goals = list(map(world.read, goal_literals(model, state)))
+    unmet = [goal for goal in goals if not world.holds(state, goal)]
+    world.budget.count_subgoals(len(goals) - len(unmet), len(goals))
+    return unmet
+
+
 class _Unfolding:
     def __init__(self, model: ActionModel, state: Facts) -> None:
         self._model = model
@@ -81,6 +90,8 @@ class _Unfolding:
                 if not ways or chosen is None:
                     chosen = None
                     break
+                if ways[1:] and model.is_recursive(atom):  # a guess at each level would not add up
+                    return None
                 chosen += [substitute(part, ways[0]) for part in group]
             if chosen is not None:
                 options.append(chosen)

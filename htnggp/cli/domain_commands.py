@@ -39,6 +39,7 @@ def plan(
         PlanFormat, Option("--format", help="A tree, or the planning competition's format.")
     ] = PlanFormat.text,
     output: options.Output = None,
+    optimal: options.Optimal = False,
     time: options.Seconds = None,
     states: options.States = None,
     memory: options.Memory = None,
@@ -54,7 +55,7 @@ def plan(
         from htnggp.views.text import plan_text
 
         model = htnggp.load_domain(domain)
-        found = Planner(model, htnggp.load_problem(problem, model), run.budget).first_plan()
+        found = Planner(model, htnggp.load_problem(problem, model), run.budget).short_plan(optimal)
     if as_json or output == "-":
         text = found.to_json()
     elif style == PlanFormat.text:

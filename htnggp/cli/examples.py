@@ -7,6 +7,8 @@ EXAMPLES = {
     "transfer": "escape --library library.json",
     "verify": "sokoban plan.json",
     "show": "plan.json -o plan.html",
+    "why": "plan.json 3",
+    "hint": "sokoban --level 2",
     "check": "maze",
     "query": "3-puzzle '(legal robot ?move)'",
     "analyze": "sokoban",

@@ -13,6 +13,7 @@ from typer.core import TyperGroup
 
 from htnggp.budget import CANCELLED
 from htnggp.cli import (
+    asking_commands,
     batch_commands,
     domain_commands,
     game_commands,
@@ -70,6 +71,8 @@ for command in (
     transfer_commands.transfer,
     plan_commands.verify,
     view_commands.show,
+    asking_commands.why,
+    asking_commands.hint,
     game_commands.check,
     game_commands.query,
     game_commands.analyze,

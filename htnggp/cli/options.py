@@ -38,3 +38,13 @@ Output = Annotated[
 ]
 Depth = Annotated[int | None, Option(metavar="N", min=0, help="Hide nodes deeper than this.")]
 NoSearch = Annotated[bool, Option("--no-search", help="Use the library's methods alone.")]
+Optimal = Annotated[
+    bool,
+    Option("--optimal", help="Go on until no plan can have fewer moves, or a limit is reached."),
+]
+StateFile = Annotated[
+    str | None, Option(metavar="FILE", help="The facts that hold now, as KIF terms or a JSON list.")
+]
+Goal = Annotated[
+    str | None, Option(metavar="LITERALS", help="Reach a state where these hold, and not a win.")
+]

@@ -28,6 +28,12 @@ def solve(
     no_guidance: Annotated[
         bool, Option("--no-guidance", help="No analysis or experiments, for comparison.")
     ] = False,
+    no_shortening: Annotated[
+        bool, Option("--no-shortening", help="Return the first win that is found.")
+    ] = False,
+    optimal: options.Optimal = False,
+    state: options.StateFile = None,
+    goal: options.Goal = None,
     time: options.Seconds = None,
     states: options.States = None,
     memory: options.Memory = None,
@@ -36,14 +42,22 @@ def solve(
     as_json: options.AsJson = False,
 ) -> None:
     """Win a one-role game, and print the plan as a task tree."""
-    check_plan_file(output, [game, library])
+    if game == state == "-":
+        raise htnggp.InputError("only one of GAME and --state can be standard input")
+    check_plan_file(output, [game, state, library])
     with running(time, states, memory) as run:
+        from htnggp.planner.reading import read_state
         from htnggp.planner.solving import solve_within
         from htnggp.views.text import plan_text
 
+        rules = htnggp.load(game, level)
         plan = solve_within(
             run.budget,
-            htnggp.load(game, level),
+            rules,
+            state=None if state is None else read_state(rules, read_source(state)),
+            goal=goal,
+            shorten=not no_shortening,
+            optimal=optimal,
             seed=seed,
             jobs=jobs,
             flat=flat,

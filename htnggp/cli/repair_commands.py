@@ -19,10 +19,7 @@ def repair(
     ],
     output: options.Output = None,
     level: options.Level = None,
-    state: Annotated[
-        str | None,
-        Option(metavar="FILE", help="The facts that hold now, as KIF terms or a JSON list."),
-    ] = None,
+    state: options.StateFile = None,
     library: Annotated[
         str | None, Option(metavar="FILE", help="Stored methods, to try before any search.")
     ] = None,

@@ -67,7 +67,7 @@ def _puzzle(game: Game, budget: Budget, seed: int) -> Puzzle:
 def source_entry(game: Game) -> Entry:
     """The part of `learn` that transfer uses: win the game, and keep the strategy."""
     puzzle = _puzzle(game, Budget(states=_STATES_FOR_A_SOURCE), 0)
-    plan = solve_puzzle(game, setting_of(game, None, None), puzzle)
+    plan = solve_puzzle(game, setting_of(game, None, None), puzzle, shorten=False)
     if plan.status != "solved":
         raise LimitError(f"the source {game.name} was not won: {plan.reason}")
     strategy = learn_strategy(puzzle, plan.moves)
@@ -88,7 +88,7 @@ def run(rules: str, seed: int, library: Library | None, controls: Controls | Non
     engine.ground(engine.prover.initial(), Budget.unlimited())
     budget = _Logbook(ALLOWANCE * MOST_TRIALS)
     puzzle, setting = _puzzle(game, budget, seed), setting_of(game, None, None)
-    plan = solve_puzzle(game, setting, puzzle, library=library, controls=controls)
+    plan = solve_puzzle(game, setting, puzzle, library=library, shorten=False, controls=controls)
     is_top = plan.score == TOP_SCORE
     trials = min(MOST_TRIALS, ceil(budget.states / ALLOWANCE)) if is_top else MOST_TRIALS
     partial = [(states, score) for states, score in budget.records if score < TOP_SCORE]

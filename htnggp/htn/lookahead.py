@@ -156,8 +156,13 @@ def _over(parameters: Sequence[Term], conditions: Iterable[Term]) -> dict[Term, 
     }
 
 
-def fewest_leaves(schemas: Sequence[Schema], actions: Iterable[str]) -> dict[str, int]:
-    """For each task that can be completed, the fewest actions and empty tasks that it takes."""
+def fewest_leaves(
+    schemas: Sequence[Schema], actions: Iterable[str], empty: int = 1
+) -> dict[str, int]:
+    """For each task that can be completed, the fewest actions that it takes.
+
+    A task with no subtasks counts as `empty` actions.
+    """
     fewest = dict.fromkeys(actions, 1)
     is_changing = True
     while is_changing:
@@ -165,7 +170,7 @@ def fewest_leaves(schemas: Sequence[Schema], actions: Iterable[str]) -> dict[str
         for schema in schemas:
             names = [name_of(subtask) for subtask in schema.subtasks]
             if all(name in fewest for name in names):
-                own, task = max(1, sum(fewest[name] for name in names)), name_of(schema.head)
+                own, task = max(empty, sum(fewest[name] for name in names)), name_of(schema.head)
                 if own < fewest.get(task, own + 1):
                     fewest[task], is_changing = own, True
     return fewest

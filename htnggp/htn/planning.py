@@ -17,6 +17,7 @@ from htnggp.htn.lifted import ROOT_TASK, START, DomainMethods, LiftedProblem, Li
 from htnggp.htn.progression import ProgressionSearch
 from htnggp.htn.racing import Entrant, race
 from htnggp.htn.replaying import unwrapped
+from htnggp.htn.shortening import shortened
 from htnggp.model.domain import Domain, Problem
 from htnggp.model.plan import Failure, Plan, Stats
 from htnggp.model.situation import Situation
@@ -129,7 +130,7 @@ class Planner:
         return Plan(**fields, stats=Stats.of(self.budget), problem=self.lifted.situation.problem)
 
     @collector_paused()
-    def first_plan(self) -> Plan:
+    def short_plan(self, optimal: bool = False) -> Plan:
         self.budget.report("decomposing")
         try:
             derivation = race(self.entrants(), self.budget)
@@ -137,13 +138,18 @@ class Planner:
             return self.unsolved(limit)
         if derivation is None:
             return self.unsolved(None)
-        return self.solved(*grow_tree(derivation, self.lifted.write))
+        derivation, is_optimal = shortened(
+            self.lifted, self.complete, derivation, self.budget, optimal
+        )
+        found = self.solved(*grow_tree(derivation, self.lifted.write))
+        return found._having(optimal=is_optimal if optimal else None)
 
 
 def plan(
     domain: Domain,
     problem: Problem,
     *,
+    optimal: bool = False,
     time: float | None = None,
     states: int | None = None,
     memory: int | None = None,
@@ -152,9 +158,12 @@ def plan(
 ) -> Plan:
     """Decompose the problem's tasks into actions. The limits are those of `htnggp.solve`.
 
-    Without a plan, the status is `unsolvable` or `unknown`, and `reason` says what blocked it.
+    Without a plan, the status is `unsolvable` or `unknown`, and `reason` says what blocked it. With
+    `optimal`, it goes on until a limit is reached or no plan can have fewer actions.
     """
-    return Planner(domain, problem, Budget(time, states, memory, cancel, on_progress)).first_plan()
+    return Planner(domain, problem, Budget(time, states, memory, cancel, on_progress)).short_plan(
+        optimal
+    )
 
 
 def plans(

@@ -11,6 +11,7 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
+from math import inf
 from typing import Any, NamedTuple
 
 from htnggp.htn.derivations import Derivation, MethodInstance, Obstacle, Refiner, ask, deeper
@@ -59,6 +60,8 @@ class ProgressionSearch:
     """One search. `effort` gives a task's fewest leaves, and `distance` a state's from the goal.
 
     With `every_plan`, it yields each sequence of actions once, and not just one to each state.
+    With a `bound`, which may fall, it is complete for the plans of fewer actions, if `effort` never
+    overestimates those.
     """
 
     def __init__(
@@ -71,6 +74,7 @@ class ProgressionSearch:
         every_plan: bool = False,
     ) -> None:
         self.obstacle: Obstacle | None = None
+        self.bound = inf
         self._world = world
         self._chain = chain
         self._effort = effort
@@ -82,14 +86,15 @@ class ProgressionSearch:
     def run(self, task: Any, state: Any) -> Iterator[Derivation | None]:
         """Yields derivations, and None after each other node that it generates."""
         frontier: list[tuple[int, int, int, _Node]] = []
-        seen: set[object] = set()
+        seen: dict[object, int] = {}  # with the fewest actions that led there
         start = _Node(state, (), (), None, None, 0, 0, 0, self._effort(task))
         successors = self._refine(start, -1, 0, task)
         while True:
             for node in successors:
                 derivation, key = None, node and (node.state, node.frames, node.focus, node.history)
-                if node and key not in seen:
-                    seen.add(key)
+                is_new = node and (key not in seen or (node.steps < seen[key] and self.bound < inf))
+                if node and is_new and node.steps + node.work_left < self.bound:
+                    seen[key] = node.steps
                     if node.frames:
                         left = node.work_left + self._distance(node.state)
                         rank = node.cost + _GREED * left

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from functools import cached_property
 from html import escape
 from importlib import import_module
@@ -86,7 +85,8 @@ class Plan(Stored):
     """The result of planning. With no plan to show, `moves` is empty and `tree` is None.
 
     A plan for a game also has its `score` and `game`; one for a domain has its `problem`. One for
-    a Sokoban level also has its moves as `lurd`.
+    a Sokoban level also has its moves as `lurd`. `optimal` is set where the fewest moves were asked
+    for, and says whether they are proved. `true_tasks` lets `verify` ask more of the tree.
     """
 
     format: Literal["htnggp-plan"] = "htnggp-plan"
@@ -95,6 +95,8 @@ class Plan(Stored):
     reason: str | None = None
     failure: Failure | None = None
     score: int | None = None
+    optimal: bool | None = None
+    true_tasks: bool | None = None
     moves: list[Sentence] = Field(default_factory=list)
     lurd: str | None = None
     root: NonNegativeInt | None = None
@@ -110,10 +112,10 @@ class Plan(Stored):
     def tree(self) -> Tree | None:
         return None if self.root is None else Tree(root=self.root, nodes=self.nodes)
 
-    def _having_relearned(self, relearned: Collection[Relearned]) -> Plan:
-        """Version 1 has no `relearned`, so only a plan that needs the field is of version 2."""
-        update = {"relearned": tuple(relearned), "version": 2}
-        return self.model_copy(update=update) if relearned else self
+    def _having(self, **fields: object) -> Plan:
+        """With fields that version 1 lacks. Only a plan that needs one is of version 2."""
+        update = {name: value for name, value in fields.items() if value is not None}
+        return self.model_copy(update={**update, "version": 2}) if update else self
 
     def __repr__(self) -> str:
         score = "" if self.score is None else f", score {self.score}"

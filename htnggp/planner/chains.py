@@ -17,6 +17,7 @@ from htnggp.refiners.chain import wins
 from htnggp.refiners.circuit_search import CircuitSearch
 from htnggp.refiners.finishing import finished
 from htnggp.refiners.ground_tasks import Effort
+from htnggp.refiners.means_ends import MeansEnds
 from htnggp.refiners.regression import Regression
 from htnggp.refiners.shared_trips import SharedTrips, gather_first, nearest_first
 from htnggp.refiners.stored_methods import StoredMethods
@@ -73,6 +74,8 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     found = _shortest_by_operators(achievers, share)
     if found is None and puzzle.monitor.revise(is_stuck=True):
         return regress(puzzle, share / 2)
+    if found is None and (found := _first_win(world, [MeansEnds(Regression(achievers))], share)):
+        puzzle.is_rough = True
     found = found or by_survey(puzzle, is_before_regression=False)
     # Searches over macro actions split the goal better by themselves.
     if found is None and puzzle.ground is not None and not puzzle.ground.macros:
@@ -150,4 +153,5 @@ class BriefSearch(Refiner):
         paths = search.refine(state, task, protected)
         for number, found in enumerate(islice(paths, _SOLUTIONS_PER_TASK)):
             self._failures -= not number
+            puzzle.is_rough = True
             yield found

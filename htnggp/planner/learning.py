@@ -105,7 +105,7 @@ def relearn(game: Game, puzzle: Puzzle, plan: Plan, library: Library, seed: int 
         for one in (now.methods if now else ())
         if (reason := _change(old.get(one.name), one))
     ]
-    plan = plan._having_relearned([*puzzle.relearned(), *methods])
+    plan = plan._having(relearned=(*puzzle.relearned(), *methods) or None)
     return plan.model_copy(update={"stats": Stats.of(puzzle.budget)})
 
 

@@ -43,7 +43,7 @@ def verified_plan(
         nodes=tree.nodes,
         stats=Stats.of(puzzle.budget),
         game=setting,
-    )._having_relearned(relearned)
+    )._having(relearned=tuple(relearned) or None)
 
 
 def empty_plan(setting: Setting, budget: Budget, status: Status, reason: str) -> Plan:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache, cached_property, partial, reduce
 
 from htnggp.analysis.action_model import ActionModel
+from htnggp.analysis.invariants import Invariants
 from htnggp.budget import Budget
 from htnggp.circuit.readings import FINAL
 from htnggp.errors import LimitError
@@ -19,10 +20,9 @@ from htnggp.planner.impossibility import score_bound, why_no_score
 from htnggp.planner.portfolios import StandIn, by_circuit, by_prover
 from htnggp.planner.pruning import PruningRules
 from htnggp.planner.racing import race
-from htnggp.refiners.explanation import explain
 from htnggp.refiners.finishing import finished
 from htnggp.refiners.ground_tasks import GroundTasks
-from htnggp.refiners.tasks import WIN, of_moves
+from htnggp.refiners.tasks import WIN
 from htnggp.search.macro_space import MacroSpace
 from htnggp.search.portfolio import Portfolio
 from htnggp.search.space import CircuitSpace, Path, ProverSpace, SearchProblem, Space
@@ -34,6 +34,14 @@ _SECONDS_OF_GRACE = 0.5
 
 class UnsolvableError(Exception):
     """A proof that no play scores, or reaches the caller's goal. Its text is the reason."""
+
+    is_by_search = False
+
+
+class ExhaustedError(UnsolvableError):
+    """The proof is a search of every play."""
+
+    is_by_search = True
 
 
 class Puzzle:
@@ -59,6 +67,7 @@ class Puzzle:
         self.world = GameWorld(engine, budget, start, goal)
         self._seed = seed
         self.is_guided = is_guided
+        self.is_rough = False  # whether a greedy choice or a search may have wasted many moves
         self._has_adopted = False
         self._seconds_per_step: float | None = None
         self._opened: tuple[Space, SearchProblem] | None = None
@@ -66,12 +75,12 @@ class Puzzle:
     @property
     def bound(self) -> int:
         """A score that no play can beat; 0 with a `goal`."""
-        return self._open()[0].bound
+        return self.opened()[0].bound
 
     @property
     def circuit_space(self) -> CircuitSpace | None:
         """None if the game does not ground."""
-        space = self._open()[0]
+        space = self.opened()[0]
         return space if isinstance(space, CircuitSpace) else None
 
     @cached_property
@@ -89,6 +98,11 @@ class Puzzle:
         """The adopted operators, or what a few experiments show of the game's moves."""
         return self.monitor.model
 
+    @property
+    def known_invariants(self) -> Invariants | None:
+        """Those that planning has found already."""
+        return vars(self.model).get("invariants") if "monitor" in vars(self) else None
+
     def relearned(self) -> list[Relearned]:
         """The library's operators that play has shown to be wrong, each revised by now."""
         if not self._has_adopted:
@@ -96,7 +110,8 @@ class Puzzle:
         self.monitor.revise()
         return list(self.monitor.relearned.values())
 
-    def _open(self) -> tuple[Space, SearchProblem]:
+    def opened(self) -> tuple[Space, SearchProblem]:
+        """The states as searches see them, and the problem of the whole game."""
         if self._opened is None:
             self._opened = self._ground()
             self._opened[0].on_record = self._leave_time_to_replay
@@ -136,7 +151,7 @@ class Puzzle:
 
     def _leave_time_to_replay(self, moves: Path) -> None:
         """In a very large game, verification takes seconds, which the time limit must cover."""
-        space, budget, world = self._open()[0], self.budget, self.world
+        space, budget, world = self.opened()[0], self.budget, self.world
         if budget.counts_states:
             return
         if isinstance(space, ProverSpace):  # replaying now costs no more than searching did
@@ -150,11 +165,6 @@ class Puzzle:
         needed = 2 * len(moves) * (self._seconds_per_step or 0)
         budget.hold_back_time(max(0, needed - _SECONDS_OF_GRACE))
 
-    def _goal_atoms(self, space: CircuitSpace, score: int | None) -> list[int]:
-        if self.goal is not None:
-            return [space.game.goal_atom]
-        return [atom for value, atom in space.game.goal_atoms[0] if value == score]
-
     @cached_property
     def _heuristic(self) -> Heuristic | None:
         """It is made when first asked about a state."""
@@ -163,7 +173,7 @@ class Puzzle:
 
     @cached_property
     def _pruning(self) -> PruningRules | None:
-        space, problem = self._open()
+        space, problem = self.opened()
         if self.is_guided and isinstance(space, CircuitSpace):
             return PruningRules(space, problem, self.model)
         return None
@@ -173,7 +183,7 @@ class Puzzle:
         return self._pruning.macros() if self._pruning else None
 
     def _portfolio(self) -> Portfolio:
-        space, problem = self._open()
+        space, problem = self.opened()
         if isinstance(space, CircuitSpace):
             return by_circuit(space, problem, self._heuristic, self._pruning, self._seed)
         return by_prover(self.engine, space, problem, self._heuristic)
@@ -181,25 +191,28 @@ class Puzzle:
     @cached_property
     def ground(self) -> GroundTasks | None:
         """None if the game does not ground."""
-        space, problem = self._open()
+        space, problem = self.opened()
         if not isinstance(space, CircuitSpace):
             return None
         pruning = self._pruning.pruning if self._pruning else None
-        goals = self._goal_atoms(space, space.bound)
+        goals = [atom for value, atom in space.game.goal_atoms[0] if value == space.bound]
+        goals = goals if self.goal is None else [space.game.goal_atom]
         return GroundTasks(self.world, space, problem, goals, self._macros, pruning)
 
-    def win(self, flat: bool = False, jobs: int = 1) -> Derivation:
-        """A tree that does as well as any can. After a `LimitError`, see `best_so_far`."""
+    def win(self, flat: bool = False, jobs: int = 1) -> Derivation | list[Term]:
+        """A tree or moves that do as well as any can. After a `LimitError`, see `best_so_far`."""
+        self.is_rough = True
         found = self._search(flat, jobs)
-        return found if isinstance(found, Derivation) else self._explain(found, flat)
+        return found if isinstance(found, Derivation) else [*map(self.opened()[0].move_term, found)]
 
-    def best_so_far(self, flat: bool = False) -> tuple[int, Derivation] | None:
-        """The best whole game that any search has met, with its score."""
-        best = self._opened[0].best if self._opened and self.goal is None else None
-        return (best.score, self._explain(best.moves, flat)) if best else None
+    def best_so_far(self) -> tuple[int, list[Term]] | None:
+        """The moves of the best whole game that any search has met, with its score."""
+        space = self._opened[0] if self._opened and self.goal is None else None
+        best = space.best if space else None
+        return (best.score, [*map(space.move_term, best.moves)]) if space and best else None
 
     def _search(self, flat: bool, jobs: int) -> Derivation | Path:
-        space, problem = self._open()
+        space, problem = self.opened()
         reading = space.read(problem)
         space.record(reading, ())
         if space.fulfils(problem, reading):
@@ -210,11 +223,11 @@ class Puzzle:
             if found is not None:
                 return self._most_telling(found) if isinstance(found, Derivation) else found
         if self.goal is not None:
-            raise UnsolvableError(f"every play was searched: none reaches {format_term(self.goal)}")
+            raise ExhaustedError(f"every play was searched: none reaches {format_term(self.goal)}")
         if space.best is None:
-            raise UnsolvableError("every play was searched: none ends the game")
+            raise ExhaustedError("every play was searched: none ends the game")
         if not space.best.score:
-            raise UnsolvableError("every play was searched: none scores above 0")
+            raise ExhaustedError("every play was searched: none scores above 0")
         return space.best.moves
 
     def _most_telling(self, found: Derivation) -> Derivation | Path:
@@ -227,12 +240,3 @@ class Puzzle:
             return root
         assert self.ground is not None
         return tuple(map(self.ground.space.move_number, actions_of(root)))
-
-    def _explain(self, path: Path, flat: bool) -> Derivation:
-        space = self._open()[0]
-        if flat or not path or not isinstance(space, CircuitSpace):
-            return of_moves(WIN, map(space.move_term, path), "searched", self.budget.states)
-        # After a limit, there is no time to look for macro actions.
-        goals = self._goal_atoms(space, space.best.score if space.best else None)
-        problem, macros = self._open()[1], vars(self).get("_macros")
-        return explain(GroundTasks(self.world, space, problem, goals, macros=macros), path)

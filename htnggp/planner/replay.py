@@ -19,7 +19,7 @@ from htnggp.logic.terms import Facts, format_term
 from htnggp.model.plan import Plan
 from htnggp.model.tree import Tree
 from htnggp.planner.reading import level_moves
-from htnggp.planner.task_names import Play, check_task_names
+from htnggp.planner.task_names import Play, check_task_names, check_true_tasks
 from htnggp.refiners.tasks import promise
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import Game, engine_of, is_level
@@ -82,12 +82,28 @@ def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
             raise InvalidPlanError(f"{fault}; {origin}") from fault
     if isinstance(plan, os.PathLike) or (isinstance(plan, str) and plan.endswith(".json")):
         raise InputError(f"expected a plan, not {plan!r}", "`htnggp.Plan.open` reads a saved one")
-    if isinstance(plan, str):
-        source = Source.of("<moves>", plan)
-        is_letters = is_level(game) and is_lurd(plan)
-        plan = level_moves(game, source) if is_letters else bare_moves(source).text
-    moves = [format_term(move) for move in engine.terms(plan, "move")]
-    return replay(GameWorld(engine, Budget.unlimited()), moves, None)
+    return replay(GameWorld(engine, Budget.unlimited()), listed_moves(game, plan), None)
+
+
+def listed_moves(game: Game, moves: Sequence[str]) -> list[str]:
+    """Moves as a caller may give them: a list, one text, or a level's LURD."""
+    if isinstance(moves, str):
+        source = Source.of("<moves>", moves)
+        is_letters = is_level(game) and is_lurd(moves)
+        moves = level_moves(game, source) if is_letters else bare_moves(source).text
+    return [format_term(move) for move in engine_of(game).terms(moves, "move")]
+
+
+def plan_world(game: Game, plan: Plan) -> GameWorld:
+    """The game, with the start and the goal that the plan was made for."""
+    engine = engine_of(game)
+    start, goal = (plan.game.start, plan.game.goal) if plan.game else (None, None)
+    try:
+        facts = engine.prover.initial() if start is None else engine.facts(start)
+        condition = None if goal is None else engine.condition(goal)
+    except InputError as error:
+        raise InvalidPlanError(f"the plan is for another game: {error}") from error
+    return GameWorld(engine, Budget.unlimited(), facts, condition)
 
 
 def _verify_plan(game: Game, plan: Plan) -> Verdict:
@@ -99,12 +115,7 @@ def _verify_plan(game: Game, plan: Plan) -> Verdict:
     if plan.nodes and plan.root is None:
         raise InvalidPlanError("the plan has nodes, but no root")
     start, goal = (plan.game.start, plan.game.goal) if plan.game else (None, None)
-    try:
-        facts = engine.prover.initial() if start is None else engine.facts(start)
-        condition = None if goal is None else engine.condition(goal)
-    except InputError as error:
-        raise InvalidPlanError(f"the plan is for another game: {error}") from error
-    world = GameWorld(engine, Budget.unlimited(), facts, condition)
+    world = plan_world(game, plan)
     verdict = replay(world, plan.moves, plan.tree)
     if plan.score is not None and plan.score != verdict.score:
         raise InvalidPlanError(
@@ -118,13 +129,16 @@ def _verify_plan(game: Game, plan: Plan) -> Verdict:
         raise InvalidPlanError("the plan claims to be solved, but scores 0")
 
     def succeeds(end: Facts) -> bool:
-        if condition is not None:
-            return engine.prover.holds(end, condition)
+        if world.goal is not None:
+            return engine.prover.holds(end, world.goal)
         score = world.score(end)
         return score is not None and score >= (verdict.score or 0)
 
     if plan.tree:
         moves = engine.terms(plan.moves, "move")
-        states = list(accumulate(moves, world.step, initial=facts))
-        check_task_names(plan.tree, Play(engine, moves, states, succeeds), bool(plan.analogies))
+        states = list(accumulate(moves, world.step, initial=world.start))
+        play = Play(engine, moves, states, succeeds)
+        check_task_names(plan.tree, play, bool(plan.analogies))
+        if plan.true_tasks:
+            check_true_tasks(plan.tree, play)
     return replace(verdict, has_own_start=start is not None, own_goal=goal)

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING
 
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
+from htnggp.htn.derivations import Derivation
+from htnggp.logic.terms import Term
 from htnggp.model.plan import Plan, Setting
 from htnggp.planner.chains import recall, regress, why_not_recalled
-from htnggp.planner.outcome import empty_plan, setting_of, verified_plan
+from htnggp.planner.diagnosis import diagnosis
+from htnggp.planner.drafts import Draft
+from htnggp.planner.outcome import empty_plan, setting_of
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
 from htnggp.planner.replay import puzzle_engine
 from htnggp.planner.transferring import by_analogy, by_survey
-from htnggp.refiners.finishing import game_tree
 from htnggp.worlds.game import Game
 
 if TYPE_CHECKING:
@@ -35,6 +38,8 @@ def solve(
     guidance: bool = True,
     library: Library | None = None,
     search: bool = True,
+    shorten: bool = True,
+    optimal: bool = False,
     cancel: Signal | None = None,
     on_progress: Callable[[Progress], object] | None = None,
 ) -> Plan:
@@ -45,6 +50,10 @@ def solve(
     plan so far. `memory` is in megabytes. `flat` turns decomposition off, and `guidance` lets
     analysis and experiments guide the searches. The methods in `library` are tried first, and
     without `search`, only they are. The library is never changed.
+
+    With `shorten`, a modest share of the budget goes to making the first win shorter. With
+    `optimal`, that goes on until a limit is reached or no plan can be shorter, and the plan's
+    `optimal` says which.
     """
     budget = Budget(time, states, memory, cancel, on_progress)
     return solve_within(
@@ -58,6 +67,8 @@ def solve(
         guidance=guidance,
         library=library,
         search=search,
+        shorten=shorten,
+        optimal=optimal,
     )
 
 
@@ -73,6 +84,8 @@ def solve_within(
     guidance: bool = True,
     library: Library | None = None,
     search: bool = True,
+    shorten: bool = True,
+    optimal: bool = False,
 ) -> Plan:
     engine = puzzle_engine(game)
     check_seed_and_jobs(seed, jobs)
@@ -81,6 +94,8 @@ def solve_within(
             "without search, only stored methods can win",
             "give a library, and leave decomposition on",
         )
+    if optimal and not (search and shorten):
+        raise InputError("only a search can prove a plan optimal", "leave search and shortening on")
     start = None if state is None else engine.facts(state)
     condition = None if goal is None else engine.condition(goal)
     setting = setting_of(game, start, condition)
@@ -89,7 +104,17 @@ def solve_within(
     except LimitError as limit:
         return empty_plan(setting, budget, "unknown", f"{limit} before any plan was found")
     puzzle = Puzzle(engine, budget, start, condition, seed, guidance)
-    return solve_puzzle(game, setting, puzzle, flat=flat, jobs=jobs, library=library, search=search)
+    return solve_puzzle(
+        game,
+        setting,
+        puzzle,
+        flat=flat,
+        jobs=jobs,
+        library=library,
+        search=search,
+        shorten=shorten,
+        optimal=optimal,
+    )
 
 
 def solve_puzzle(
@@ -101,30 +126,39 @@ def solve_puzzle(
     jobs: int = 1,
     library: Library | None = None,
     search: bool = True,
+    shorten: bool = True,
+    optimal: bool = False,
     controls: Controls | None = None,
 ) -> Plan:
+    found: Derivation | list[Term] | None = None
+    analogies = None
     try:
-        derivation = None
         if library is not None and not flat:
-            derivation = recall(puzzle, library, search)
-            if derivation is None and not search:
+            found = recall(puzzle, library, search)
+            if found is None and not search:
                 reason = why_not_recalled(puzzle, library)
                 return empty_plan(setting, puzzle.budget, "unknown", reason)
-            if derivation is None and (found := by_analogy(puzzle, library, controls)):
-                plan = verified_plan(game, setting, puzzle, *game_tree(found[0]))
-                return plan.model_copy(update={"analogies": tuple(found[1])})
-        if derivation is None and not flat and puzzle.is_guided:
-            derivation = by_survey(puzzle, is_before_regression=True) or regress(puzzle)
-        derivation = derivation or puzzle.win(flat, jobs)
+            if found is None and (drawn := by_analogy(puzzle, library, controls)):
+                found, analogies = drawn[0], tuple(drawn[1])
+        is_recalled = found is not None and not puzzle.is_rough
+        if found is None and not flat and puzzle.is_guided:
+            found = by_survey(puzzle, is_before_regression=True) or regress(puzzle)
+        if found is None:
+            found = puzzle.win(flat, jobs)
     except UnsolvableError as proof:
-        return empty_plan(setting, puzzle.budget, "unsolvable", str(proof))
+        reason = "; ".join(filter(None, [str(proof), diagnosis(puzzle, proof.is_by_search)]))
+        return empty_plan(setting, puzzle.budget, "unsolvable", reason)
     except LimitError as limit:
-        best = puzzle.best_so_far(flat)
+        best = puzzle.best_so_far()
         if best is None:
             reason = f"{limit} before any plan was found"
             return empty_plan(setting, puzzle.budget, "unknown", reason)
-        score, derivation = best
+        (score, found), is_recalled = best, False
         if score < puzzle.bound:
             reason = f"{limit} before a score of {puzzle.bound} was reached or ruled out"
-            return verified_plan(game, setting, puzzle, *game_tree(derivation), "partial", reason)
-    return verified_plan(game, setting, puzzle, *game_tree(derivation))
+            return Draft(puzzle, found, flat).plan(game, setting, reason)
+    draft = Draft(puzzle, found, flat)
+    if shorten:
+        draft.shorten(optimal, may_search=optimal or not is_recalled)
+    plan = draft.plan(game, setting)._having(optimal=draft.is_optimal if optimal else None)
+    return plan.model_copy(update={"analogies": analogies if draft.has_tree else None})

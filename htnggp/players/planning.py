@@ -33,7 +33,9 @@ class PlanningStrategy:
         with Share(budget, _SHARE_FOR_PLANNING) as part:
             start = None if facts == context.engine.prover.initial() else State(facts)
             seed = context.seed + self._tries
-            plan = solve_within(part, context.game, state=start, seed=seed, jobs=context.jobs)
+            plan = solve_within(
+                part, context.game, state=start, seed=seed, jobs=context.jobs, shorten=False
+            )
         if plan.moves and (plan.score or 0) > self._score:
             self._moves, self._score, self._expected = plan.moves[::-1], plan.score or 0, facts
         self._is_settled = plan.status in ("solved", "unsolvable")

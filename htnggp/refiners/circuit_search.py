@@ -52,6 +52,7 @@ class CircuitSearch(Refiner):
         start, wanted = ground.encode(state), ground.wires(conditions_of(task))
         if start is None or None in wanted or not (wanted or name_of(task) == FINISH):
             return None
+        ground.report_progress(start)
         target = circuit.all_of(wire or 0 for wire in wanted) if wanted else ground.whole.target
         # The engine enforces any protection that the circuit cannot express.
         maintain = circuit.all_of(sorted(w for w in ground.wires(protected) if w is not None))

@@ -46,6 +46,7 @@ class GoalSplitting(Refiner):
         # Below the root, the task's own search must still get its turn.
         floor = 0 if task == WIN else max(0, effort.left - 2 * effort.per_search)
         for way in islice(ways, _WAYS_TRIED if task == WIN else 1):
+            ground.parts = way if task == WIN else ground.parts
             done = [subgoal for subgoal in way if holds(subgoal.wire)]
             unlisted = set(done if len(done) > _MAX_LISTED_DONE else ())
             listed = [subgoal for subgoal in way if subgoal not in unlisted]

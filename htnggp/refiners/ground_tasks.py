@@ -38,11 +38,18 @@ class GroundTasks:
         self.pruning = pruning
         self.macros = macros
         self.splitter = GroundGoals(space.game, space.circuit)
+        self.parts: Sequence[Subgoal] = ()  # of the goal, as it was last split
         self._subgoals: dict[Term, Subgoal | None] = {}
 
     def encode(self, state: Facts) -> int | None:
         """None for a state that the circuit cannot represent."""
         return self.space.game.encode(state) if self.space.game.covers(state) else None
+
+    def report_progress(self, state: int) -> None:
+        if self.parts:
+            holds = self.space.circuit.truth(self.space.game.slices([state]))
+            done = sum(holds(part.wire) for part in self.parts)
+            self.space.budget.count_subgoals(done, len(self.parts))
 
     def condition(self, subgoal: Subgoal) -> Term:
         """The subgoal as a task writes it."""

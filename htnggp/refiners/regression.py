@@ -17,7 +17,7 @@ from typing import NamedTuple
 from htnggp.analysis.achievers import Achiever, Achievers
 from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.action_schemas import ANY_MOVE
-from htnggp.analysis.goal_literals import goal_literals
+from htnggp.analysis.goal_literals import unmet_goals
 from htnggp.formats.gdl.keywords import TERMINAL, TRUE
 from htnggp.heuristics.relaxation import Allows, RelaxedPlan
 from htnggp.heuristics.threats import Threats
@@ -159,8 +159,7 @@ class Regression(Refiner):
 
     def _next_goals(self, state: Facts, protections: _Protections) -> Iterator[MethodInstance]:
         world = self._world
-        goals = map(world.read, goal_literals(self._model, state))
-        unmet = [goal for goal in goals if not world.holds(state, goal)]
+        unmet = unmet_goals(self._model, state)
         unmet = sorted(unmet, key=self._postponed.__getitem__)[: self._goals_weighed]
         plan = self._relaxed(state, unmet, protections)
         if plan.is_dead_end:

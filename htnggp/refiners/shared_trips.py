@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from htnggp.analysis.achievers import Achiever
 from htnggp.analysis.action_schemas import ANY_MOVE
-from htnggp.analysis.goal_literals import goal_literals
+from htnggp.analysis.goal_literals import unmet_goals
 from htnggp.formats.gdl.keywords import TRUE
 from htnggp.heuristics.relaxation import RelaxedPlan
 from htnggp.htn.derivations import Instances, Refiner
@@ -73,8 +73,7 @@ class SharedTrips(Refiner):
         world = self._model.world
         if task != WIN or world.score(state, world.check) is not None or world.is_won(state):
             return
-        goals = map(world.read, goal_literals(self._model, state))
-        unmet = [goal for goal in goals if not world.holds(state, goal)]
+        unmet = unmet_goals(self._model, state)
         self._reserved = {
             fact: step
             for fact, step in self._reserved.items()

@@ -180,7 +180,9 @@ class StoredMethods(Refiner):
                 yield *method.conditions, *(substitute(one, renaming) for one in own)
 
     def _with_goals(self, state: Facts) -> Facts:
-        return state.union((GOAL_LITERAL, one) for one in goal_literals(self.model, state))
+        world, goals = self.model.world, goal_literals(self.model, state)
+        world.budget.count_subgoals(sum(world.holds(state, one) for one in goals), len(goals))
+        return state.union((GOAL_LITERAL, one) for one in goals)
 
     def as_task(self, subtask: Term) -> Term:
         """A subtask as the engine takes it: a compound task, an action, or a choice of action."""

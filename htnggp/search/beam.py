@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from itertools import count
+
 from htnggp.search.space import PoolFullError, Search, SearchProblem, Space
 
 _FIRST_WIDTH = 4
@@ -11,15 +14,20 @@ _TRIES_PER_STEP = 100  # for a move that leads somewhere new
 _SURPLUS = 4  # a layer is narrowed early once it is this many times too wide
 
 
-def beam(space: Space, problem: SearchProblem, width: int) -> Search:
+def beam(
+    space: Space, problem: SearchProblem, width: int, stops: Callable[[int], bool] | None = None
+) -> Search:
+    """It ends at the first depth where it `stops`, and its verdict is then about those before."""
     pool = space.pool(problem)
     is_whole = True
     first = 0
-    for depth in range(max(_MIN_DEPTH_LIMIT, width)):
+    for depth in count() if stops else range(max(_MIN_DEPTH_LIMIT, width)):
         end = len(pool)
         if first == end:
             return is_whole
         for start in range(first, end, pool.batch):
+            if stops and stops(depth):
+                return is_whole
             options = pool.options(range(start, min(start + pool.batch, end)))
             for offset in range(0, len(options), pool.chunk):
                 chunk = options[offset : offset + pool.chunk]

@@ -8,14 +8,16 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Sequence
 
+from htnggp.search.pools import Pool
 from htnggp.search.space import Search, SearchProblem, Space
 
 _NODES_PER_BATCH_NODE = 64  # batches start small, while greed matters more than throughput
 
 
-def best_first(space: Space, problem: SearchProblem) -> Search:
-    may_speed_up = not space.is_fast and not problem.heuristic
-    pool = space.pool(problem)
+def best_first(space: Space, problem: SearchProblem, pool: Pool | None = None) -> Search:
+    """A caller that wants to look at the states afterwards gives its own `pool`."""
+    may_speed_up = not space.is_fast and not problem.heuristic and pool is None
+    pool = space.pool(problem) if pool is None else pool
     # For each distance, runs of nodes in the order they were met, with a bound on their depth.
     frontier: dict[int, deque[tuple[Sequence[int], int]]] = {0: deque([([0], 0)])}
     while frontier:

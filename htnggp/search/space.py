@@ -154,7 +154,7 @@ class Space(ABC):
             for node, move, reading in pool.play(chunk):
                 is_found = self.fulfils(problem, reading)
                 if is_found or (problem.prefix is not None and self.is_record(reading)):
-                    path = _path(pool, node, move)
+                    path = (*path_to(pool, node), move)
                     if problem.prefix is not None:
                         self.record(reading, problem.prefix + path)
                     if is_found:
@@ -162,8 +162,8 @@ class Space(ABC):
             yield None
 
 
-def _path(pool: Pool, node: int, move: Any) -> Path:
-    moves = [move]
+def path_to(pool: Pool, node: int) -> Path:
+    moves = []
     while node:
         node, move = pool.link(node)
         moves.append(move)

@@ -33,8 +33,9 @@ def summary(plan: Plan) -> str:
     cost = f"({counted(plan.stats.states, 'state')}, {plan.stats.seconds:.2f} s)"
     if plan.status in ("unsolvable", "unknown"):
         return f"{plan.status}: {plan.reason} {cost}"
+    proof = {None: "", True: ", proved optimal", False: ", not proved optimal"}[plan.optimal]
     score = "" if plan.score is None else f"score {plan.score} in "
-    return f"{plan.status}: {score}{counted(len(plan.moves), 'move')} {cost}"
+    return f"{plan.status}: {score}{counted(len(plan.moves), 'move')}{proof} {cost}"
 
 
 def _tree_lines(tree: Tree, limit: int | None, in_full: bool) -> Iterator[str]:

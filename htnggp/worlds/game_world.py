@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 from htnggp.budget import Budget, Check, Spending, never
-from htnggp.errors import IllegalMoveError
+from htnggp.errors import IllegalMoveError, LimitError
 from htnggp.formats.gdl.keywords import GOAL, TRUE
 from htnggp.formats.gdl.rulebook import best_goal_value
 from htnggp.formats.gdl.scores import score_of
@@ -116,6 +116,18 @@ class GameWorld(World):
                 after = self._charged("experiments", self._prover.next(state, [move], self.check))
             self.experiments[state, move] = after
         return self.experiments[state, move]
+
+    def suppose(self, state: Facts, move: Term, check: Check) -> Facts | None:
+        """The state after a move, if it can be made. Nothing is learned from this experiment."""
+        prover = self._prover
+        if self.budget.states_in_reserve <= 0:
+            raise LimitError("no state is left for an experiment")
+        if not prover.is_legal(state, prover.roles[0], move, check):
+            return None
+        if prover.is_terminal(state, check):
+            return None
+        self.budget.spend("experiments")
+        return prover.next(state, [move], check)
 
     def set_up(self, state: Facts) -> Facts:
         """A state that was put together for an experiment. It costs as much as one played to."""

@@ -69,7 +69,8 @@ class Prover:
         return min(1.0, (self._facts_per_state[function] or space**0.5) / space)
 
     @contextmanager
-    def _proving(self, facts: Facts, check: Check) -> Iterator[Tables]:
+    def proving(self, facts: Facts, check: Check) -> Iterator[Tables]:
+        """The tables of one state, for a run of questions."""
         with self._lock:
             self._program.check = check
             if self._latest is None or self._latest[0] is not facts:
@@ -83,7 +84,7 @@ class Prover:
 
     def initial(self, check: Check = never) -> Facts:
         if self._initial is None:
-            with self._proving(frozenset(), check) as tables:
+            with self.proving(frozenset(), check) as tables:
                 self._initial = frozenset(row[0] for row in tables.solutions(("init", "?fact")))
             self._facts_per_state.update(map(signature, self._initial))
         return self._initial
@@ -91,12 +92,12 @@ class Prover:
     def solutions(
         self, facts: Facts, formula: Term, check: Check = never
     ) -> list[tuple[Term, ...]]:
-        with self._proving(facts, check) as tables:
+        with self.proving(facts, check) as tables:
             return tables.solutions(formula)
 
     def holds(self, facts: Facts, formula: Term, check: Check = never) -> bool:
         """Whether a formula is true, for some values of its variables if it has any."""
-        with self._proving(facts, check) as tables:
+        with self.proving(facts, check) as tables:
             return bool(tables.solutions(formula)) if variables(formula) else tables.holds(formula)
 
     def is_terminal(self, facts: Facts, check: Check = never) -> bool:
@@ -135,7 +136,7 @@ class Prover:
 
     def next(self, facts: Facts, moves: Sequence[Term], check: Check = never) -> Facts:
         """The state after one move for each role, which is taken to be legal."""
-        with self._proving(facts, check) as tables:
+        with self.proving(facts, check) as tables:
             after = tables.given(("does", *pair) for pair in zip(self.roles, moves, strict=True))
             state = frozenset(row[0] for row in after.solutions(("next", "?fact")))
         for fact in state - facts:

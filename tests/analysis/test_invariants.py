@@ -1,4 +1,7 @@
+from itertools import pairwise
+
 import htnggp
+from htnggp.analysis.invariants import Invariants
 from htnggp.budget import Budget
 from htnggp.learning.operators.monitoring import Monitor
 from htnggp.worlds.game import engine_of
@@ -50,3 +53,14 @@ def test_a_step_of_the_agent_is_a_walk_unless_it_pushes_a_box():
         assert invariants.agent.is_walk(state, after) != is_push
         walks.add(is_push)
     assert walks == {True, False}
+
+
+def test_a_patrol_is_not_taken_for_the_agent():
+    def state(step, square):
+        return frozenset(
+            {("at", "guard", f"g{step % 2}"), ("at", "cat", f"c{step % 3}"), ("at", "hero", square)}
+        )
+
+    states = [state(step, square) for step, square in enumerate("abacabac")]
+    walk = {(one, "go"): other for one, other in pairwise(states)}
+    assert Invariants(states, (), walk).agent.variable.key == ("hero",)

@@ -24,7 +24,7 @@ def test_solve_prints_the_documented_json():
     assert finished.stderr == ""
     assert [plan[key] for key in ("format", "version", "status", "score")] == [
         "htnggp-plan",
-        1,
+        2,
         "solved",
         100,
     ]

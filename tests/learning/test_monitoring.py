@@ -69,9 +69,9 @@ def test_regression_needs_no_experiment_where_a_library_has_the_operators(tmp_pa
     assert plan.stats.experiments == 0
 
 
-def test_sound_operators_need_no_experiment_and_the_plan_keeps_version_1():
+def test_sound_operators_need_no_experiment():
     plan = htnggp.solve(htnggp.Game(LEVEL), library=htnggp.Library.open("blocks.library"))
-    assert (plan.relearned, plan.version, plan.stats.experiments) == (None, 1, 0)
+    assert (plan.relearned, plan.stats.experiments) == (None, 0)
 
 
 def test_the_command_says_what_was_relearned_and_leaves_the_library_alone(tmp_path):

@@ -84,8 +84,9 @@ def test_moves_from_a_whole_game_search_are_explained_by_causal_links():
     plan = htnggp.solve(htnggp.load("maze"), guidance=False)
     assert {node.origin for node in plan.nodes[1:] if node.step is None} == {"explained"}
     task, _, moves = top_level(plan)[0]
-    assert (task, moves[-1]) == ("(achieve has-key)", "take")
-    links = [link for link in plan.nodes[0].constraints if link.kind == "between"]
+    assert (task, moves[-1]) == ("(achieve (not (door 7 4)))", "unlock")
+    assert plan.tree.children(plan.nodes[1])[0].task == "(achieve has-key)"
+    links = [link for link in plan.nodes[1].constraints if link.kind == "between"]
     assert links[0].literal == "(true has-key)"
 
 
@@ -221,7 +222,8 @@ def test_a_senseless_option_is_refused(option, value):
 
 def test_a_view_that_always_holds_is_not_blamed():
     plan = htnggp.solve(htnggp.load("sokoban"), state=["(at 2 4)"])
-    assert (plan.status, plan.reason) == ("unsolvable", "no `goal` rule can give a score above 0")
+    assert plan.status == "unsolvable"
+    assert plan.reason.endswith("the goal (box 1 2) is out of reach: no move leads there")
 
 
 def test_a_fact_keeps_its_wrapper_in_a_task_name_where_it_could_be_misread():

@@ -36,7 +36,7 @@ def test_a_renamed_adventure_is_won_in_few_states_by_a_tree_of_subtasks(name):
 def test_a_tool_is_fetched_for_the_task_that_needs_it_and_kept_until_then():
     plan = solved(rules_of("escape/stocks", 1))
     assert subtasks(plan, "win")[1:] == ["finish"]
-    assert subtasks(plan, "(achieve (cell 7")[0] == "(achieve (stock bridge 1))"
+    assert subtasks(plan, "(achieve (not (cell 7")[0] == "(achieve (stock bridge 1))"
     *fetched, last = subtasks(plan, "(achieve (stock bridge 1))")
     needs = ["hammer 1", "nails 1", "plank 1", "plank 2"]
     assert (sorted(fetched), last) == ([f"(achieve (stock {one}))" for one in needs], "build")
@@ -62,7 +62,8 @@ def test_a_way_that_is_open_is_taken_without_any_tool():
 
 
 def test_the_richest_choices_go_first_where_nobody_walks():
-    assert solved(disguise(rules_of("metropolis", 2), 2)).stats.states < 1_000
+    plan = htnggp.solve(htnggp.Game(disguise(rules_of("metropolis", 2), 2)), shorten=False)
+    assert (plan.score, plan.stats.states < 1_000) == (100, True)
 
 
 @pytest.mark.parametrize("name", ["sokoban", "8-puzzle", "hanoi", "blocks-world"])

@@ -82,7 +82,8 @@ def test_a_go_to_holds_only_walks_and_ends_where_it_says():
 def test_a_flat_search_keeps_the_macro_actions_and_lacks_only_the_subtasks():
     game = htnggp.Game(ROOMS)
     flat, unguided = (
-        htnggp.solve(game, states=10**6, flat=True, guidance=flag) for flag in (True, False)
+        htnggp.solve(game, states=10**6, flat=True, guidance=flag, shorten=False)
+        for flag in (True, False)
     )
     assert flat.status == unguided.status == "solved"
     assert 5 * flat.stats.expanded <= unguided.stats.expanded

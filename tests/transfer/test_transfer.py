@@ -102,7 +102,7 @@ def test_what_the_source_never_needed_is_fetched_within_the_step_that_needs_it()
         level("escape-with-rope/stocks"), library=library("escape/stocks"), states=5_000
     )
     assert ("(achieve (stock bridge 1))", "transferred") in steps_of(plan)
-    [lay] = [node for node in plan.tree.nodes if "passage" in node.task]
+    [lay] = [node for node in plan.tree.nodes if node.task.endswith("water)))")]
     rope = plan.tree.children(lay)[0]
     assert (lay.origin, lay.method.split()[:2]) == ("transferred", ["as", "lay"])
     assert (rope.task, rope.origin) == ("(achieve (stock rope 1))", "searched")
@@ -175,7 +175,8 @@ def test_a_public_game_is_won_again_under_other_names(corpus):
     known = library_of([source_entry(htnggp.Game(rules))])
     game = htnggp.Game(disguise(rules, 5))
     plan = htnggp.solve(game, states=10**6, library=known)
-    assert (plan.score, {origin for _, origin in steps_of(plan)}) == (100, {"transferred"})
+    origins = {origin for task, origin in steps_of(plan) if not task.startswith("(go-to")}
+    assert (plan.score, origins) == (100, {"transferred"})
     assert plan.stats.expanded < 3 * len(plan.moves)  # the stored routes fit, so little is searched
 
 

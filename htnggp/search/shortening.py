@@ -1,0 +1,267 @@
+"""Shortens a path that solves a whole game, and proves where it can that none is shorter.
+
+Each edit is a guess, which counts only once it has been played. The proof is a breadth-first search
+of every play with fewer moves.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import accumulate, islice
+from operator import or_
+from sys import maxsize
+
+from htnggp.analysis.dynamics import idle_facts, is_out_of_reach
+from htnggp.budget import Entrant, take_turns
+from htnggp.circuit.ground_game import set_bits
+from htnggp.circuit.readings import FINAL
+from htnggp.circuit.tape import assemble, transpose
+from htnggp.logic.paths import breadth_first
+from htnggp.search.beam import beam
+from htnggp.search.portfolio import PAUSE_COST
+from htnggp.search.space import (
+    CircuitSpace,
+    Path,
+    PoolFullError,
+    Pruning,
+    Search,
+    SearchProblem,
+    Space,
+)
+
+_FIRST_WIDTH, _GROWTH = 16, 4
+_BEAM_PACE = 3  # breadth-first search gets three states for each one that the beams get
+_DELETIONS_AT_ONCE = 256
+_NEIGHBOURHOOD = 10_000  # states
+_MOST_QUIET_SETS = 14  # each doubles the sets of moves to compare
+
+
+class Shortener:
+    """`path` is the shortest so far, and stays so when a limit interrupts the work."""
+
+    def __init__(self, space: Space, problem: SearchProblem, path: Path) -> None:
+        self.path = path
+        self.is_optimal = not path
+        self._space = space
+        self._problem = replace(problem, prefix=None)
+
+    def search_again(self, pruning: Pruning | None = None) -> None:
+        """Search for fewer moves, until there can be none. A `pruning` must lose no such play."""
+        problem, budget = replace(self._problem, pruning=pruning), self._space.budget
+        entrants = [
+            Entrant(self._layers(problem, maxsize)),
+            Entrant(self._beams(problem), pace=_BEAM_PACE, handicap=_NEIGHBOURHOOD),
+        ]
+        turns = take_turns(entrants, budget, pause_cost=PAUSE_COST)
+        while not self.is_optimal and next(turns, self) is not self:
+            pass
+
+    def exhaust(self, pruning: Pruning, states: int) -> None:
+        """Search breadth first, but give up once the layers promise to take so many `states`."""
+        budget, starts = self._space.budget, list[int]()
+
+        def stops(depth: int) -> bool:
+            if depth == len(starts):
+                starts.append(budget.states)
+            layer, layers_left = budget.states - starts[max(depth - 1, 0)], len(self.path) - depth
+            return layers_left <= 1 or budget.states - starts[0] + layer * layers_left > states
+
+        for path in beam(self._space, replace(self._problem, pruning=pruning), maxsize, stops):
+            self._offer(path)
+
+    def _layers(self, problem: SearchProblem, width: int) -> Search:
+        """One beam. It returns whether it had the memory to end."""
+        was_fast = self._space.is_fast
+        search = beam(self._space, problem, width, lambda depth: depth >= len(self.path) - 1)
+        with suppress(PoolFullError):
+            while was_fast == self._space.is_fast:
+                try:
+                    self._offer(next(search))
+                except StopIteration as end:
+                    self.is_optimal |= end.value
+                    return True
+                yield None
+            del search
+            return (yield from self._layers(problem, width))
+        return False
+
+    def _beams(self, problem: SearchProblem) -> Search:
+        width = _FIRST_WIDTH
+        while (yield from self._layers(problem, width)):
+            width *= _GROWTH
+        return False
+
+    def _offer(self, path: Path | None) -> None:
+        if path is not None and len(path) < len(self.path):
+            self.path = path
+
+
+class CircuitShortener(Shortener):
+    """Also edits the path. It tries many edits at once, each in a lane of the circuit's tapes.
+
+    `steps` are those of the first path that were left after action elimination.
+    """
+
+    _space: CircuitSpace
+
+    def __init__(self, space: CircuitSpace, problem: SearchProblem, path: Path) -> None:
+        super().__init__(space, problem, path)
+        assert isinstance(problem.start, int)
+        game, goal = space.game, space.goal(problem)
+        self.steps = list(range(len(path)))
+        self._start = problem.start
+        self._view = assemble(space.circuit, [*game.legal, game.terminal, goal])
+        self._idle = idle_facts(game, self._start, len(path) - 1, problem.target or 0)
+        self.is_optimal |= is_out_of_reach(game, space.circuit, self._start, len(path) - 1, goal)
+
+    def search_again(self, pruning: Pruning | None = None) -> None:
+        super().search_again(Pruning(self._idle))
+
+    def edit(self) -> None:
+        """Action elimination goes first, since a planned tree can follow it."""
+        for kept in self._eliminations():
+            self.steps = [self.steps[step] for step in kept]
+        length = len(self.path) + 1
+        while len(self.path) < length:
+            length = len(self.path)
+            self._cancel_toggles()
+            self._take_shortcuts()
+            if len(self.path) < length:
+                list(self._eliminations())
+
+    def _play(self, path: Path, omissions: Sequence[int]) -> list[list[int] | None]:
+        """Play the path once for each set of steps to omit, passing over moves that are not legal.
+
+        For each, the steps that it took to solve the problem, or None if it did not.
+        """
+        game, budget, lanes = self._space.game, self._space.budget, len(omissions)
+        going = everywhere = (1 << lanes) - 1
+        facts = [everywhere * (self._start >> fact & 1) for fact in range(len(game.facts))]
+        won, taken = 0, []
+        *legal, is_over, is_won = self._view.run(facts, lanes)
+        for move, omitting in zip(path, transpose(omissions, len(path)), strict=True):
+            budget.check()
+            taken.append(moving := going & legal[move] & ~omitting)
+            budget.spend("expanded", moving.bit_count())
+            after = game.next_tape.run([*facts, *[0] * move, everywhere], lanes)
+            facts = [old ^ (old ^ new) & moving for old, new in zip(facts, after, strict=True)]
+            *legal, is_over, is_won = self._view.run(facts, lanes)
+            won |= is_won & going
+            going &= ~(is_over | is_won)
+        steps = enumerate(transpose(taken, lanes))
+        return [set_bits(own) if won >> lane & 1 else None for lane, own in steps]
+
+    def _try(self, path: Path) -> None:
+        if len(path) < len(self.path) and (steps := self._play(path, [0])[0]):
+            self._offer(tuple(path[step] for step in steps))
+
+    def _states(self) -> list[int]:
+        game = self._space.game
+
+        def step(state: int, move: int) -> int:
+            self._space.budget.check()
+            self._space.budget.spend("expanded")
+            return game.successors([state], [[move]])[0]
+
+        return list(accumulate(self.path, step, initial=self._start))
+
+    def _eliminations(self) -> Iterator[list[int]]:
+        """Action elimination (Nakhost and Müller 2010): omit a move, with all that it made legal.
+
+        Each is also omitted together with its next repetition, which may cancel it. It yields the
+        steps that are kept, each time that the path gets shorter.
+        """
+        first = 0
+        while first < len(self.path):
+            path, everything = self.path, (1 << len(self.path)) - 1
+            steps = range(first, min(len(path), first + _DELETIONS_AT_ONCE))
+            repeated = (at for at in steps if path[at] in path[at + 1 :])
+            omissions = [1 << at | 1 << path.index(path[at], at + 1) for at in repeated]
+            wins = sorted(
+                filter(None, self._play(path, omissions + [1 << at for at in steps])), key=len
+            )
+            if not wins:
+                first = steps.stop
+                continue
+            # Most omissions have nothing to do with each other, so try ever more of them together.
+            spared = (everything ^ sum(1 << step for step in own) for own in wins)
+            together = self._play(path, list(accumulate(_disjoint(spared), or_)))
+            kept = min(filter(None, together), key=len)
+            self._offer(tuple(path[step] for step in kept))
+            yield kept
+
+    def _cancel_toggles(self) -> None:
+        """Where each move flips its own facts, play the smallest set with the same effect."""
+        space, start = self._space, self._start
+        (moves,) = space.stepper(self._problem).legal([start])
+        if not set(self.path) <= set(moves):
+            return
+        space.budget.spend("experiments", len(moves))
+        afters = space.game.successors([start] * len(moves), zip(moves))
+        flips = {m: (after ^ start) & ~self._idle for m, after in zip(moves, afters, strict=True)}
+        sets = [sum(1 << move for move in set(self.path) if self.path.count(move) % 2)]
+        for quiet in islice(_quiet_sets(flips), _MOST_QUIET_SETS):
+            sets += [one ^ quiet for one in sets]
+        self._try(tuple(set_bits(min(sets, key=int.bit_count))))
+
+    def _take_shortcuts(self) -> None:
+        """Search the states around the path (Nakhost and Müller 2010). This cuts its loops too."""
+        space, problem, idle = self._space, self._problem, self._idle
+        stepper, layer = space.stepper(problem), self._states()[:-1]
+        edges: dict[int | None, list[tuple[int, int | None]]] = {}  # None stands for the goal
+        room = max(_NEIGHBOURHOOD, len(layer))
+        while layer and room > 0:
+            space.budget.check()
+            layer = list({one | idle: one for one in layer if one | idle not in edges}.values())
+            options = [
+                (state, move)
+                for state, moves in zip(layer, stepper.legal(layer), strict=True)
+                for move in moves
+            ][: min(2 * _NEIGHBOURHOOD, space.budget.states_left)]
+            room -= len(options)
+            space.budget.spend("expanded", len(options))
+            children = stepper.play([state for state, _ in options], [move for _, move in options])
+            layer = []
+            for (state, move), (child, reading) in zip(options, children, strict=True):
+                own = edges.setdefault(state | idle, [])
+                if space.fulfils(problem, reading):
+                    own.append((move, None))
+                elif not reading & FINAL:
+                    own.append((move, child | idle))
+                    layer.append(child)
+        starts: list[int | None] = [self._start | idle]
+        paths = breadth_first(starts, lambda state: edges.get(state, ()))
+        if found := next((path for path in paths if path.end is None), None):
+            self._try(tuple(found.steps))
+
+
+def without_loops(states: Sequence[Hashable]) -> list[int]:
+    """The steps that are left of a play, if it never comes to one state twice."""
+    last = {state: step for step, state in enumerate(states)}
+    steps = [last[states[0]]]
+    while steps[-1] < len(states) - 1:
+        steps.append(last[states[steps[-1] + 1]])
+    return steps[:-1]
+
+
+def _disjoint(sets: Iterator[int]) -> Iterator[int]:
+    union = 0
+    for one in sets:
+        if not one & union:
+            union |= one
+            yield one
+
+
+def _quiet_sets(flips: dict[int, int]) -> Iterator[int]:
+    """A basis of the sets of moves that together flip nothing, by Gaussian elimination."""
+    pivots: dict[int, tuple[int, int]] = {}
+    for move, facts in flips.items():
+        moves = 1 << move
+        while pivot := pivots.get(facts.bit_length()):
+            facts, moves = facts ^ pivot[0], moves ^ pivot[1]
+        if facts:
+            pivots[facts.bit_length()] = facts, moves
+        else:
+            yield moves
