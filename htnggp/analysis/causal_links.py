@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from heapq import heappop, heappush
 from itertools import accumulate, pairwise
 
@@ -28,6 +28,7 @@ def atom_of(literal: Term) -> Term:
     return literal[1] if name_of(literal) == "not" else literal
 
 
+@lru_cache(2**16)
 def is_fact(literal: Term) -> bool:
     """Whether it says of one fact that it is true, or that it is not."""
     return signature(atom_of(literal)) == TRUE and not variables(literal)

@@ -81,19 +81,21 @@ class _Unfolding:
         """Ground conditions that would make a view true, if static facts settle them."""
         model, options = self._model, []
         for body, values in self._bodies(atom):
-            chosen: list[Term] | None = []
+            chosen: list[Term] = []
             for group in independent_groups(body, values):
+                if not variables(*group) and not model.is_static(group[0]):
+                    chosen += group
+                    continue
                 binders = [part for part in group if is_atom(part) and model.is_static(part)]
                 ways = self._bindings(group, binders, values)
                 if len(ways) != 1 and model.world.solve(self._state, group, values):
                     continue
-                if not ways or chosen is None:
-                    chosen = None
+                if not ways:
                     break
                 if ways[1:] and model.is_recursive(atom):  # a guess at each level would not add up
                     return None
                 chosen += [substitute(part, ways[0]) for part in group]
-            if chosen is not None:
+            else:
                 options.append(chosen)
         return min(
             options,

@@ -120,8 +120,8 @@ def independent_groups(body: Sequence[Term], values: Values) -> list[list[Term]]
     groups: list[list[Term]] = []
     for literal in body:
         own = set(free_variables(literal)).difference(values)
-        linked = [group for group in groups if not own.isdisjoint(variables(*group))]
-        groups = [group for group in groups if group not in linked]
+        linked = [group for group in groups if not own.isdisjoint(variables(*group))] if own else []
+        groups = [group for group in groups if group not in linked] if linked else groups
         groups.append([*(part for group in linked for part in group), literal])
     return groups
 

@@ -152,8 +152,9 @@ class Draft:
         shortener = CircuitShortener(space, problem, tuple(map(space.move_number, self._moves)))
         try:
             if not shortener.is_optimal:
-                with space.budget.briefly(0.5, _STATES_FOR_EDITS):
-                    shortener.edit()
+                if self._puzzle.is_rough or self._tree:
+                    with space.budget.briefly(0.5, _STATES_FOR_EDITS):
+                        shortener.edit()
                 shortener.search_again()
         finally:
             self._keep(shortener.steps)

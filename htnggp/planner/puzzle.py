@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
+from sys import maxsize
 
 from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.invariants import Invariants
@@ -23,6 +25,7 @@ from htnggp.planner.racing import race
 from htnggp.refiners.finishing import finished
 from htnggp.refiners.ground_tasks import GroundTasks
 from htnggp.refiners.tasks import WIN
+from htnggp.search.beam import long_beam
 from htnggp.search.macro_space import MacroSpace
 from htnggp.search.portfolio import Portfolio
 from htnggp.search.space import CircuitSpace, Path, ProverSpace, SearchProblem, Space
@@ -30,6 +33,8 @@ from htnggp.worlds.engine import Engine
 from htnggp.worlds.game_world import GameWorld
 
 _SECONDS_OF_GRACE = 0.5
+_SHARE_FOR_LAYERS, _STATES_FOR_LAYERS = 0.45, 1_000_000
+_MOST_FACTS_FOR_LAYERS = 120
 
 
 class UnsolvableError(Exception):
@@ -204,6 +209,18 @@ class Puzzle:
         self.is_rough = True
         found = self._search(flat, jobs)
         return found if isinstance(found, Derivation) else [*map(self.opened()[0].move_term, found)]
+
+    def win_breadth_first(self) -> list[Term] | None:
+        """The first win in a brief search, layer by layer. A small game needs no more."""
+        if len(self.start) > _MOST_FACTS_FOR_LAYERS:  # grounding may take all the time
+            return None
+        with self.budget.briefly(_SHARE_FOR_LAYERS, _STATES_FOR_LAYERS):
+            space, problem = self.opened()
+            if self._pruning and not space.read(problem) & FINAL:
+                problem = replace(problem, pruning=self._pruning.pruning(problem.target))
+                path = next(filter(None, long_beam(space, problem, maxsize, lambda _: False)), None)
+                return [*map(space.move_term, path)] if path else None
+        return None
 
     def best_so_far(self) -> tuple[int, list[Term]] | None:
         """The moves of the best whole game that any search has met, with its score."""

@@ -133,7 +133,9 @@ def solve_puzzle(
     found: Derivation | list[Term] | None = None
     analogies = None
     try:
-        if library is not None and not flat:
+        if optimal:
+            found = puzzle.win_breadth_first()
+        if found is None and library is not None and not flat:
             found = recall(puzzle, library, search)
             if found is None and not search:
                 reason = why_not_recalled(puzzle, library)

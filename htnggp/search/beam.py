@@ -43,6 +43,20 @@ def beam(
     return False
 
 
+def long_beam(
+    space: Space, problem: SearchProblem, width: int, stops: Callable[[int], bool]
+) -> Search:
+    """A beam that starts again on a native pool, once loading the kernels pays."""
+    search, was_fast = beam(space, problem, width, stops), space.is_fast
+    while was_fast == space.is_fast:
+        try:
+            yield next(search)
+        except StopIteration as end:
+            return bool(end.value)
+    del search
+    return (yield from beam(space, problem, width, stops))
+
+
 def widening_beams(space: Space, problem: SearchProblem, width: int = _FIRST_WIDTH) -> Search:
     """Ever wider beams, until one needs no cut. Where memory is short, they differ by chance."""
     growth = _GROWTH

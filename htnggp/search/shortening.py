@@ -19,7 +19,7 @@ from htnggp.circuit.ground_game import set_bits
 from htnggp.circuit.readings import FINAL
 from htnggp.circuit.tape import assemble, transpose
 from htnggp.logic.paths import breadth_first
-from htnggp.search.beam import beam
+from htnggp.search.beam import beam, long_beam
 from htnggp.search.portfolio import PAUSE_COST
 from htnggp.search.space import (
     CircuitSpace,
@@ -31,7 +31,7 @@ from htnggp.search.space import (
     Space,
 )
 
-_FIRST_WIDTH, _GROWTH = 16, 4
+_WIDTHS = (16, 64, 256, 1024, 4096)
 _BEAM_PACE = 3  # breadth-first search gets three states for each one that the beams get
 _DELETIONS_AT_ONCE = 256
 _NEIGHBOURHOOD = 10_000  # states
@@ -73,24 +73,20 @@ class Shortener:
 
     def _layers(self, problem: SearchProblem, width: int) -> Search:
         """One beam. It returns whether it had the memory to end."""
-        was_fast = self._space.is_fast
-        search = beam(self._space, problem, width, lambda depth: depth >= len(self.path) - 1)
+        search = long_beam(self._space, problem, width, lambda depth: depth >= len(self.path) - 1)
         with suppress(PoolFullError):
-            while was_fast == self._space.is_fast:
+            while True:
                 try:
                     self._offer(next(search))
                 except StopIteration as end:
                     self.is_optimal |= end.value
                     return True
                 yield None
-            del search
-            return (yield from self._layers(problem, width))
         return False
 
     def _beams(self, problem: SearchProblem) -> Search:
-        width = _FIRST_WIDTH
-        while (yield from self._layers(problem, width)):
-            width *= _GROWTH
+        for width in _WIDTHS:
+            yield from self._layers(problem, width)
         return False
 
     def _offer(self, path: Path | None) -> None:
