@@ -11,9 +11,10 @@ class Cost(Protocol):
     states: int | None
 
 
-def ground_afresh() -> None:
-    """Otherwise the second arm would find the first one's ground rules in the cache."""
+def fair_options() -> list[str]:
+    """Each arm grounds for itself, and stops at its first win: shortening would swamp the costs."""
     os.environ["HTNGGP_CACHE"] = "off"
+    return ["--no-shortening"]
 
 
 def against_flat(pairs: Iterable[tuple[Cost, Cost]]) -> list[str]:

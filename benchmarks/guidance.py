@@ -21,7 +21,10 @@ def main() -> None:
         if row["best_possible"] != "proved" or (arguments.names and name not in arguments.names):
             continue
         game = htnggp.load(folder / f"{name}.kif")
-        off, on = (htnggp.solve(game, time=arguments.time, guidance=flag) for flag in (False, True))
+        off, on = (
+            htnggp.solve(game, time=arguments.time, guidance=flag, shorten=False)
+            for flag in (False, True)
+        )
         was, now = (str(plan.score) == row["best_known"] for plan in (off, on))
         if now and 0 < 2 * on.stats.states <= off.stats.states:
             halved.append(name)

@@ -15,9 +15,11 @@ if __name__ == "__main__":
         name = row["puzzle"]
         if row["best_possible"] == "proved":
             game = htnggp.load(folder / f"{name}.kif")
-            alone = htnggp.solve(game, states=STATES, time=10)
+            alone = htnggp.solve(game, states=STATES, time=10, shorten=False)
             if alone.status == "solved":
-                plan = htnggp.solve(game, states=2 * STATES, time=20, library=library)
+                plan = htnggp.solve(
+                    game, states=2 * STATES, time=20, library=library, shorten=False
+                )
                 pairs[name] = alone.stats.states, plan.stats.states
                 if plan.stats.states > 1.1 * alone.stats.states or plan.analogies:
                     print(name, *pairs[name], plan.status, bool(plan.analogies), flush=True)

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import corpus
-from flat import against_flat, ground_afresh
+from flat import against_flat, fair_options
 from helpers.tables import table
 
 from htnggp.experiments.disguise import disguise
@@ -73,13 +73,13 @@ def target_of(row: dict[str, str]) -> str:
     return row["best_known"] if row["best_possible"] == "proved" else "100"
 
 
-def attempt(row: dict[str, str], mode: str) -> Result:
+def attempt(row: dict[str, str], mode: str, *options: str) -> Result:
     path = corpus() / "gdl" / f"{row['puzzle']}.kif"
     if mode == "clingo":
         return run_peer(path, target_of(row), seconds_for(row))
-    text, options = read_source(path).text, ["--flat"] * (mode == "flat")
+    text, flat = read_source(path).text, ["--flat"] * (mode == "flat")
     rules = disguise(text) if mode == "disguised" else text
-    return run(rules, "--time", str(seconds_for(row)), *options)
+    return run(rules, "--time", str(seconds_for(row)), *flat, *options)
 
 
 def main() -> None:
@@ -102,14 +102,15 @@ def main() -> None:
     ]
     run(read_source(folder / "peg.kif").text)  # the kernels compile once, outside every limit
 
-    if "flat" in modes:
-        ground_afresh()
+    options = fair_options() if "flat" in modes else []
     won_by_both = []
     best, trees, longest = Counter[tuple[str, str]](), Counter[str](), Counter[tuple[str, str]]()
     print(f"| Puzzle | Best known | {' | '.join(modes)} | Origins |")
     print("| --- " * (len(modes) + 3) + "|")
     with ThreadPoolExecutor(arguments.processes) as threads:
-        started = [[threads.submit(attempt, row, mode) for mode in modes] for row in puzzles]
+        started = [
+            [threads.submit(attempt, row, mode, *options) for mode in modes] for row in puzzles
+        ]
         for row, futures in zip(puzzles, started, strict=True):
             results, kind = [future.result() for future in futures], kinds[row["puzzle"]]
             for mode, result in zip(modes, results, strict=True):

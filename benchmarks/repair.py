@@ -5,7 +5,8 @@ a task, below the root, that pushes a box and is not inside another such task. I
 the new plan has the same task over the same moves, whatever its mark says.
 
 Seconds are CPU time, without loading. Each arm gets a newly loaded game whose ground rules are
-already in the cache on disk, which favours the fresh solve, since a repair often needs none.
+already in the cache on disk, which favours the fresh solve, since a repair often needs none. The
+fresh solve also stops at its first win, since a repair does not shorten what it keeps.
 """
 
 import argparse
@@ -87,7 +88,7 @@ def compare(old: htnggp.Plan, load: Callable[[], htnggp.Game], **limits) -> Comp
     """None unless a fresh solve wins."""
     with TemporaryDirectory() as cache, patch.dict(os.environ, HTNGGP_CACHE=cache):
         htnggp.solve(load(), flat=True, states=1000)  # fills the cache
-        fresh, fresh_seconds = timed(htnggp.solve, load(), **limits)
+        fresh, fresh_seconds = timed(htnggp.solve, load(), shorten=False, **limits)
         if fresh.status != "solved" or not fresh.moves:
             return None
         mended, seconds = timed(htnggp.repair, game := load(), old, **limits)

@@ -24,7 +24,7 @@ def jobs(size: int, folder: Path):
     actions = "".join(f"(:action act{n} :parameters () :effect (done))" for n in range(size))
     (folder / "domain.hddl").write_text(f"(define (domain long) (:predicates (done)) {actions})")
     game = corridor(size)
-    plan = htnggp.solve(game, time=300)
+    plan = htnggp.solve(game, time=300, shorten=False)
     plan.save(folder / "plan.json")
     return {
         "Read a sheet of so many facts": lambda: corridor(size),

@@ -22,7 +22,7 @@ from pathlib import Path
 from statistics import median
 
 from corpus import corpus
-from flat import against_flat, ground_afresh
+from flat import against_flat, fair_options
 from helpers.sokoban_levels import drawings, wins
 from helpers.sokoban_styles import STYLES, WAYS, board_of, links, name, steps
 
@@ -34,7 +34,7 @@ COLLECTIONS = {
     "boxoban": ("boxoban_hard_000.txt", 200),
     "halls": ("halls.xsb", 20),
 }
-COLUMNS = ("ours", "flat", "linked", "one-action", "downward")
+COLUMNS = ("ours", "linked", "one-action", "downward")
 SECONDS_TO_WIND_UP = 60  # ours stops itself, and then reports what it spent
 
 DOMAIN = """(define (domain sokoban)
@@ -126,7 +126,9 @@ def downward(drawing: str, limit: float, folder: str) -> Result:
     return Result(len(letters), seconds)
 
 
-def ours(column: str, path: Path, level: int, drawing: str, limit: float, folder: str) -> Result:
+def ours(
+    column: str, path: Path, level: int, drawing: str, limit: float, folder: str, *options: str
+) -> Result:
     names: dict[str, str] = {}
     if column in STYLES:
         sheet = disguise(STYLES[column](board_of(drawing)), level, names)
@@ -134,7 +136,7 @@ def ours(column: str, path: Path, level: int, drawing: str, limit: float, folder
         game = ["sheet.kif"]
     else:
         game = [str(path), "--level", str(level), *["--flat"] * (column == "flat")]
-    command = ["-m", "htnggp", "solve", *game, "--time", str(limit), "--json"]
+    command = ["-m", "htnggp", "solve", *game, "--time", str(limit), "--json", *options]
     status, output, seconds = run(command, folder, limit + SECONDS_TO_WIND_UP)
     if status not in (0, 1) or not output:
         return Result(None, seconds, fault="HUNG" if status is None else f"EXIT {status}")
@@ -151,11 +153,13 @@ def ours(column: str, path: Path, level: int, drawing: str, limit: float, folder
     return Result(len(letters), seconds, states)
 
 
-def attempt(column: str, path: Path, level: int, drawing: str, limit: float) -> Result:
+def attempt(
+    column: str, path: Path, level: int, drawing: str, limit: float, *options: str
+) -> Result:
     with tempfile.TemporaryDirectory() as folder:
         if column == "downward":
             return downward(drawing, limit, folder)
-        return ours(column, path, level, drawing, limit, folder)
+        return ours(column, path, level, drawing, limit, folder, *options)
 
 
 def summary(rows: dict[int, dict[str, Result]], boxes: dict[int, int]) -> list[str]:
@@ -190,7 +194,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--collection", choices=COLLECTIONS, default="microban")
     parser.add_argument("--levels", metavar="A-B", help="such as 1-20 or 5,93,139-146")
-    choices = list(dict.fromkeys([*COLUMNS, *STYLES]))
+    choices = list(dict.fromkeys([*COLUMNS, "flat", *STYLES]))
     parser.add_argument("--columns", nargs="+", choices=choices, default=COLUMNS)
     parser.add_argument("--time", type=float, default=10)
     parser.add_argument("--processes", type=int, default=1, help="how many run at once")
@@ -208,15 +212,17 @@ def main() -> None:
         parser.error(f"choose among levels 1 to {len(boards)}, and one process or more")
     if "downward" in columns:
         downward_driver()
-    if "flat" in columns:
-        ground_afresh()
+    options = fair_options() if "flat" in columns else []
     # The kernels compile once, outside every limit, on a level large enough to need them.
     largest = max(levels, key=lambda level: len(boards[level]))
     for column in {"ours" if column in STYLES else column for column in columns} - {"downward"}:
         attempt(column, path, largest, boards[largest], arguments.time)
 
     def row_of(level: int) -> dict[str, Result]:
-        return {key: attempt(key, path, level, boards[level], arguments.time) for key in columns}
+        return {
+            key: attempt(key, path, level, boards[level], arguments.time, *options)
+            for key in columns
+        }
 
     boxes = {level: len(re.findall(r"[$*]", boards[level])) for level in levels}
     rows = {}

@@ -42,9 +42,12 @@ def compare(title: str, library: htnggp.Library, level, first: int, seeds: int) 
     def pairs():
         for seed in count(first):
             rules = disguise(level(seed), seed)
-            alone = htnggp.solve(htnggp.Game(rules), states=STATES)
+            alone = htnggp.solve(htnggp.Game(rules), states=STATES, shorten=False)
             if alone.score == 100:
-                yield alone, htnggp.solve(htnggp.Game(rules), states=STATES, library=library)
+                yield (
+                    alone,
+                    htnggp.solve(htnggp.Game(rules), states=STATES, library=library, shorten=False),
+                )
 
     runs = list(islice(pairs(), seeds))
     alone, helped = ([run[arm].stats.states for run in runs] for arm in (0, 1))
