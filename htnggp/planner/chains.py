@@ -1,4 +1,4 @@
-"""Solving with a library: a stored method for each task, and a search where none works."""
+"""The chains of refiners that `solve` runs before it searches the whole game."""
 
 from __future__ import annotations
 
@@ -7,7 +7,9 @@ from itertools import islice
 from math import inf
 
 from htnggp.analysis.achievers import Achievers
+from htnggp.analysis.goal_literals import unmet_goals
 from htnggp.errors import LimitError
+from htnggp.heuristics.relaxation import RelaxedPlan
 from htnggp.htn.derivations import Derivation, Instances, Refiner, actions_of
 from htnggp.learning.library import Library, entry_for
 from htnggp.logic.terms import Facts, Term, variables
@@ -32,6 +34,9 @@ _STALL = 0.12  # of the time, in which it must get further
 _STATES_TO_COMPARE = 3000
 _STATES_PER_TASK = 20_000
 _SEARCHES = 12
+_FEW_GOALS, _GOALS_SAMPLED = 2, 12
+_DEAR_WORK = 5000
+_MOST_FACTS_TO_GROUND = 5000
 _FAILED_SEARCHES = 2
 _SOLUTIONS_PER_TASK = 2
 
@@ -70,6 +75,8 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     if world.target is None or world.score(puzzle.start, world.check) is not None:
         return None
     achievers = Achievers(puzzle.model)
+    if _is_better_left_to_macros(puzzle, achievers):
+        return None
     puzzle.budget.report("planning with learned operators")
     found = _shortest_by_operators(achievers, share)
     if found is None and puzzle.monitor.revise(is_stuck=True):
@@ -81,6 +88,18 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     if found is None and puzzle.ground is not None and not puzzle.ground.macros:
         return _first_win(world, [Regression(achievers), BriefSearch(puzzle)], share)
     return found
+
+
+def _is_better_left_to_macros(puzzle: Puzzle, achievers: Achievers) -> bool:
+    """Where an agent pushes many pieces about, relaxed plans are dear, and blind to deadlocks."""
+    if puzzle.model.invariants.agent is None or achievers.size > _MOST_FACTS_TO_GROUND:
+        return False
+    goals = unmet_goals(puzzle.model, puzzle.start)[:_GOALS_SAMPLED]
+    if len(goals) <= _FEW_GOALS:
+        return False
+    sample = RelaxedPlan(achievers, puzzle.start, goals, lambda goal, way: True, _DEAR_WORK)
+    ground = puzzle.ground if sample.work >= _DEAR_WORK else None
+    return bool(ground and ground.macros and ground.macros.matching)
 
 
 def _shortest_by_operators(achievers: Achievers, share: float) -> Derivation | None:

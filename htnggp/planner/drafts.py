@@ -30,6 +30,7 @@ _SHARE = 0.3  # of the budget that is left
 _SECONDS = 2.0  # at most, and that share of what the win took
 _LATEST = 0.7  # of the time limit
 _STATES = 2_000_000
+_OPTIMISM = 4  # the last layers are smaller than those in the middle, and may not be needed
 _STATES_FOR_EDITS = 500_000
 _STATES_BY_PROVER = 10_000
 _SHARE_FOR_PROOF = 0.92  # the rest is for explaining and verifying the plan
@@ -69,7 +70,7 @@ class Draft:
         with budget.briefly(*((_SHARE_FOR_PROOF, inf) if optimal else (share, _STATES))):
             budget.check()
             if (optimal or puzzle.is_rough) and (space := puzzle.circuit_space):
-                self._search_circuit(space)
+                self._search_circuit(space, inf if optimal else _OPTIMISM * _STATES)
             else:
                 self._cut_loops()
                 self._drop_idle_moves()
@@ -132,19 +133,16 @@ class Draft:
         """A state costs much here, so by default it goes on only while the end is in sight."""
         puzzle = self._puzzle
         space = ProverSpace(puzzle.engine.prover, puzzle.budget, self._score(), 0)
-        shortener = Shortener(
-            space, SearchProblem(puzzle.start, target=puzzle.goal), (*self._moves,)
-        )
+        pruning = None if optimal else Pruning(kinds=self._clocks)
+        problem = SearchProblem(puzzle.start, target=puzzle.goal, pruning=pruning)
+        shortener = Shortener(space, problem, tuple(self._moves))
         try:
-            if optimal:
-                shortener.search_again()
-            else:
-                shortener.exhaust(Pruning(kinds=self._clocks), _STATES_BY_PROVER)
+            shortener.search_again(inf if optimal else _STATES_BY_PROVER, with_beams=optimal)
         finally:
             self._replace(list(shortener.path))
             self.is_optimal = optimal and shortener.is_optimal
 
-    def _search_circuit(self, space: CircuitSpace) -> None:
+    def _search_circuit(self, space: CircuitSpace, states: float) -> None:
         problem = self._puzzle.opened()[1]
         if problem.target is None:  # a search that saw every play may have lowered the bound
             space.bound = self._score()
@@ -155,7 +153,7 @@ class Draft:
                 if self._puzzle.is_rough or self._tree:
                     with space.budget.briefly(0.5, _STATES_FOR_EDITS):
                         shortener.edit()
-                shortener.search_again()
+                shortener.search_again(states)
         finally:
             self._keep(shortener.steps)
             self._replace(list(map(space.move_term, shortener.path)))

@@ -6,10 +6,12 @@ of every play with fewer moves.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, islice
+from math import inf
 from operator import or_
 from sys import maxsize
 
@@ -19,7 +21,7 @@ from htnggp.circuit.ground_game import set_bits
 from htnggp.circuit.readings import FINAL
 from htnggp.circuit.tape import assemble, transpose
 from htnggp.logic.paths import breadth_first
-from htnggp.search.beam import beam, long_beam
+from htnggp.search.beam import long_beam
 from htnggp.search.portfolio import PAUSE_COST
 from htnggp.search.space import (
     CircuitSpace,
@@ -32,6 +34,7 @@ from htnggp.search.space import (
 )
 
 _WIDTHS = (16, 64, 256, 1024, 4096)
+_MOST_MISSES = 2  # beams in a row that find nothing shorter
 _BEAM_PACE = 3  # breadth-first search gets three states for each one that the beams get
 _DELETIONS_AT_ONCE = 256
 _NEIGHBOURHOOD = 10_000  # states
@@ -39,7 +42,10 @@ _MOST_QUIET_SETS = 14  # each doubles the sets of moves to compare
 
 
 class Shortener:
-    """`path` is the shortest so far, and stays so when a limit interrupts the work."""
+    """`path` is the shortest so far, and stays so when a limit interrupts the work.
+
+    `is_optimal` takes it that the problem's pruning loses no shorter play.
+    """
 
     def __init__(self, space: Space, problem: SearchProblem, path: Path) -> None:
         self.path = path
@@ -47,46 +53,51 @@ class Shortener:
         self._space = space
         self._problem = replace(problem, prefix=None)
 
-    def search_again(self, pruning: Pruning | None = None) -> None:
-        """Search for fewer moves, until there can be none. A `pruning` must lose no such play."""
-        problem, budget = replace(self._problem, pruning=pruning), self._space.budget
-        entrants = [
-            Entrant(self._layers(problem, maxsize)),
-            Entrant(self._beams(problem), pace=_BEAM_PACE, handicap=_NEIGHBOURHOOD),
-        ]
-        turns = take_turns(entrants, budget, pause_cost=PAUSE_COST)
+    def search_again(self, states: float = inf, with_beams: bool = True) -> None:
+        """Search for fewer moves, until there can be none or it promises to exceed `states`."""
+        entrants = [Entrant(self._layers(maxsize, states))]
+        if with_beams:
+            entrants.append(Entrant(self._beams(), pace=_BEAM_PACE, handicap=_NEIGHBOURHOOD))
+        turns = take_turns(entrants, self._space.budget, pause_cost=PAUSE_COST)
         while not self.is_optimal and next(turns, self) is not self:
             pass
 
-    def exhaust(self, pruning: Pruning, states: int) -> None:
-        """Search breadth first, but give up once the layers promise to take so many `states`."""
-        budget, starts = self._space.budget, list[int]()
+    def _layers(self, width: int, states: float = inf) -> Search:
+        """One beam. It gives up once the layers to come, if like the last, would exceed `states`."""
+        budget, layers, has_given_up = self._space.budget, Counter[int](), False
+        latest = 0
 
         def stops(depth: int) -> bool:
-            if depth == len(starts):
-                starts.append(budget.states)
-            layer, layers_left = budget.states - starts[max(depth - 1, 0)], len(self.path) - depth
-            return layers_left <= 1 or budget.states - starts[0] + layer * layers_left > states
+            nonlocal latest, has_given_up
+            if depth < latest:  # it has started again
+                layers.clear()
+            latest, layers_left = depth, len(self.path) - 1 - depth
+            has_given_up = (
+                layers_left > 0 and layers.total() + layers[depth - 1] * layers_left > states
+            )
+            return layers_left <= 0 or has_given_up
 
-        for path in beam(self._space, replace(self._problem, pruning=pruning), maxsize, stops):
-            self._offer(path)
-
-    def _layers(self, problem: SearchProblem, width: int) -> Search:
-        """One beam. It returns whether it had the memory to end."""
-        search = long_beam(self._space, problem, width, lambda depth: depth >= len(self.path) - 1)
+        search = long_beam(self._space, self._problem, width, stops)
         with suppress(PoolFullError):
             while True:
+                before = budget.states
                 try:
                     self._offer(next(search))
                 except StopIteration as end:
-                    self.is_optimal |= end.value
-                    return True
+                    self.is_optimal |= end.value and not has_given_up
+                    return False
+                layers[latest] += budget.states - before
                 yield None
         return False
 
-    def _beams(self, problem: SearchProblem) -> Search:
+    def _beams(self) -> Search:
+        """Ever wider, while that helps."""
+        misses = 0
         for width in _WIDTHS:
-            yield from self._layers(problem, width)
+            length = len(self.path)
+            yield from self._layers(width)
+            if (misses := (misses + 1) * (len(self.path) == length)) == _MOST_MISSES:
+                break
         return False
 
     def _offer(self, path: Path | None) -> None:
@@ -110,10 +121,8 @@ class CircuitShortener(Shortener):
         self._start = problem.start
         self._view = assemble(space.circuit, [*game.legal, game.terminal, goal])
         self._idle = idle_facts(game, self._start, len(path) - 1, problem.target or 0)
+        self._problem = replace(self._problem, pruning=Pruning(self._idle))
         self.is_optimal |= is_out_of_reach(game, space.circuit, self._start, len(path) - 1, goal)
-
-    def search_again(self, pruning: Pruning | None = None) -> None:
-        super().search_again(Pruning(self._idle))
 
     def edit(self) -> None:
         """Action elimination goes first, since a planned tree can follow it."""
