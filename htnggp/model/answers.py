@@ -27,19 +27,21 @@ class Link(Frozen):
 class Why(Frozen):
     """What a move `makes` true, what it `keeps` for later, and its `tasks` from the root down.
 
-    The first two are None if the plan does not hold its game's rules.
+    The first two are None if the plan scores nothing, or lacks its game's rules. Only with
+    `true_tasks` is the move known to serve its tasks.
     """
 
     number: int
     move: str
     tasks: tuple[str, ...]
+    true_tasks: bool = False
     makes: tuple[Link, ...] | None = None
     keeps: tuple[Link, ...] | None = None
 
     def __str__(self) -> str:
-        lines = [f"Move {self.number} is {self.move}.", *_serving(self.tasks)]
+        lines = [f"Move {self.number} is {self.move}.", *_serving(self.tasks, self.true_tasks)]
         if self.makes is None or self.keeps is None:
-            return "\n".join([*lines, "The plan holds no game's rules, so it can say no more."])
+            return "\n".join([*lines, "More can be said only of a game's plan that scores."])
         lines += _few(
             [f"It makes {one.condition} true, which {one._user} needs." for one in self.makes]
         )
@@ -65,12 +67,15 @@ class Hint(Frozen):
         count = len(self.plan.moves)
         end = f"It leads to a score of {self.plan.score} in {count} move{'s' * (count > 1)}"
         end += "." if self.plan.status == "solved" else ", which may not be the best."
-        return "\n".join([f"Play {self.move}.", *_serving(self.tasks), end])
+        return "\n".join(
+            [f"Play {self.move}.", *_serving(self.tasks, bool(self.plan.true_tasks)), end]
+        )
 
 
-def _serving(tasks: Sequence[str]) -> Iterator[str]:
+def _serving(tasks: Sequence[str], is_known: bool) -> Iterator[str]:
+    verb = "serves" if is_known else "is part of"
     if tasks:
-        yield f"It serves {', which serves '.join(reversed(tasks))}."
+        yield f"It {verb} {f', which {verb} '.join(reversed(tasks))}."
 
 
 def _few(lines: list[str]) -> list[str]:

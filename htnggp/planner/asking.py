@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def why(plan: Plan, number: int, *, time: float | None = None) -> Why:
     """What the move with this number makes true, what needs that, and what it must not disturb.
 
-    Moves count from 1. A plan that does not hold its game's rules can only name the move's tasks.
+    Moves count from 1. A plan that scores nothing, or lacks its game's rules, has only tasks.
     """
     if not isinstance(plan, Plan):
         raise InputError(f"expected a plan, not {plan!r}", "`htnggp.Plan.open` reads a saved one")
@@ -33,8 +33,10 @@ def why(plan: Plan, number: int, *, time: float | None = None) -> Why:
     if not isinstance(number, int) or not 1 <= number <= len(plan.moves):
         raise InputError(f"there is no move {number!r}", f"give one from 1 to {len(plan.moves)}")
     tasks = _tasks_above(plan.tree, number - 1)
-    answer = Why(number=number, move=plan.moves[number - 1], tasks=tasks)
-    if plan.game is None:
+    answer = Why(
+        number=number, move=plan.moves[number - 1], tasks=tasks, true_tasks=bool(plan.true_tasks)
+    )
+    if plan.game is None or (plan.status == "partial" and not plan.score):
         return answer
     budget, game = Budget(time), Game(plan.game.rules, plan.game.name)
     verify(game, plan)

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 from math import inf
 
 from htnggp.analysis.achievers import Achievers
-from htnggp.analysis.causal_links import atom_of, is_fact
-from htnggp.analysis.goal_literals import goal_literals
+from htnggp.analysis.causal_links import is_fact
+from htnggp.analysis.goal_literals import unmet_goals
 from htnggp.heuristics.relaxation import RelaxedPlan
 from htnggp.logic.paths import breadth_first
-from htnggp.logic.terms import Term, format_term, name_of, signature
+from htnggp.logic.terms import Term, format_term, name_of
 from htnggp.planner.puzzle import Puzzle
 from htnggp.search.best_first import best_first
 from htnggp.search.space import path_to
@@ -39,7 +38,7 @@ def diagnosis(puzzle: Puzzle, was_searched: bool) -> str | None:
 def _missing_link(puzzle: Puzzle) -> str | None:
     """By the learned operators, a goal that is out of reach even if no move undid anything."""
     world, achievers = puzzle.world, Achievers(puzzle.model)
-    goals = list(map(world.read, goal_literals(puzzle.model, world.start)))
+    goals = unmet_goals(puzzle.model, world.start)
     plan = RelaxedPlan(achievers, world.start, goals, lambda condition, way: True, _WORK)
     chain = [goal for goal in goals if plan.is_dead_end and plan.cost(goal) == inf][:1]
     if not chain:
@@ -49,8 +48,8 @@ def _missing_link(puzzle: Puzzle) -> str | None:
     goal, *links = (format_term(world.written(one)) for one in chain)
     if not links:
         return f"the goal {goal} is out of reach: no move leads there"
-    end = ": a cycle" if chain[-1] in chain[:-1] else ", and no move leads there"
-    end = "" if len(links) == _MOST_LINKS else end
+    end = ", and so on" if len(links) == _MOST_LINKS else ", and no move leads there"
+    end = ": a cycle" if chain[-1] in chain[:-1] else end
     return f"the goal {goal} is out of reach: it needs {', which needs '.join(links)}{end}"
 
 
@@ -59,25 +58,22 @@ def _blockers(plan: RelaxedPlan, condition: Term) -> list[Term]:
 
     Conditions of its own kind, such as the squares of a walk, are passed through.
     """
+    kinds = plan.achievers.model.facts_behind
 
-    def kind(one: Term) -> object:
-        return name_of(one), signature(atom_of(one)[1] if is_fact(one) else atom_of(one))
+    def is_on_the_way(need: Term) -> bool:
+        is_alike = kinds(need) & kinds(condition) and name_of(need) == name_of(condition)
+        return bool(is_alike) or not is_fact(need)
 
     def missing(one: Term) -> list[list[Term]]:
         ways = plan.achievers.of(one, plan.state)
-        return sorted(
-            ([need for need in way.conditions if plan.cost(need) == inf] for way in ways), key=len
-        )
+        needs = ([need for need in way.conditions if plan.cost(need) == inf] for way in ways)
+        return sorted(filter(None, needs), key=len)
 
-    def earlier(one: Term) -> Iterator[tuple[None, Term]]:
-        needs = (need for own in missing(one) for need in own)
-        return (
-            (None, need) for need in needs if kind(need) == kind(condition) or not is_fact(need)
-        )
+    def earlier(one: Term) -> list[tuple[None, Term]]:
+        return [(None, need) for own in missing(one) for need in own if is_on_the_way(need)]
 
     for path in breadth_first([condition], earlier):
-        ways = (own for own in missing(path.end) if kind(condition) not in map(kind, own))
-        if found := [own[0] for own in ways if own and is_fact(own[0])]:
+        if found := [own[0] for own in missing(path.end) if not any(map(is_on_the_way, own))]:
             return found
     return []
 
@@ -92,10 +88,9 @@ def _nearest_miss(puzzle: Puzzle) -> str | None:
     _, nodes = min(pool.by_distance(1), key=lambda group: group[0], default=(0, [0]))
     moves = path_to(pool, int(nodes[0])) if puzzle.circuit_space else ()
     states = world.start, reduce(world.step, map(space.move_term, moves), world.start)
-    goals = goal_literals(puzzle.model, world.start) if world.target else []
-    unmet = min(([one for one in goals if not world.holds(own, one)] for own in states), key=len)
+    unmet = min((unmet_goals(puzzle.model, own) for own in states), key=len) if world.target else []
     if not unmet or puzzle.circuit_space is None:
-        return f"there are {searched} before the end"
-    shown = " ".join(map(format_term, unmet[:_GOALS_SHOWN])) + " ..." * (len(unmet) > _GOALS_SHOWN)
-    met = f"{len(goals) - len(unmet)} of {counted(len(goals), 'subgoal')}"
-    return f"the nearest of {searched} meets {met}, and lacks {shown}"
+        return f"there are {searched}"
+    shown = " ".join(format_term(world.written(one)) for one in unmet[:_GOALS_SHOWN])
+    more = " ..." * (len(unmet) > _GOALS_SHOWN)
+    return f"the nearest of {searched} lacks {counted(len(unmet), 'subgoal')}: {shown}{more}"

@@ -204,7 +204,8 @@ class Draft:
 
     def _derivation(self, root: Term) -> tuple[Derivation, bool]:
         """The tree, and whether it was held to the causal links."""
-        links = self._traced() if self._moves and not self._flat else None
+        is_lost = root == FINISH and not self._score()  # then its moves serve nothing
+        links = self._traced() if self._moves and not (self._flat or is_lost) else None
         if links and not self._tree:
             links = self._just_in_time(links)
         every_step = range(len([*actions_of(self._tree)]) if self._tree else 0)

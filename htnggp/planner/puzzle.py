@@ -34,7 +34,7 @@ from htnggp.worlds.game_world import GameWorld
 
 _SECONDS_OF_GRACE = 0.5
 _SHARE_FOR_LAYERS, _STATES_FOR_LAYERS = 0.45, 1_000_000
-_MOST_FACTS_FOR_LAYERS = 120
+_SECONDS_FOR_LAYERS, _MOST_FACTS_FOR_LAYERS = 5, 120
 
 
 class UnsolvableError(Exception):
@@ -212,7 +212,9 @@ class Puzzle:
 
     def win_breadth_first(self) -> list[Term] | None:
         """The first win in a brief search, layer by layer. A small game needs no more."""
-        if len(self.start) > _MOST_FACTS_FOR_LAYERS:  # grounding may take all the time
+        budget = self.budget  # it must leave enough for some plan, whatever comes of this
+        is_ample = budget.states_left > _STATES_FOR_LAYERS and budget.time >= _SECONDS_FOR_LAYERS
+        if not is_ample or len(self.start) > _MOST_FACTS_FOR_LAYERS:
             return None
         with self.budget.briefly(_SHARE_FOR_LAYERS, _STATES_FOR_LAYERS):
             space, problem = self.opened()

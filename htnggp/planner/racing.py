@@ -24,6 +24,7 @@ _EXPANSIONS_PER_PIECE = 400  # the head start, where an agent moves pieces
 _GROWTH = 8  # from one round of decomposition to the next
 _SEARCHES_PER_ROUND = 8  # one task may take this fraction of a round's states
 _SHARE_OF_TIME = 0.2  # of what is left, for one round
+_SHARE_OF_STATES = 0.9  # so that the whole-game search has some game to return
 _WHOLE_GAME_PACE = 1 / 6  # it gets six states for each one that decomposition gets
 _SINGLE_MOVE_PACE = 4 * _WHOLE_GAME_PACE  # beside macro actions
 _MACRO_LEAD, _LEAD_WITH_PIECES = 1_200_000, 4_000_000  # states, before single moves join in
@@ -49,7 +50,8 @@ def race(
         while True:
             budget.report("solving the subgoals")
             deadline = budget.deadline(_SHARE_OF_TIME)
-            effort = Effort(budget, states, states // _SEARCHES_PER_ROUND, deadline)
+            allowance = min(states, int(_SHARE_OF_STATES * budget.states_left))
+            effort = Effort(budget, allowance, states // _SEARCHES_PER_ROUND, deadline)
             chain = GoalSplitting(ground, effort), CircuitSearch(ground, effort)
             for found, _ in outcomes(ground.world, chain, WIN, ground.world.start, (), inf, inf):
                 yield found

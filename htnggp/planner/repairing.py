@@ -37,6 +37,7 @@ from htnggp.refiners.old_agenda import OldAgenda
 from htnggp.refiners.old_constraints import Requirement, Restatement, requirements
 from htnggp.refiners.old_play import OldPlay, OldTree
 from htnggp.refiners.regression import Regression
+from htnggp.refiners.tasks import FINISH, WIN
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import Game
 from htnggp.worlds.game_world import GameWorld, as_action
@@ -286,6 +287,10 @@ class _Repair:
         self, outcome: _Outcome, status: Status = "solved", reason: str | None = None
     ) -> Plan:
         tree, moves, _, repair = outcome
+        if (root := tree[tree.root]).task in (WIN, FINISH):  # only a solved plan is a `win`
+            root = root.model_copy(update={"task": WIN if status == "solved" else FINISH})
+            nodes = tuple(root if node.id == root.id else node for node in tree.nodes)
+            tree = Tree._trusted(root=root.id, nodes=nodes)
         plan = verified_plan(self._game, self._setting, self._puzzle, tree, moves, status, reason)
         return plan.model_copy(update={"repair": repair})
 

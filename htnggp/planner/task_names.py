@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from htnggp.errors import IllegalMoveError, InvalidPlanError
-from htnggp.logic.terms import Facts, Term, format_term, name_of, parse_term, signature, variables
+from htnggp.logic.terms import Facts, Term, format_term, name_of, parse_term, signature
 from htnggp.model.tree import Node, Tree
 from htnggp.refiners.tasks import FINISH, GO_TO, WIN, promise
 from htnggp.worlds.engine import Engine
@@ -55,15 +55,15 @@ def check_true_tasks(tree: Tree, play: Play) -> None:
     """Each task has moves, is not its own child, and has a condition that is false at its start."""
     extents = tree.extents()
     for node in tree.nodes:
-        if node.step is not None or node.change:
+        if node.step is not None:
             continue
         (first, last), condition, fault = extents[node.id], promise(node), None
         if first == last and node.id != tree.root:
             fault = "has no moves"
         elif any(one.step is None and one.task == node.task for one in tree.children(node)):
             fault = "has itself as a subtask"
-        elif condition and not variables(formula := play.engine.condition(condition)):
-            is_done = play.engine.prover.holds(play.states[first], formula)
+        elif condition:
+            is_done = play.engine.prover.holds(play.states[first], play.engine.condition(condition))
             fault = "is done before it starts" if is_done else None
         if fault:
             raise InvalidPlanError(f"node {node.id}, {node.task}, {fault}")

@@ -95,15 +95,19 @@ class Explanation:
         whole.refinement.states = self._world.budget.states  # the search was the root's own
         return whole
 
-    def deepened(self, task: Stretch) -> Sequence[Stretch] | None:
-        """Subtasks for a task that one search did in many moves, where nobody walks."""
-        first, end, (name, *_), parts = task
-        conditions = list(map(self._world.read, conditions_of(name)))
+    def deepened(
+        self, parts: Sequence[Stretch], conditions: Iterable[Term]
+    ) -> list[Stretch] | None:
+        """Subtasks for many moves that one search found for the conditions, where nobody walks."""
+        first, end = parts[0].first, parts[-1].end
         is_flat = all(name_of(one.derivation.task) == GO_TO for one in parts if one.parts)
-        if not is_flat or end - first <= _LONGEST_FLAT or any(self.places) or not conditions:
+        if not is_flat or end - first <= _LONGEST_FLAT or any(self.places):
             return None
-        made = self._landmarks(first, end, conditions)
-        found = without_repeats(name, self._cover(first, end, made, 1))
+        landmarks = self._landmarks(first, end, conditions)
+        if len(landmarks) > 1:
+            landmarks = self._lasting(first, end) | landmarks
+        found = self._cover(first, end, landmarks, 1)
+        found = list(found[0].parts) if len(found) == 1 else found
         return found if any(one.parts for one in found) else None
 
     @cached_property

@@ -12,6 +12,7 @@ from htnggp.htn.growing import grow_tree
 from htnggp.logic.terms import Term, format_term, name_of, parse_term, variables
 from htnggp.model.shapes import Shape, Span
 from htnggp.model.tree import Node, Tree
+from htnggp.refiners.tasks import in_order
 from htnggp.worlds.game_world import GameWorld
 
 
@@ -41,6 +42,28 @@ def finished(world: GameWorld, derivation: Derivation) -> Derivation:
         if isinstance(one.refinement, Unfinished):
             node = one.refinement.finished(node)
         done[id(one)] = without_empty_tasks(world, node)
+    return done[id(derivation)]
+
+
+def unrolled(derivation: Derivation) -> Derivation:
+    """A finished derivation in which each subtask that repeats its task gives way to its own."""
+    done: dict[int, Derivation] = {}
+    for one in reversed(parents_first(derivation)):
+        children = [(index, done[id(child)]) for index, child in one.children]
+        node = one._replace(children=children)
+        if one.refinement and any(
+            child.children and child.task == one.task for _, child in children
+        ):
+            groups = (
+                child.children if child.children and child.task == one.task else [(0, child)]
+                for _, child in children
+            )
+            node = in_order(
+                one.task, [part for own in groups for _, part in own], one.refinement.origin
+            )
+            assert node.refinement is not None
+            node.refinement.method = one.refinement.method
+        done[id(one)] = node
     return done[id(derivation)]
 
 

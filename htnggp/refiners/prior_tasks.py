@@ -12,7 +12,7 @@ from htnggp.htn.replaying import OldTask, Replayed
 from htnggp.logic.terms import Facts, Term, signature
 from htnggp.model.shapes import Shape, Span
 from htnggp.refiners.chain import outcomes
-from htnggp.refiners.finishing import finished
+from htnggp.refiners.finishing import finished, unrolled
 from htnggp.refiners.local_edit import LocalEdit, RepairProblem, Script
 from htnggp.refiners.old_play import PriorTask, as_conditions, is_go_to
 from htnggp.refiners.tasks import ACHIEVE, GO_TO, WIN, achieve, of_moves
@@ -61,7 +61,7 @@ class Relearning(Refiner):
             for found, end in outcomes(world, chain, task, state, list(protected), share=_SHARE):
                 is_achieved = task != WIN and world.holds(end, task[1]) and world.score(end) is None
                 if is_achieved or problem.is_won(end):
-                    return finished(world, found)
+                    return unrolled(finished(world, found))
         self._failed.add(question)
         return None
 

@@ -72,28 +72,31 @@ def _true_task(
         made = dict.fromkeys(explanation.main_effect(end - 1), end)  # it is named for a side effect
     if not made:
         return parts
+    if node.refinement is not None and node.refinement.states is not None:
+        parts = explanation.deepened(parts, made) or parts
     last = next(index for index, part in enumerate(parts) if part.end >= max(made.values()))
-    serving = set(takewhile(first.__le__, links.causes(parts[last].end, made)))
-    start = last
-    for part in reversed(parts[:last]):
-        steps = range(part.first, part.end)
-        if serving.isdisjoint(steps) or (
-            part.parts and links.can_spare(steps, parts[last].end, made)
-        ):
-            break
-        start -= 1
-    while start <= last and all(links.holds(parts[start].first, one) for one in made):
-        start += 1
+    start = _first_to_serve(links, parts[: last + 1], made)
     if not (own := parts[start : last + 1]):
         return parts
-    task = node.task[0], join("and", map(links.world.written, made))
-    only = own[0].derivation
+    conditions = [links.world.written(one) for one in made if made[one] > own[0].first]
+    task, only = (node.task[0], join("and", conditions)), own[0].derivation
     if own[1:] or not only.refinement or conditions_of(only.task) != conditions_of(task):
         own = [_rebuilt(links, node, task, without_repeats(task, own), is_changed)]
-        is_searched = node.refinement is not None and node.refinement.states is not None
-        if is_searched and (deeper := explanation.deepened(own[0])):
-            own = [_rebuilt(links, node, task, deeper, True)]
     return [*parts[:start], *own, *parts[last + 1 :]]
+
+
+def _first_to_serve(links: CausalLinks, parts: Sequence[Stretch], made: Collection[Term]) -> int:
+    """Where the unbroken run of parts begins that lead to conditions, which are false there."""
+    start, end = len(parts) - 1, parts[-1].end
+    serving = set(takewhile(parts[0].first.__le__, links.causes(end, made)))
+    for part in reversed(parts[:-1]):
+        steps = range(part.first, part.end)
+        if serving.isdisjoint(steps) or (part.parts and links.can_spare(steps, end, made)):
+            break
+        start -= 1
+    while start < len(parts) and all(links.holds(parts[start].first, one) for one in made):
+        start += 1
+    return start
 
 
 def _literals(links: CausalLinks, state: int, formula: Term) -> list[Term]:

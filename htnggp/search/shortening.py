@@ -63,7 +63,7 @@ class Shortener:
             pass
 
     def _layers(self, width: int, states: float = inf) -> Search:
-        """One beam. It gives up once the layers to come, if like the last, would exceed `states`."""
+        """One beam. It gives up once the layers left, if like the last, would exceed `states`."""
         budget, layers, has_given_up = self._space.budget, Counter[int](), False
         latest = 0
 

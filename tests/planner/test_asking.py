@@ -97,4 +97,24 @@ def test_where_no_link_is_missing_it_says_how_near_the_search_came():
     (<= done (true (on 1 a)) (true (on 2 b)) (true (on 3 c)))
     (<= terminal done) (<= (goal me 100) done)"""
     reason = htnggp.solve(htnggp.Game(rules)).reason
-    assert "the nearest of 12 positions meets 2 of 3 subgoals, and lacks (on " in reason
+    assert "the nearest of 12 positions lacks 1 subgoal: (on " in reason
+
+
+def test_the_door_that_is_blamed_is_the_first_that_cannot_be_opened():
+    rooms = " ".join(f"(way r{n} r{n + 1}) (way r{n + 1} r{n})" for n in range(4))
+    rules = f"""(role me) (init (in r0)) {rooms}
+    (init (barred r2)) (fits far r2) (init (lies far r3))
+    (init (barred r4)) (fits near r4) (init (lies near r1))
+    (<= (legal me (go ?b)) (true (in ?a)) (way ?a ?b) (not (true (barred ?b))))
+    (<= (legal me (take ?k)) (true (in ?a)) (true (lies ?k ?a)))
+    (<= (legal me (open ?b)) (true (in ?a)) (way ?a ?b) (fits ?k ?b) (true (has ?k)))
+    (<= walked (does me (go ?b)))
+    (<= (next (in ?b)) (does me (go ?b))) (<= (next (in ?a)) (true (in ?a)) (not walked))
+    (<= (next (has ?k)) (or (does me (take ?k)) (true (has ?k))))
+    (<= (next (lies ?k ?a)) (true (lies ?k ?a)) (not (does me (take ?k))))
+    (<= (next (barred ?b)) (true (barred ?b)) (not (does me (open ?b))))
+    (<= terminal (true (in r4))) (<= (goal me 100) (true (in r4)))"""
+    assert (
+        "it needs (not (barred r2)), which needs (has far)"
+        in htnggp.solve(htnggp.Game(rules)).reason
+    )

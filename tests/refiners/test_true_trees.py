@@ -43,8 +43,7 @@ def test_blockers_are_cleared_by_subtasks_and_repeated_moves_are_siblings():
             ["(achieve (not (taken s4)))", "(roll barrel)"],
             "(roll crate)",
         ],
-        "(roll cart)",
-        "(roll cart)",
+        ["(go-to (at cart s3))", "(roll cart)", "(roll cart)"],
     ]
 
 
@@ -53,6 +52,9 @@ def test_a_play_that_is_not_known_to_be_the_best_is_no_win():
     plan = htnggp.solve(game, states=1500, guidance=False)
     assert (plan.status, plan.tree[plan.root].task) == ("partial", "finish")
     assert htnggp.verify(game, plan).score == plan.score
+    assert htnggp.why(plan, 1).makes is None
+    mended = htnggp.repair(game, plan, states=10**6)
+    assert (mended.status, mended.tree[mended.root].task) == ("solved", "win")
 
 
 def wrapped(task):
