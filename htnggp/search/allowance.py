@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from weakref import WeakSet
 
-_SHARE_FOR_POOLS = 0.75
+_SHARE_FOR_POOLS = 0.7
 _SHARE_FOR_ONE = 0.6
 _SHARE_FOR_ANY = 0.02  # so that a new search can always begin
 
