@@ -12,6 +12,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from heapq import heappop, heappush
 from itertools import accumulate, pairwise
+from math import inf
 
 from htnggp.analysis.dynamics import ticking_kinds
 from htnggp.analysis.proofs import Proofs
@@ -38,11 +39,17 @@ class CausalLinks:
     """What each of the `moves` changed, as `effects`, and what needed that.
 
     No proof mentions a threat that was removed in time. So where no proof needs any effect of a
-    move, or one of the `doubted` effects, an experiment undoes it and plays on.
+    move, or one of the `doubted` effects, an experiment undoes it and plays on. Such experiments
+    stop after a few for each move, or when the budget's clock passes `deadline`.
     """
 
     def __init__(
-        self, world: GameWorld, moves: Sequence[Term], check: Check, doubted: Collection[Term] = ()
+        self,
+        world: GameWorld,
+        moves: Sequence[Term],
+        check: Check,
+        doubted: Collection[Term] = (),
+        deadline: float = inf,
     ) -> None:
         self.world, self.moves, self.check = world, moves, check
         self.states = list(accumulate(moves, world.step, initial=world.start))
@@ -64,6 +71,7 @@ class CausalLinks:
         self._uses: defaultdict[Term, list[int]] = defaultdict(list)
         self._missed: dict[tuple[int, Term], bool] = {}
         self._since: dict[tuple[Term, int], int] = {}
+        self.deadline = deadline
         self._experiments_left = _EXPERIMENTS_PER_MOVE * len(moves) + _SPARE_EXPERIMENTS
         self.facts_behind = cache(partial(self._leaves, is_leaf=is_fact))
         self._trace(doubted)
@@ -116,9 +124,8 @@ class CausalLinks:
         world, fact, last = self.world, {atom_of(effect)[1]}, len(self.moves)
         state, user = self.states[first] ^ fact, None
         for step in range(first, last):
-            if state == self.states[step] or self._experiments_left <= 0:
+            if state == self.states[step] or not self._may_experiment():
                 return None
-            self._experiments_left -= 1
             if (after := world.suppose(state, self.moves[step], self.check)) is None:
                 return step if user is None else user
             if user is None and not after ^ self.states[step + 1] <= fact:
@@ -127,6 +134,10 @@ class CausalLinks:
         if world.engine.prover.holds(state, self.goal, self.check):
             return None
         return last if user is None else user
+
+    def _may_experiment(self) -> bool:
+        self._experiments_left -= 1
+        return self._experiments_left >= 0 and self.world.budget.seconds < self.deadline
 
     def is_clock(self, literal: Term) -> bool:
         return is_fact(literal) and signature(atom_of(literal)[1]) in self.clocks
@@ -183,8 +194,7 @@ class CausalLinks:
         """Whether an experiment shows that without these steps, the literals hold at `end` too."""
         state: Facts | None = self.states[steps.start]
         for move in self.moves[steps.stop : end]:
-            self._experiments_left -= 1
-            if state is None or self._experiments_left <= 0:
+            if state is None or not self._may_experiment():
                 return False
             state = self.world.suppose(state, move, self.check)
         return state is not None and all(

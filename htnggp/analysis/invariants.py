@@ -17,6 +17,8 @@ from htnggp.logic.terms import Facts, Signature, Term, arguments, signature
 
 Transitions = Mapping[tuple[Facts, Term], Facts]  # a state and a move, to the next state
 
+Key = tuple[Term, ...]
+
 _MOST_ARGUMENTS = 6
 
 
@@ -86,7 +88,8 @@ class Invariants:
         self.variables_of = cache(self._variables_of)
         self._crowded = cache(self._crowded_keys)
         self._states = states
-        self._always_set = cache(self._is_always_set)
+        self._states_with = Counter[Signature]()
+        self._constant_keys = cache(self._keys_of_every_state)
         self._traded = cache(self._traded_keys)
         self._changes = cache(self._changes_of)
         self._groups: defaultdict[Signature, set[Facts]] = defaultdict(set)
@@ -96,6 +99,7 @@ class Invariants:
                 by_kind[signature(fact)].append(fact)
             for kind, facts in by_kind.items():
                 self._groups[kind].add(frozenset(facts))
+                self._states_with[kind] += 1
 
     def _variables_of(self, fact: Term) -> frozenset[StateVariable]:
         """The widest state variables of which the fact is a value."""
@@ -144,8 +148,16 @@ class Invariants:
                 (crowded if key in seen else seen).add(key)
         return crowded
 
-    def _is_always_set(self, variable: StateVariable) -> bool:
-        return all(any(map(variable.has, state)) for state in self._states)
+    def _always_set(self, variable: StateVariable) -> bool:
+        return variable.key in self._constant_keys(variable.kind, variable.positions)
+
+    def _keys_of_every_state(self, kind: Signature, positions: tuple[int, ...]) -> set[Key]:
+        if self._states_with[kind] < len(self._states):
+            return set()
+        groups = self._groups[kind]
+        return set.intersection(
+            *({tuple([one[n] for n in positions]) for one in own} for own in groups)
+        )
 
     def is_position(self, fact: Term) -> bool:
         """Whether it is a value of a state variable that always has one."""

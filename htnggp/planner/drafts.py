@@ -34,6 +34,7 @@ _OPTIMISM = 4  # the last layers are smaller than those in the middle, and may n
 _STATES_FOR_EDITS = 500_000
 _STATES_BY_PROVER = 10_000
 _SHARE_FOR_PROOF = 0.92  # the rest is for explaining and verifying the plan
+_SHARE_FOR_EXPERIMENTS = 0.1
 _IDLE_MOVES_TRIED = 12
 _LEAST_SECONDS_FOR_LINKS, _MOST_SECONDS_FOR_LINKS = 0.5, 60.0
 
@@ -172,7 +173,9 @@ class Draft:
             self._links, self._is_traced = None, True
             doubted = promised(self._world, self._tree) if self._tree else ()
             with suppress(LimitError):
-                self._links = CausalLinks(self._world, self._moves, self._grace(), doubted)
+                self._links = CausalLinks(
+                    self._world, self._moves, self._grace(), doubted, self._soon()
+                )
         return self._links
 
     def _just_in_time(self, links: CausalLinks) -> CausalLinks:
@@ -181,8 +184,15 @@ class Draft:
         with suppress(IllegalMoveError, LimitError):
             has_room = self._puzzle.budget.states_in_reserve > 2 * len(moves)
             if has_room and moves != self._moves and self._end(moves) == links.states[-1]:
-                links, self._moves = CausalLinks(self._world, moves, self._grace()), moves
+                links, self._moves = (
+                    CausalLinks(self._world, moves, self._grace(), (), self._soon()),
+                    moves,
+                )
         return links
+
+    def _soon(self) -> float:
+        """When experiments must stop, so that the proofs still have time."""
+        return self._puzzle.budget.deadline(_SHARE_FOR_EXPERIMENTS)
 
     def _grace(self) -> Check:
         """A limit of its own, since the budget may have ended."""
@@ -211,7 +221,7 @@ class Draft:
         every_step = range(len([*actions_of(self._tree)]) if self._tree else 0)
         dropped = set(every_step).difference(self._steps)
         if links:
-            links.check = self._grace()
+            links.check, links.deadline = self._grace(), self._soon()
             explanation = Explanation(links, self._puzzle.known_invariants)
             with suppress(LimitError):
                 if self._tree and any(child.children for _, child in self._tree.children):

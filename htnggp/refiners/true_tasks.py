@@ -17,6 +17,8 @@ from htnggp.refiners.explanation import Explanation, Stretch, joined, without_re
 from htnggp.refiners.tasks import ACHIEVE, GO_TO, conditions_of
 from htnggp.worlds.game_world import GameWorld
 
+_NEAR = 8  # moves from its task's end, within which even a single move is tested by experiment
+
 
 def promised(world: GameWorld, root: Derivation) -> set[Term]:
     """The conditions in a finished tree's tasks, as the rules write them."""
@@ -72,10 +74,11 @@ def _true_task(
         made = dict.fromkeys(explanation.main_effect(end - 1), end)  # it is named for a side effect
     if not made:
         return parts
-    if node.refinement is not None and node.refinement.states is not None:
-        parts = explanation.deepened(parts, made) or parts
+    is_searched = node.refinement is not None and node.refinement.states is not None
+    if is_searched and (deeper := explanation.deepened(parts, made)):
+        parts = _true_parts(explanation, deeper)
     last = next(index for index, part in enumerate(parts) if part.end >= max(made.values()))
-    start = _first_to_serve(links, parts[: last + 1], made)
+    start = _first_to_serve(explanation, parts[: last + 1], made)
     if not (own := parts[start : last + 1]):
         return parts
     conditions = [links.world.written(one) for one in made if made[one] > own[0].first]
@@ -85,13 +88,25 @@ def _true_task(
     return [*parts[:start], *own, *parts[last + 1 :]]
 
 
-def _first_to_serve(links: CausalLinks, parts: Sequence[Stretch], made: Collection[Term]) -> int:
+def _true_parts(explanation: Explanation, parts: Sequence[Stretch]) -> list[Stretch]:
+    """The same, for parts that were explained just now."""
+    found: list[Stretch] = []
+    for part in parts:
+        own = _true_parts(explanation, part.parts)
+        found += _true_task(explanation, part.derivation, own, False) if own else [part]
+    return found
+
+
+def _first_to_serve(
+    explanation: Explanation, parts: Sequence[Stretch], made: Collection[Term]
+) -> int:
     """Where the unbroken run of parts begins that lead to conditions, which are false there."""
-    start, end = len(parts) - 1, parts[-1].end
+    links, start, end = explanation.links, len(parts) - 1, parts[-1].end
     serving = set(takewhile(parts[0].first.__le__, links.causes(end, made)))
     for part in reversed(parts[:-1]):
         steps = range(part.first, part.end)
-        if serving.isdisjoint(steps) or (part.parts and links.can_spare(steps, end, made)):
+        is_tested = part.parts or (end - part.end <= _NEAR and not explanation.places[part.first])
+        if serving.isdisjoint(steps) or (is_tested and links.can_spare(steps, end, made)):
             break
         start -= 1
     while start < len(parts) and all(links.holds(parts[start].first, one) for one in made):

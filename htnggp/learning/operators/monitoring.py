@@ -19,6 +19,7 @@ _SHARE = 0.1  # of the time and the states that are left, for the first model or
 _MOST_REVISIONS = 8  # each makes the planner begin again
 _MOST_COUNTEREXAMPLES = 12  # for one kind of move, between revisions
 _ALWAYS_COMPARED, _THEN_ONE_IN = 200, 8  # transitions of one kind of move
+_FACTS_ALWAYS_COMPARED = 20_000  # so fewer, where states are large
 # Listing every legal move can cost far more than playing one, so it is done for a few small states.
 _STATES_LISTED, _MOST_FACTS_LISTED = 64, 300
 
@@ -59,7 +60,8 @@ class Monitor:
 
     def _sample(self, state: Facts, move: Term, after: Facts | None) -> None:
         played = self._played[signature(move)] = self._played[signature(move)] + 1
-        if after is None or played <= _ALWAYS_COMPARED or not played % _THEN_ONE_IN:
+        is_early = played <= min(_ALWAYS_COMPARED, _FACTS_ALWAYS_COMPARED // (len(state) + 1))
+        if after is None or is_early or not played % _THEN_ONE_IN:
             self._compare(state, move, after)
 
     def play(self, moves: Iterable[Term]) -> list[Facts]:
