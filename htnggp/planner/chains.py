@@ -13,7 +13,7 @@ from htnggp.heuristics.relaxation import RelaxedPlan
 from htnggp.htn.derivations import Derivation, Instances, Refiner, actions_of
 from htnggp.learning.library import Library, entry_for
 from htnggp.logic.terms import Facts, Term, variables
-from htnggp.planner.puzzle import Puzzle
+from htnggp.planner.puzzle import SMALL_LEVEL, Puzzle
 from htnggp.planner.transferring import by_survey
 from htnggp.refiners.chain import wins
 from htnggp.refiners.circuit_search import CircuitSearch
@@ -31,6 +31,7 @@ _SHARE = 0.1  # of the budget, for methods alone where search can take over
 _SHARE_WITH_SEARCHES = 0.05
 _SHARE_FOR_REGRESSION = 0.6
 _STALL = 0.12  # of the time, in which it must get further
+_SHARE_FOR_SECOND_TRIES = 0.2  # of the time: a failure that took longer is not tried again
 _STATES_TO_COMPARE = 3000
 _STATES_PER_TASK = 20_000
 _SEARCHES = 12
@@ -77,12 +78,17 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     achievers = Achievers(puzzle.model)
     if _is_better_left_to_macros(puzzle, achievers):
         return None
+    # A small game whose moves are slow to prove is soon won on its circuit.
+    if puzzle.monitor.was_cut_short and len(puzzle.start) <= SMALL_LEVEL and puzzle.ground:
+        return by_survey(puzzle, is_before_regression=False)
     puzzle.budget.report("planning with learned operators")
+    deadline = puzzle.budget.deadline(_SHARE_FOR_SECOND_TRIES)
     found = _shortest_by_operators(achievers, share)
-    if found is None and puzzle.monitor.revise(is_stuck=True):
-        return regress(puzzle, share / 2)
-    if found is None and (found := _first_win(world, [MeansEnds(Regression(achievers))], share)):
-        puzzle.is_rough = True
+    if found is None and puzzle.budget.seconds < deadline:
+        if puzzle.monitor.revise(is_stuck=True):
+            return regress(puzzle, share / 2)
+        found = _first_win(world, [MeansEnds(Regression(achievers))], share)
+        puzzle.is_rough |= found is not None
     found = found or by_survey(puzzle, is_before_regression=False)
     # Searches over macro actions split the goal better by themselves.
     if found is None and puzzle.ground is not None and not puzzle.ground.macros:

@@ -28,12 +28,12 @@ from htnggp.worlds.game import Game
 
 _SHARE = 0.3  # of the budget that is left
 _SECONDS = 2.0  # at most, and that share of what the win took
-_LATEST = 0.7  # of the time limit
+_LATEST, _LATEST_FOR_LINKS = 0.6, 0.85  # of the time limit
 _STATES = 2_000_000
 _OPTIMISM = 4  # the last layers are smaller than those in the middle, and may not be needed
 _STATES_FOR_EDITS = 500_000
 _STATES_BY_PROVER = 10_000
-_SHARE_FOR_PROOF = 0.92  # the rest is for explaining and verifying the plan
+_SHARE_FOR_PROOF = 0.9  # the rest is for explaining and verifying the plan
 _SHARE_FOR_EXPERIMENTS = 0.1
 _IDLE_MOVES_TRIED = 12
 _LEAST_SECONDS_FOR_LINKS, _MOST_SECONDS_FOR_LINKS = 0.5, 60.0
@@ -51,6 +51,7 @@ class Draft:
         self._clocks = ticking_kinds(puzzle.engine.rulebook)
         self._links: CausalLinks | None = None
         self._is_traced = False
+        self._earliest_stop: float | None = None
 
     @property
     def has_tree(self) -> bool:
@@ -197,14 +198,16 @@ class Draft:
     def _grace(self) -> Check:
         """A limit of its own, since the budget may have ended."""
         budget = self._puzzle.budget
-        seconds = _MOST_SECONDS_FOR_LINKS
+        if self._earliest_stop is None:
+            self._earliest_stop = budget.seconds + _LEAST_SECONDS_FOR_LINKS
+        deadline = budget.seconds + _MOST_SECONDS_FOR_LINKS
         if not budget.counts_states:
-            seconds = min(budget.seconds_left / 2, _SECONDS + budget.seconds)
+            deadline = min(_LATEST_FOR_LINKS * budget.time, 2 * (_SECONDS + budget.seconds))
         try:
             budget.check_cancelled()
         except LimitError:
-            seconds = 0
-        deadline = budget.seconds + max(seconds, _LEAST_SECONDS_FOR_LINKS)
+            deadline = 0
+        deadline = max(deadline, self._earliest_stop)
 
         def check() -> None:
             if budget.seconds > deadline:

@@ -32,9 +32,10 @@ from htnggp.search.space import CircuitSpace, Path, ProverSpace, SearchProblem, 
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game_world import GameWorld
 
+SMALL_LEVEL = 120  # facts at the start, up to which grounding is not put off
 _SECONDS_OF_GRACE = 0.5
 _SHARE_FOR_LAYERS, _STATES_FOR_LAYERS = 0.45, 1_000_000
-_SECONDS_FOR_LAYERS, _MOST_FACTS_FOR_LAYERS = 5, 120
+_SECONDS_FOR_LAYERS = 5
 
 
 class UnsolvableError(Exception):
@@ -214,7 +215,7 @@ class Puzzle:
         """The first win in a brief search, layer by layer. A small game needs no more."""
         budget = self.budget  # it must leave enough for some plan, whatever comes of this
         is_ample = budget.states_left > _STATES_FOR_LAYERS and budget.time >= _SECONDS_FOR_LAYERS
-        if not is_ample or len(self.start) > _MOST_FACTS_FOR_LAYERS:
+        if not is_ample or len(self.start) > SMALL_LEVEL:
             return None
         with self.budget.briefly(_SHARE_FOR_LAYERS, _STATES_FOR_LAYERS):
             space, problem = self.opened()

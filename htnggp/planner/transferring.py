@@ -21,7 +21,7 @@ from htnggp.logic.clauses import parts_of
 from htnggp.logic.terms import Facts, Term, parse_term
 from htnggp.model.analogies import Analogy
 from htnggp.model.strategies import Strategy
-from htnggp.planner.puzzle import Puzzle, UnsolvableError
+from htnggp.planner.puzzle import SMALL_LEVEL, Puzzle, UnsolvableError
 from htnggp.planner.replay import puzzle_engine, replay
 from htnggp.refiners.chain import wins
 from htnggp.refiners.finishing import finished, game_tree
@@ -36,7 +36,6 @@ from htnggp.worlds.game_world import GameWorld
 
 _FEWEST_PLACES = 6
 _MOVES_TRIED = 8
-_MOST_FACTS_TO_GROUND_EARLY = 120
 _SHARE = 0.4  # of the states and the time that are left, for the survey and then for planning
 _STATES_PER_TRY = 10  # that planning may spend, for each move that the survey tried
 
@@ -135,7 +134,7 @@ def _share(budget: Budget, states: float = inf) -> Check:
 
 def _has_threats(puzzle: Puzzle) -> bool:
     """Whether a small level with an agent can end otherwise than by its goal or a clock."""
-    if len(puzzle.start) > _MOST_FACTS_TO_GROUND_EARLY or (target := puzzle.world.target) is None:
+    if len(puzzle.start) > SMALL_LEVEL or (target := puzzle.world.target) is None:
         return False
     if (model := puzzle.model).invariants.agent is None:
         return False

@@ -41,6 +41,7 @@ class Monitor:
     ) -> None:
         self.model = ActionModel(world, operators)
         self.relearned: dict[str, Relearned] = {}
+        self.was_cut_short = False  # whether the clock ended its experiments
         self._world, self._seed, self._thoroughness = world, seed, thoroughness
         self._learner: Learner | None = None
         self._played = Counter[Signature]()
@@ -54,8 +55,10 @@ class Monitor:
     def _experiment(self) -> Learner:
         world, budget = self._world, self._world.budget
         budget.report("experimenting")
+        deadline = budget.deadline(_SHARE)
         self._learner = Learner(world.engine, world, until(budget, _SHARE), self._seed)
         self._learner.experiment(min(_FIRST_EXPERIMENTS, int(_SHARE * budget.states_left)))
+        self.was_cut_short = budget.seconds >= deadline
         return self._learner
 
     def _sample(self, state: Facts, move: Term, after: Facts | None) -> None:
