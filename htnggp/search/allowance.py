@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from weakref import WeakSet
 
+_BYTES_FOR_THE_REST = 12 * 2**20  # operators, wires and compiled tests, which no pool counts
 _SHARE_FOR_POOLS = 0.7
 _SHARE_FOR_ONE = 0.6
 _SHARE_FOR_ANY = 0.02  # so that a new search can always begin
@@ -14,7 +15,7 @@ class Allowance:
     """Hands out claims, each of which ends with its pool. `set_aside` bytes are not for pools."""
 
     def __init__(self, memory: int) -> None:
-        self.set_aside = 0
+        self.set_aside = min(_BYTES_FOR_THE_REST, memory // 2)
         self._memory = memory
         self._claims: WeakSet[Claim] = WeakSet()
         self._lock = threading.Lock()
