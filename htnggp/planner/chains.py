@@ -78,10 +78,11 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     achievers = Achievers(puzzle.model)
     if _is_better_left_to_macros(puzzle, achievers):
         return None
-    # A small game whose moves are slow to prove is soon won on its circuit.
-    if puzzle.monitor.was_cut_short and len(puzzle.start) <= SMALL_LEVEL and puzzle.ground:
-        return by_survey(puzzle, is_before_regression=False)
     puzzle.budget.report("planning with learned operators")
+    # A small game whose moves are slow to prove is soon won on its circuit, so it gets one try.
+    if puzzle.monitor.was_cut_short and len(puzzle.start) <= SMALL_LEVEL and puzzle.ground:
+        found = _first_win(world, [Regression(achievers)], _SHARE)
+        return found or by_survey(puzzle, is_before_regression=False)
     deadline = puzzle.budget.deadline(_SHARE_FOR_SECOND_TRIES)
     found = _shortest_by_operators(achievers, share)
     if found is None and puzzle.budget.seconds < deadline:
