@@ -134,14 +134,14 @@ class Budget:
         return float("inf") if self.counts_states else self.seconds + share * self.seconds_left
 
     @contextmanager
-    def briefly(self, share: float, states: float) -> Iterator[None]:
-        """Work that can be done without. It ends quietly at any limit, after so many `states`, or
-        when it has had this share of what is left."""
+    def briefly(self, share: float, states: float, seconds: float = float("inf")) -> Iterator[None]:
+        """Work that can be done without. It ends quietly at any limit, after so many `states` or
+        `seconds`, or when it has had this share of what is left."""
         outer = self._brief_states, self._brief_seconds
         self._brief_states = self.states + int(min(states, share * self.states_left))
         if not self.counts_states:
             left = min(self.time, self._brief_seconds) - self.seconds
-            self._brief_seconds = self.seconds + share * left
+            self._brief_seconds = self.seconds + min(seconds, share * left)
         try:
             with suppress(LimitError):
                 yield

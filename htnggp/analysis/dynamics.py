@@ -16,6 +16,7 @@ from htnggp.logic.paths import distances
 from htnggp.logic.terms import Signature, is_variable, signature
 
 _SHORTEST_COUNTER = 3
+_LANES = 4096  # at once, since each gate holds a bit for each
 
 
 class StepCounter(NamedTuple):
@@ -93,9 +94,13 @@ def latches(game: GroundGame, wires: Iterable[Wire] | None = None) -> set[Wire]:
         changing = [fact for fact, wire in enumerate(game.next) if wire > TRUE]
         wires = [fact_wire(fact) ^ is_false for fact in changing for is_false in (0, 1)]
     own = [wire for wire in set(wires) if 0 <= fact_of(wire) < len(game.facts)]
-    known = {wire: 1 << lane for lane, wire in enumerate(own)}
-    later = _entailed(game.circuit, known, [game.next[fact_of(wire)] ^ wire & 1 for wire in own])
-    return {wire for wire, lanes in zip(own, later, strict=True) if lanes & known[wire]}
+    found = set()
+    for first in range(0, len(own), _LANES):
+        known = {wire: 1 << lane for lane, wire in enumerate(own[first : first + _LANES])}
+        successors = [game.next[fact_of(wire)] ^ wire & 1 for wire in known]
+        later = _entailed(game.circuit, known, successors)
+        found |= {wire for wire, lanes in zip(known, later, strict=True) if lanes & known[wire]}
+    return found
 
 
 def _dormant(game: GroundGame, start: int, moves: int) -> set[int]:

@@ -7,7 +7,7 @@ from itertools import islice
 from math import inf
 
 from htnggp.analysis.achievers import Achievers
-from htnggp.analysis.goal_literals import unmet_goals
+from htnggp.analysis.goal_literals import goal_literals, unmet_goals
 from htnggp.errors import LimitError
 from htnggp.heuristics.relaxation import RelaxedPlan
 from htnggp.htn.derivations import Derivation, Instances, Refiner, actions_of
@@ -32,6 +32,7 @@ _SHARE_WITH_SEARCHES = 0.05
 _SHARE_FOR_REGRESSION = 0.6
 _STALL = 0.12  # of the time, in which it must get further
 _SHARE_FOR_SECOND_TRIES = 0.2  # of the time: a failure that took longer is not tried again
+_SECONDS_TO_UNFOLD = 3
 _STATES_TO_COMPARE = 3000
 _STATES_PER_TASK = 20_000
 _SEARCHES = 12
@@ -76,7 +77,7 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     if world.target is None or world.score(puzzle.start, world.check) is not None:
         return None
     achievers = Achievers(puzzle.model)
-    if _is_better_left_to_macros(puzzle, achievers):
+    if not _can_unfold_goal(puzzle) or _is_better_left_to_macros(puzzle, achievers):
         return None
     puzzle.budget.report("planning with learned operators")
     # A small game whose moves are slow to prove is soon won on its circuit, so it gets one try.
@@ -95,6 +96,15 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     if found is None and puzzle.ground is not None and not puzzle.ground.macros:
         return _first_win(world, [Regression(achievers), BriefSearch(puzzle)], share)
     return found
+
+
+def _can_unfold_goal(puzzle: Puzzle) -> bool:
+    """Whether the goal's literals are soon found. A rule may have countless ways to hold."""
+    model = puzzle.model
+    with puzzle.budget.briefly(_SHARE_FOR_REGRESSION, inf, _SECONDS_TO_UNFOLD):
+        goal_literals(model, puzzle.start)
+        return True
+    return False
 
 
 def _is_better_left_to_macros(puzzle: Puzzle, achievers: Achievers) -> bool:

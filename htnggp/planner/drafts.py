@@ -28,7 +28,7 @@ from htnggp.worlds.game import Game
 
 _SHARE = 0.3  # of the budget that is left
 _SECONDS = 2.0  # at most, and that share of what the win took
-_LATEST, _LATEST_FOR_LINKS = 0.6, 0.8  # of the time limit
+_LATEST, _LATEST_FOR_LINKS = 0.5, 0.7  # of the time limit
 _STATES = 2_000_000
 _OPTIMISM = 4  # the last layers are smaller than those in the middle, and may not be needed
 _STATES_FOR_EDITS = 500_000
