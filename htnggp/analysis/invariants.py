@@ -212,7 +212,7 @@ class Invariants:
         """The state variable that always has a value, and that the choice of move steers most.
 
         It must move as much as all others of its kind together, as the gap among tiles does, and as
-        no block of a tower does.
+        no block of a tower does. Or else the others must mostly move with it, as pursuers do.
         """
         changes = self._steered_changes()
         states = {state for state, _ in self.transitions}
@@ -221,9 +221,20 @@ class Invariants:
             if all(any(map(variable.has, state)) for state in states):
                 by_kind = sum(len(own) for one, own in changes.items() if one[:2] == variable[:2])
                 agent = AgentVariable(variable, None, self.clocks)
-                is_alone = 2 * len(changes[variable]) >= by_kind
+                is_alone = 2 * len(changes[variable]) >= by_kind or self._is_followed(variable)
                 return agent._replace(vacancy=self._vacancy(agent)) if is_alone else None
         return None
+
+    def _is_followed(self, variable: StateVariable) -> bool:
+        """Whether it moves at least as often as others of its kind do while it stays."""
+        lead = 0
+        for gone, come in self._changes(variable.kind):
+            old, new = (
+                {StateVariable.of(fact, variable.positions) for fact in facts}
+                for facts in (gone, come)
+            )
+            lead += 1 if variable in old & new else -len(old & new)
+        return lead >= 0
 
     def _steered_changes(self) -> dict[StateVariable, list[tuple[Term, Term]]]:
         """Each variable's changes of value that another move would not have made."""

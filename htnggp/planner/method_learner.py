@@ -106,7 +106,10 @@ class MethodLearner:
         if plan.status != "solved" or target is None or not plan.moves:
             return
         if not (self._known and self._known.strategy):
-            strategy = learn_strategy(self._puzzle(self._budget), plan.moves)
+            # As a target would be: its agent is told from a pursuer by trying rival moves.
+            start = self._engine.prover.initial(self._budget.check_clock)
+            fresh = Puzzle(self._engine, self._budget, start, seed=self._seed)
+            strategy = learn_strategy(fresh, plan.moves)
             entry = self.experience.game.model_copy(update={"strategy": strategy})
             self.experience = replace(self.experience, game=entry)
             self.report = replace(self.report, taught_strategy=strategy is not None)

@@ -176,3 +176,8 @@ def test_a_board_is_found_when_one_relation_orders_both_axes():
     for text in (rules, disguise(rules)):
         (board,) = analyzed(htnggp.Game(text)).coordinates
         assert (board.arguments, board.size) == ((1, 2), (3, 3))
+
+
+def test_latches_are_found_a_few_facts_at_a_time(monkeypatch):
+    monkeypatch.setattr("htnggp.analysis.dynamics._LANES", 3)
+    assert htnggp.analyze(htnggp.load("maze")).latches == ("door", "has-key", "key")

@@ -40,6 +40,17 @@ def test_the_agent_is_what_the_moves_steer_and_not_what_moves_most():
     assert invariants.agent.scenery(world.start) == {("guard", "1")}
 
 
+def test_an_agent_is_found_though_its_pursuers_together_move_more():
+    def places(hero):
+        dogs = {("at", f"dog{n}", str(hero // 2 + n)) for n in range(4)}
+        return frozenset({("at", "hero", str(hero)), *dogs})
+
+    transitions = {(places(at), ("go", str(to))): places(to) for at in range(1, 5) for to in (0, 7)}
+    transitions |= {(places(at), "on"): places(at + 1) for at in range(1, 5)}
+    invariants = Invariants([places(at) for at in range(8)], (), transitions)
+    assert invariants.agent.place(places(3)) == ("at", "hero", "3")
+
+
 def test_among_sliding_tiles_the_agent_is_the_gap():
     world, invariants = world_and_invariants(htnggp.load("3-puzzle"))
     assert invariants.agent.place(world.start)[-1] == "b"

@@ -170,6 +170,18 @@ print(plan.status, peak() - before)"""
     assert float(megabytes) <= memory
 
 
+def test_a_goal_with_countless_proofs_is_left_to_search():
+    names = " ".join(f"?{letter}" for letter in "abcdefghi")
+    digits = " ".join(f"(digit {n})" for n in range(9))
+    are_digits = " ".join(f"(digit {name})" for name in names.split())
+    game = htnggp.Game(f"""
+        (role me) (init begun) {digits} (legal me go) (<= (next done) (does me go))
+        (<= (next (row 0 1 2 3 4 5 6 7 8)) (does me go)) (<= terminal (true done))
+        (<= (fine {names}) {are_digits})
+        (<= (goal me 100) (true (row {names})) (fine {names}))""")
+    assert htnggp.solve(game, time=8).moves == ["go"]
+
+
 def test_two_threads_plan_one_game_while_a_third_is_cancelled():
     game, cancel = htnggp.load("hanoi"), threading.Event()
     with ThreadPoolExecutor(3) as threads:
