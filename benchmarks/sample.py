@@ -1,4 +1,4 @@
-"""Sample every suite in about ten minutes, and compare the figures with those in baseline.json.
+"""Sample every suite in about 17 minutes, and compare the figures with those in baseline.json.
 
 It exits with 1 if a figure is worse by more than its tolerance. Seconds compare only on the machine
 that recorded them, with nothing else running.
@@ -172,7 +172,7 @@ def learned_methods(most: int | None) -> Figures:
 
 def playouts(most: int | None) -> Figures:
     for name in PLAYOUT_GAMES[:most]:
-        report, _ = command("simulate", corpus() / "gdl" / f"{name}.kif", "--time", 3)
+        report, _ = command("simulate", corpus() / "gdl" / f"{name}.kif", "--time", 5)
         yield f"{name}: states a second", report["states_per_second"], GAIN
 
 

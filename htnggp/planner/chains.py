@@ -81,7 +81,7 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
         return None
     puzzle.budget.report("planning with learned operators")
     # A small game whose moves are slow to prove is soon won on its circuit, so it gets one try.
-    if puzzle.monitor.was_cut_short and len(puzzle.start) <= SMALL_LEVEL and puzzle.ground:
+    if _is_slow(puzzle) and len(puzzle.start) <= SMALL_LEVEL and puzzle.ground:
         found = _first_win(world, [Regression(achievers)], _SHARE)
         return found or by_survey(puzzle, is_before_regression=False)
     deadline = puzzle.budget.deadline(_SHARE_FOR_SECOND_TRIES)
@@ -96,6 +96,13 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     if found is None and puzzle.ground is not None and not puzzle.ground.macros:
         return _first_win(world, [Regression(achievers), BriefSearch(puzzle)], share)
     return found
+
+
+def _is_slow(puzzle: Puzzle) -> bool:
+    """Whether the clock ended the experiments, or a survey has taken much of the time."""
+    budget = puzzle.budget
+    is_late = not budget.counts_states and budget.seconds > _SHARE_FOR_SECOND_TRIES * budget.time
+    return puzzle.monitor.was_cut_short or is_late
 
 
 def _can_unfold_goal(puzzle: Puzzle) -> bool:
