@@ -168,9 +168,14 @@ def test_a_flat_search_of_a_game_that_does_not_ground_has_the_additive_heuristic
 
 
 def test_a_pool_may_take_what_the_others_leave():
-    allowance = Allowance(1000)
+    allowance = Allowance(2000)
+    assert allowance.set_aside == 1000
     first, second = allowance.claim(), allowance.claim()
     assert first.capacity(50, 10) == 60
-    assert second.capacity(1, 10) == 25
+    assert second.capacity(1, 10) == 20
     del first
     assert second.capacity(1, 10) == 60
+
+
+def test_a_large_limit_sets_only_a_fixed_amount_aside():
+    assert Allowance(2**30).set_aside == Allowance(2**33).set_aside == 12 * 2**20
