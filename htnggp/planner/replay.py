@@ -9,13 +9,13 @@ from functools import cache
 from itertools import accumulate
 
 from htnggp.budget import Budget
-from htnggp.errors import InputError, InvalidPlanError
+from htnggp.errors import IllegalMoveError, InputError, InvalidPlanError
 from htnggp.files import Source
 from htnggp.formats.gdl.writer import kif_text
 from htnggp.formats.move_lists import bare_moves
 from htnggp.formats.sokoban.lurd import is_lurd, lurd_text
 from htnggp.htn.verification import verify_tree
-from htnggp.logic.terms import Facts, format_term
+from htnggp.logic.terms import Facts, Term, format_term
 from htnggp.model.plan import Plan
 from htnggp.model.tree import Tree
 from htnggp.planner.reading import level_moves
@@ -53,6 +53,20 @@ def replay(world: GameWorld, moves: Sequence[str], tree: Tree | None) -> Verdict
     if goal is None and world.score(end) is None:
         raise InvalidPlanError(f"the game is not over after all {len(moves)} moves")
     return Verdict(len(moves), world.score(end))
+
+
+def first_fault(world: GameWorld, moves: Sequence[Term]) -> int | None:
+    """The index of the first move that cannot be played, or None if the moves reach the target.
+
+    If all can be played but the target is not reached, it is the number of moves.
+    """
+    state = world.start
+    for index, move in enumerate(moves):
+        try:
+            state = world.step(state, move, world.check)
+        except IllegalMoveError:
+            return index
+    return None if world.is_won(state) else len(moves)
 
 
 def puzzle_engine(game: Game) -> Engine:
