@@ -5,6 +5,7 @@
 Within a family and an encoding, levels differ only in their static facts, `init` and goal.
 """
 
+from families.blocks import BLOCKS
 from families.family import ENCODINGS, Family, Level
 from families.ferry import FERRY
 from families.gripper import GRIPPER
@@ -34,4 +35,18 @@ FAMILIES = {
     "river": RIVER,
 }
 
-__all__ = ["ENCODINGS", "FAMILIES", "Family", "Level"]
+# The families in which methods that were learned on small levels should win large ones.
+LEARNED = {
+    "hanoi": HANOI,
+    "gripper": GRIPPER,
+    "ferry": FERRY,
+    "lift": LIFT,
+    "logistics": LOGISTICS,
+    "spanner": SPANNER,
+    "visit-all": VISIT_ALL,
+    "keys": KEYS,
+    "blocks": BLOCKS,
+    "sliding-tiles": SLIDING_TILES,
+}
+
+__all__ = ["ENCODINGS", "FAMILIES", "LEARNED", "Family", "Level"]

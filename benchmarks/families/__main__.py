@@ -4,8 +4,9 @@ import argparse
 import sys
 from itertools import product
 
-from families import ENCODINGS, FAMILIES
+from families import ENCODINGS, FAMILIES, LEARNED
 
+ALL = FAMILIES | LEARNED
 CHECKED_SEEDS = range(3)
 
 
@@ -13,7 +14,7 @@ def faults(name: str) -> list[str]:
     """Replays a family's references by the rules, on small and medium levels."""
     import htnggp  # printing a sheet needs no planner
 
-    family, found = FAMILIES[name], []
+    family, found = ALL[name], []
     sizes = sorted({family.small, family.medium})
     for size, seed, encoding in product(sizes, CHECKED_SEEDS, ENCODINGS):
         level = family.level(size, seed, encoding)
@@ -39,18 +40,18 @@ def check(names: list[str]) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m families", description=__doc__)
-    parser.add_argument("name", nargs="?", choices=FAMILIES)
+    parser.add_argument("name", nargs="?", choices=ALL)
     parser.add_argument("size", nargs="?", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--encoding", type=int, choices=ENCODINGS, default=0)
     parser.add_argument("--check", action="store_true", help="check one family, or else all")
     options = parser.parse_args()
     if options.check:
-        sys.exit(0 if check([options.name] if options.name else list(FAMILIES)) else 1)
+        sys.exit(0 if check([options.name] if options.name else list(ALL)) else 1)
     if options.size is None:
         parser.error("give a family and a size, or --check")
     try:
-        level = FAMILIES[options.name].level(options.size, options.seed, options.encoding)
+        level = ALL[options.name].level(options.size, options.seed, options.encoding)
     except ValueError as error:
         parser.error(str(error))
     print(level.rules, end="")
