@@ -37,7 +37,13 @@ Output = Annotated[
     str | None, Option("--output", "-o", metavar="FILE", help="Save the result in this file.")
 ]
 Depth = Annotated[int | None, Option(metavar="N", min=0, help="Hide nodes deeper than this.")]
-NoSearch = Annotated[bool, Option("--no-search", help="Use the library's methods alone.")]
+MethodsFile = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Your own methods, as `show` prints them, to try first."),
+]
+NoSearch = Annotated[
+    bool, Option("--no-search", help="Use the library's methods, and your own, alone.")
+]
 Optimal = Annotated[
     bool,
     Option("--optimal", help="Go on until no plan can have fewer moves, or a limit is reached."),

@@ -21,6 +21,7 @@ def solve(
     output: options.Output = None,
     level: options.Level = None,
     library: LibraryFile = None,
+    methods: options.MethodsFile = None,
     no_search: options.NoSearch = False,
     flat: Annotated[
         bool, Option("--flat", help="The same searches with no decomposition, for comparison.")
@@ -44,7 +45,9 @@ def solve(
     """Win a one-role game, and print the plan as a task tree."""
     if game == state == "-":
         raise htnggp.InputError("only one of GAME and --state can be standard input")
-    check_plan_file(output, [game, state, library])
+    if methods == "-" and "-" in (game, state):
+        raise htnggp.InputError("only one of GAME, --state and --methods can be standard input")
+    check_plan_file(output, [game, state, library, methods])
     with running(time, states, memory) as run:
         from htnggp.planner.reading import read_state
         from htnggp.planner.solving import solve_within
@@ -63,6 +66,7 @@ def solve(
             flat=flat,
             guidance=not no_guidance,
             library=read_library(library),
+            methods=methods,
             search=not no_search,
         )
     deliver(plan, plan.to_json() if as_json or output == "-" else plan_text(plan), output, run)

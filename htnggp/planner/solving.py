@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
+from htnggp.files import FilePath, read_source
 from htnggp.htn.derivations import Derivation
 from htnggp.logic.terms import Term
 from htnggp.model.plan import Plan, Setting
+from htnggp.planner.advice import advised
 from htnggp.planner.chains import recall, regress, why_not_recalled
 from htnggp.planner.diagnosis import diagnosis
 from htnggp.planner.drafts import Draft
@@ -37,6 +39,7 @@ def solve(
     flat: bool = False,
     guidance: bool = True,
     library: Library | None = None,
+    methods: FilePath | None = None,
     search: bool = True,
     shorten: bool = True,
     optimal: bool = False,
@@ -49,7 +52,8 @@ def solve(
     `states` is given), after `states` states, or when `cancel` is set, and then returns the best
     plan so far. `memory` is in megabytes. `flat` turns decomposition off, and `guidance` lets
     analysis and experiments guide the searches. The methods in `library` are tried first, and
-    without `search`, only they are. The library is never changed.
+    without `search`, only they are. The library is never changed. `methods` is a file of your own
+    methods, as `show` prints them, which come before the library's.
 
     With `shorten`, a modest share of the budget goes to making the first win shorter. With
     `optimal`, that goes on until a limit is reached or no plan can be shorter, and the plan's
@@ -66,6 +70,7 @@ def solve(
         flat=flat,
         guidance=guidance,
         library=library,
+        methods=methods,
         search=search,
         shorten=shorten,
         optimal=optimal,
@@ -83,16 +88,19 @@ def solve_within(
     flat: bool = False,
     guidance: bool = True,
     library: Library | None = None,
+    methods: FilePath | None = None,
     search: bool = True,
     shorten: bool = True,
     optimal: bool = False,
 ) -> Plan:
     engine = puzzle_engine(game)
     check_seed_and_jobs(seed, jobs)
-    if not search and (library is None or flat):
+    if methods is not None and flat:
+        raise InputError("a flat search uses no methods", "leave decomposition on")
+    if not search and ((library is None and methods is None) or flat):
         raise InputError(
             "without search, only stored methods can win",
-            "give a library, and leave decomposition on",
+            "give a library or methods, and leave decomposition on",
         )
     if optimal and not (search and shorten):
         raise InputError("only a search can prove a plan optimal", "leave search and shortening on")
@@ -101,9 +109,11 @@ def solve_within(
     setting = setting_of(game, start, condition)
     try:
         start = engine.prover.initial(budget.check_clock) if start is None else start
+        puzzle = Puzzle(engine, budget, start, condition, seed, guidance)
+        if methods is not None:
+            library = advised(puzzle, read_source(methods), library)
     except LimitError as limit:
         return empty_plan(setting, budget, "unknown", f"{limit} before any plan was found")
-    puzzle = Puzzle(engine, budget, start, condition, seed, guidance)
     return solve_puzzle(
         game,
         setting,
