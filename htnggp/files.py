@@ -19,6 +19,7 @@ from htnggp.errors import InputError, Position
 FilePath = str | os.PathLike[str]
 
 _MAX_TEXT_BYTES = 8 * 2**20
+_MAX_PROBLEM_BYTES = 64 * 2**20
 _MAX_JSON_BYTES = 2**30
 _JSON_START = re.compile(rb"[\s\0\xbb\xbf\xef\xfe\xff]*{")  # after a mark, in any encoding
 _TELLING_LETTERS = 20_000
@@ -107,13 +108,22 @@ def read_source(path: FilePath) -> Source:
 
 
 def _read(name: str, stream: BinaryIO) -> Source:
-    """Read a stream up to a limit, which is higher for JSON: a saved library may be any size."""
+    """Read a stream up to a limit, which is higher for a PDDL problem or for JSON."""
     data, limit = stream.read(_MAX_TEXT_BYTES + 1), _MAX_TEXT_BYTES
-    if len(data) > limit and _JSON_START.match(data):
-        data, limit = data + stream.read(_MAX_JSON_BYTES - limit), _MAX_JSON_BYTES
+    if len(data) > limit:
+        limit = _limit_for(data)
+        data += stream.read(limit + 1 - len(data))
     if len(data) > limit:
         raise InputError(f"{name} is too large", f"the limit is {limit // 2**20:,} MB")
     return _decode(name, data)
+
+
+def _limit_for(start: bytes) -> int:
+    if _JSON_START.match(start):
+        return _MAX_JSON_BYTES
+    letters = start[: 4 * _TELLING_LETTERS].decode("ascii", "ignore").replace("\0", "")
+    is_problem = Source.of("", letters).kind == "an HDDL problem"
+    return _MAX_PROBLEM_BYTES if is_problem else _MAX_TEXT_BYTES
 
 
 def _decode(name: str, data: bytes) -> Source:

@@ -1,5 +1,6 @@
 """HDDL, the language of the planning competition's hierarchical track (Höller and others 2020).
 
+Classical PDDL is HDDL with no tasks or methods, so this reads that too.
 HDDL ignores case: each name keeps the spelling that comes first.
 """
 
@@ -8,10 +9,11 @@ from typing import Any
 
 from htnggp.errors import InputError
 from htnggp.files import FilePath, Source, read_source
+from htnggp.formats.hddl_facts import PlainFacts
 from htnggp.formats.hddl_terms import TermReader, keyword_of
 from htnggp.logic.clauses import join
 from htnggp.logic.expressions import Expression, read_expressions
-from htnggp.logic.formulas import either_type, free_variables
+from htnggp.logic.formulas import KEYWORDS, either_type, free_variables, leaves, read_formula
 from htnggp.logic.terms import Term, format_term, name_of, parse_term, variables
 from htnggp.model.domain import Domain, Problem
 from htnggp.model.situation import Situation
@@ -73,8 +75,10 @@ class _Reader(TermReader):
             orderings.append(Precedence(before=before, after=after))
         return subtasks, orderings, bool(keys) and _SUBTASKS[keys[0]]
 
-    def _definition(self, kind: str) -> tuple[Expression, str, list[Expression]]:
-        whole, *others = read_expressions(self._source) or [Expression(0, "")]
+    def _definition(
+        self, kind: str, expressions: list[Expression]
+    ) -> tuple[Expression, str, list[Expression]]:
+        whole, *others = expressions or [Expression(0, "")]
         if any(keyword_of(one) in ("defdomain", "defproblem") for one in (whole, *others)):
             cure = "write it in HDDL, JSON or Python"
             raise self._error(whole, "this is in the language of SHOP, which is not read", cure)
@@ -90,7 +94,7 @@ class _Reader(TermReader):
         return whole, self._name(kind, header.parts[1]), list(whole.parts[2:])
 
     def domain(self) -> Domain:
-        whole, name, sections = self._definition("domain")
+        whole, name, sections = self._definition("domain", read_expressions(self._source))
         lists: dict[str, Any] = {"predicates": [], "tasks": [], "operators": [], "methods": []}
         names: dict[str, list[Expression]] = {":types": [], ":constants": [], ":requirements": []}
         # Methods come last, so that names get the spelling of their declarations.
@@ -176,18 +180,22 @@ class _Reader(TermReader):
             ordered=ordered,
         )
 
-    def _state(self, literals: Sequence[Expression]) -> tuple[str, ...]:
+    def _state(self, plain: PlainFacts, literals: Sequence[Expression]) -> tuple[str, ...]:
         """The facts that hold. What is not listed is false, so a negated fact adds nothing."""
         listed = [one for one in literals if keyword_of(one) != "not" or len(one.parts) != 2]
-        facts = [self._atom("predicate", one) for one in listed]
+        facts = self._facts(plain.listed(self._source.text))
+        facts += [self._atom("predicate", one) for one in listed]
         true = set(facts)
         for one in literals:
             if keyword_of(one) == "not" and self._atom("predicate", one.parts[-1]) in true:
                 raise self._error(one, "this fact is listed as both true and false", "keep one")
-        return tuple(map(format_term, facts))
+        return tuple(
+            one if isinstance(one, str) else f"({' '.join(map(str, one))})" for one in facts
+        )
 
     def problem(self, domain: Domain) -> Problem:
-        whole, name, sections = self._definition("problem")
+        plain = PlainFacts.of(self._source.text)
+        whole, name, sections = self._definition("problem", plain.other_expressions(self._source))
         self._owner = ("problem", 0)
         given: dict[str, Sequence[Expression]] = {}
         for section in sections:
@@ -197,23 +205,30 @@ class _Reader(TermReader):
             given[keyword] = [*given.get(keyword, ()), *section.parts[1:]]
             if keyword == ":htn":
                 self._offsets[self._owner, None] = section.offset
-        if ":htn" not in given:
+        if plain.end and all(section.offset != plain.section for section in sections):
+            cause, cure = "this `:init` is inside another section", "close that one before it"
+            raise self._error(Expression(plain.section, ""), cause, cure)
+        if ":htn" not in given and domain.methods:
             raise self._error(whole, "the problem has no tasks", "add an `(:htn ...)` section")
+        if ":htn" not in given and not given.get(":goal"):
+            raise self._error(whole, "the problem has no goal", "add a `(:goal ...)` section")
         objects = self._typed("object", given.get(":objects", ()))
-        fields = self._fields(given[":htn"], _NETWORK)
+        fields = self._fields(given.get(":htn", ()), _NETWORK)
         parameters = self._parameters(fields)
         tasks, orderings, ordered = self._network(fields)
         limits = _text(self._formula(fields.get(":constraints")))
         with self._located(whole):
+            state = self._state(plain, given.get(":init", ()))
+            goal = join("and", map(self._formula, given.get(":goal", ())))
             problem = Problem(
                 name=name,
                 objects=objects,
-                state=self._state(given.get(":init", ())),
+                state=state,
                 parameters=parameters,
                 tasks=tuple(map(format_term, tasks)),
                 constraints=(*orderings, *([Before(literal=limits)] if limits else [])),
                 ordered=ordered,
-                goal=_text(join("and", map(self._formula, given.get(":goal", ())))),
+                goal=_text(goal) if ":htn" in given else format_term(goal),
             )
             meant = [part for part in given.get(":domain", ()) if part.word]
             try:
@@ -241,6 +256,9 @@ def _declare(predicates: list[Predicate], new: Predicate) -> None:
 
 def _is_foreign(problem: Problem, domain: Domain) -> bool:
     known = domain._vocabulary()
+    if problem._is_classical():
+        wanted = (name_of(atom) for atom, _ in leaves(read_formula(problem.goal)))
+        return not known.predicates.keys() >= {name for name in wanted if name not in KEYWORDS}
     names = {name_of(parse_term(task)) for task in problem.tasks}
     return names.isdisjoint([*known.tasks, *known.actions])
 

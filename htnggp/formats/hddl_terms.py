@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from htnggp.errors import Diagnostic, InputError
@@ -95,6 +95,22 @@ class TermReader:
             raise self._error(expression, "numeric fluents are not supported", "remove them")
         terms = [self._name("object", part) for part in rest]
         return self._note(compound(self._name(kind, name), *terms), expression)
+
+    def _facts(self, listed: Iterable[tuple[int, list[str]]]) -> list[Term]:
+        """As `_atom` for each flat fact, given its offset and its words, but many times quicker."""
+        predicates: dict[str, str] = {}
+        objects: dict[str, str] = {}
+        facts: list[Term] = []
+        for offset, (name, *rest) in listed:
+            try:
+                fact = compound(predicates[name], *[objects[word] for word in rest])
+            except KeyError:
+                predicates[name] = self._name("predicate", Expression(offset, name))
+                objects |= {word: self._name("object", Expression(offset, word)) for word in rest}
+                fact = compound(predicates[name], *[objects[word] for word in rest])
+            self._offsets.setdefault((self._owner, fact), offset)
+            facts.append(fact)
+        return facts
 
     def _formula(self, expression: Expression | None) -> Term:
         if expression is None or not self._group(expression):

@@ -20,6 +20,9 @@ _TOP = "__top"  # the task that PANDA puts above the problem's own
 
 
 def ipc_text(plan: Plan) -> str:
+    """The plan as the competition's validators read it. A classical one is just its actions."""
+    if plan.status == "solved" and plan.problem and plan.problem._is_classical():
+        return "".join(f"({move.strip('()')})\n" for move in plan.moves)
     tree = plan.tree
     if tree is None:
         raise InputError(f"there is no plan to write: its status is {plan.status}")

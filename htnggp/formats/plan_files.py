@@ -28,6 +28,8 @@ def load_plan(plan: FilePath, domain: Domain, problem: Problem) -> Plan:
     names = _Names(Situation(domain, problem))
     if is_ipc(source):
         found = read_ipc(source, names.task, names.method)
+        if problem._is_classical() and found.tree and not found.tree[found.tree.root].children:
+            found = Plan(status="solved", moves=found.moves)  # no tasks, so `root` names none
     else:
         found = Plan(status="solved", moves=[names.task(text) for text in _actions(source)])
     return found.model_copy(update={"problem": problem})

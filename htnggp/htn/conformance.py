@@ -8,6 +8,7 @@ from functools import cache
 
 from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
+from htnggp.htn.goal_plans import check_goal_plan
 from htnggp.htn.planning import Planner
 from htnggp.htn.recognition import check_actions, check_decomposition
 from htnggp.htn.verification import check_shape, verify_tree
@@ -55,7 +56,7 @@ def verify(
 
     `problem` defaults to the plan's own. Raises `InvalidPlanError` at the first fault.
     A list of actions, or another planner's tree, takes a search: it raises `LimitError` if `time`
-    runs out.
+    runs out. For a classical problem, any actions that reach the goal will do.
     """
     budget = Budget(time)
     if not isinstance(plan, Plan):
@@ -71,6 +72,9 @@ def verify(
     tree = plan.tree
     if tree is None and plan.status != "solved":
         raise InvalidPlanError(f"the plan is empty: its status is {plan.status}")
+    if situation.problem._is_classical():
+        check_goal_plan(situation, tree, plan.moves)
+        return
     is_ours = tree is not None and any(
         node.constraints is not None or node.subtask is not None for node in tree.nodes
     )

@@ -80,6 +80,10 @@ class Problem(Stored):
         refuse(check_network(("problem", 0), "the problem", self._as_method()))
         return self
 
+    def _is_classical(self) -> bool:
+        """Whether it has a goal and no task network, so that any actions may reach the goal."""
+        return self.goal is not None and not self.tasks and not self.constraints
+
     def _starting_from(self, state: Iterable[str]) -> Problem:
         """The same problem, where just these facts hold."""
         try:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import product
+from sys import intern
 
 from htnggp.errors import IllegalMoveError, InputError
 from htnggp.logic.clauses import parts_of
@@ -24,7 +25,7 @@ class Situation:
             raise InputError(f"expected a Domain and a Problem, not {given}")
         self.domain = domain
         self.problem = problem
-        self.facts = [parse_term(fact) for fact in problem.state]
+        self.facts = list(map(_read_fact, problem.state))
         self.root = problem._as_method()
         self.vocabulary = domain._vocabulary()
         self.vocabulary.check_problem(problem.objects, self.facts, self.root)
@@ -33,7 +34,10 @@ class Situation:
         self._operators = {
             operator.name: (
                 operator.parameters,
-                parts_of("and", read_formula(operator.precondition)),
+                [
+                    *of_types(operator.parameters),
+                    *parts_of("and", read_formula(operator.precondition)),
+                ],
                 list(changes(read_formula(operator.effect))),
             )
             for operator in domain.operators
@@ -78,8 +82,7 @@ class Situation:
 
     def unmet_precondition(self, facts: Set[Term], action: Term) -> Term | None:
         binding = self._binding(action)
-        parameters, conditions, _ = self._operators[name_of(action)]
-        needed = (*of_types(parameters), *conditions)
+        needed = self._operators[name_of(action)][1]
         return self.first_false(facts, (instantiate(part, binding) for part in needed))
 
     def after(self, actions: Iterable[str]) -> frozenset[str]:
@@ -91,6 +94,13 @@ class Situation:
 
     def apply(self, facts: set[Term], action: Term) -> set[Term]:
         """Change `facts` in place, and return them."""
+        deleted, added = self.effects(facts, action)
+        facts.difference_update(deleted)
+        facts.update(added)
+        return facts
+
+    def effects(self, facts: Set[Term], action: Term) -> tuple[list[Term], list[Term]]:
+        """What an action deletes, and what it then adds. Raises `IllegalMoveError` if it cannot."""
         if (unmet := self.unmet_precondition(facts, action)) is not None:
             cause = f"{format_term(action)} needs {format_term(unmet)}, which is false"
             raise IllegalMoveError(cause)
@@ -100,6 +110,10 @@ class Situation:
             for own in self._bindings(change.parameters):
                 if self.holds(facts, instantiate(change.condition, binding | own)):
                     changed[change.adds].append(instantiate(change.atom, binding | own))
-        facts.difference_update(changed[False])
-        facts.update(changed[True])
-        return facts
+        return changed[False], changed[True]
+
+
+def _read_fact(text: str) -> Term:
+    """As `parse_term`, but quick for a flat fact, and with each name stored once."""
+    is_flat = text.rfind("(") == 0 and text.find(")") == len(text) - 1 and " " in text
+    return tuple(map(intern, text[1:-1].split())) if is_flat else parse_term(text)

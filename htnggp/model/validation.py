@@ -117,6 +117,20 @@ def _numeric(place: _Place, atom: Term) -> Fault:
     return place.fault(atom, cause, "use facts; if this is one, declare its predicate")
 
 
+def _novel(facts: Iterable[Term]) -> Iterator[Term]:
+    """The facts worth checking: each has some name where no earlier one of its predicate had it."""
+    seen: dict[tuple[Term, int], list[set[Term]]] = {}
+    for fact in facts:
+        if (columns := seen.get(kind := (fact[0], len(fact)))) is None:
+            columns = seen[kind] = [set() for _ in fact]
+        if isinstance(fact, str) or fact[0] in NUMERIC:
+            yield fact
+        elif not all(map(set.__contains__, columns, fact)):
+            for column, name in zip(columns, fact, strict=True):
+                column.add(name)
+            yield fact
+
+
 class Vocabulary:
     """The names of a domain, with their arities. Making one checks the domain.
 
@@ -183,7 +197,7 @@ class Vocabulary:
             *self._check_types(place, objects.values()),
             *self._check_parameters(place, root.parameters),
             *self._check_method(place, root),
-            *(fault for fact in facts for fault in self._check_atom(state, fact, True)),
+            *(fault for fact in _novel(facts) for fault in self._check_atom(state, fact, True)),
         ]
         sums = [one for one in self._suspects if is_arithmetic(one[1], self._tested, self._stated)]
         refuse([*faults, *self.mistyped, *(_numeric(where, atom) for where, atom in sums)])
