@@ -6,12 +6,14 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
+from htnggp.analysis.achievers import Achievers
 from htnggp.analysis.goal_literals import goal_literals
 from htnggp.analysis.recognition import fingerprint, predicates_of, views_of
 from htnggp.errors import Diagnostic, InputError, Position
 from htnggp.files import Source
 from htnggp.formats.gdl.keywords import LEGAL
 from htnggp.formats.method_text import WrittenMethod, read_methods
+from htnggp.htn.derivations import Derivation
 from htnggp.learning.entry_faults import entry_faults
 from htnggp.learning.library import Library, contents_of, entry_for, library_with
 from htnggp.learning.methods.goal_order import goal_methods
@@ -27,19 +29,26 @@ from htnggp.logic.terms import (
 from htnggp.model.library import Entry, StoredMethod
 from htnggp.model.operators import Evidence, LearnedOperator
 from htnggp.model.tasks import Method
+from htnggp.planner.chains import stored_methods
 from htnggp.planner.puzzle import Puzzle
+from htnggp.refiners.chain import wins
+from htnggp.refiners.finishing import finished
+from htnggp.refiners.regression import Regression
 from htnggp.refiners.tasks import ACHIEVE, WIN
 
+_SHARE = 0.2  # of the budget
 _FAULTS_SHOWN = 10
 _NAMES_SHOWN = 20
 _OUR_WORDS = (WIN, ACHIEVE[0], "nearer", "exists", "forall", "imply")
 
 
-def advised(puzzle: Puzzle, advice: Source, library: Library | None = None) -> Library:
+def advised(
+    puzzle: Puzzle, advice: Source, library: Library | None = None, search: bool = True
+) -> Library:
     """A library with no file, in which the methods of `advice` come first for the puzzle's game.
 
     `library` is left as it is. If it does not know the game, the operators come from experiments.
-    If no method is for `win`, plain ones are added, which achieve the goals one after another.
+    Without `search`, if no method is for `win`, plain ones are added that take one goal at a time.
     """
     library = Library() if library is None else library
     rulebook = puzzle.engine.rulebook
@@ -56,7 +65,7 @@ def advised(puzzle: Puzzle, advice: Source, library: Library | None = None) -> L
 
     puzzle.adopt(entry)
     methods = entry.methods
-    if all(method.task != WIN for method in methods) and puzzle.world.target is not None:
+    if not search and _lacks_win(entry) and puzzle.world.target is not None:
         taken = {method.name for method in methods}
         for one in goal_methods(goal_literals(puzzle.model, puzzle.start)):
             name = unused_name(one.method.name, taken)
@@ -67,6 +76,21 @@ def advised(puzzle: Puzzle, advice: Source, library: Library | None = None) -> L
     contents = contents_of(library)
     others = (one for one in contents.games if one is not known)
     return library_with(contents.model_copy(update={"games": (entry, *others)}))
+
+
+def regress_with_advice(puzzle: Puzzle, library: Library) -> Derivation | None:
+    """A win by methods that do not say how to `win`. Regression chooses each next goal for them."""
+    entry = entry_for(library, puzzle.engine.rulebook)
+    methods = stored_methods(puzzle, library) if entry and _lacks_win(entry) else None
+    if methods is None:
+        return None
+    chain = [methods, Regression(Achievers(puzzle.model))]
+    found = next(wins(puzzle.world, chain, puzzle.start, share=_SHARE), None)
+    return finished(puzzle.world, found) if found else None
+
+
+def _lacks_win(entry: Entry) -> bool:
+    return all(method.task != WIN for method in entry.methods)
 
 
 def _speller(puzzle: Puzzle, entry: Entry) -> Callable[[str], str]:

@@ -11,7 +11,7 @@ from htnggp.files import FilePath, read_source
 from htnggp.htn.derivations import Derivation
 from htnggp.logic.terms import Term
 from htnggp.model.plan import Plan, Setting
-from htnggp.planner.advice import advised
+from htnggp.planner.advice import advised, regress_with_advice
 from htnggp.planner.chains import recall, regress, why_not_recalled
 from htnggp.planner.diagnosis import diagnosis
 from htnggp.planner.drafts import Draft
@@ -111,7 +111,7 @@ def solve_within(
         start = engine.prover.initial(budget.check_clock) if start is None else start
         puzzle = Puzzle(engine, budget, start, condition, seed, guidance)
         if methods is not None:
-            library = advised(puzzle, read_source(methods), library)
+            library = advised(puzzle, read_source(methods), library, search)
     except LimitError as limit:
         return empty_plan(setting, budget, "unknown", f"{limit} before any plan was found")
     return solve_puzzle(
@@ -150,6 +150,7 @@ def solve_puzzle(
             if found is None and not search:
                 reason = why_not_recalled(puzzle, library)
                 return empty_plan(setting, puzzle.budget, "unknown", reason)
+            found = found or regress_with_advice(puzzle, library)
             if found is None and (drawn := by_analogy(puzzle, library, controls)):
                 found, analogies = drawn[0], tuple(drawn[1])
         is_recalled = found is not None and not puzzle.is_rough
