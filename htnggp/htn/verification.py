@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from htnggp.errors import IllegalMoveError, InputError, InvalidPlanError
@@ -29,20 +29,32 @@ def verify_tree(
     apply: Callable[[State, str], State],
     holds: Callable[[State, str], bool],
     promise: Callable[[Node], str | None] = lambda node: None,
+    doubted: Callable[[State], Iterable[str] | None] = lambda state: None,
 ) -> State:
     """The state after the moves. `apply` raises `IllegalMoveError` for a move that cannot be.
 
     `promise` gives a condition that must hold after a node, whatever its constraints say.
+    `doubted` may name the literals that the last move can have changed: no other is asked again.
     """
     starting: defaultdict[int, list[Demand]] = defaultdict(list)
     if tree is not None:
         check_shape(tree, moves)
         for demand in demands(tree, promise):
             starting[demand.first].append(demand)
-    active: list[Demand] = []
+    begun: list[Demand] = []
+    lasting: dict[str, list[int]] = {}  # by literal, the places in `begun` of those that go on
     for done in range(len(moves) + 1):
-        active = [demand for demand in active if demand.last >= done] + starting.pop(done, [])
-        for _, _, node, constraint in active:
+        literals, due = doubted(state), list[int]()
+        for literal in list(lasting if literals is None else literals):
+            if places := [one for one in lasting.pop(literal, ()) if begun[one].last >= done]:
+                lasting[literal] = places
+                due += places
+        for demand in starting.pop(done, ()):
+            if demand.last > done:
+                lasting.setdefault(demand.constraint.literal, []).append(len(begun))
+            due.append(len(begun))
+            begun.append(demand)
+        for _, _, node, constraint in (begun[place] for place in sorted(due)):
             subject = f"the {constraint.kind}-constraint of node {node.id}, {node.task},"
             try:
                 is_kept = holds(state, constraint.literal)

@@ -11,7 +11,7 @@ that its relation rests on, so what is static is computed once for all states.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -32,7 +32,7 @@ _Bucket = tuple[Term, "Term | None"]
 
 
 @dataclass(slots=True)
-class _Lookup:
+class Lookup:
     """A way to look up stored facts."""
 
     relation: Signature
@@ -61,7 +61,7 @@ class Program:
         self, dependencies: Dependencies, sizes: Sizes, inputs: Sequence[Signature]
     ) -> None:
         self.check: Callable[[], None] = lambda: None
-        self.accessors: list[_Lookup | _Mode] = []
+        self.accessors: list[Lookup | _Mode] = []
         self.layer_of: dict[Signature, int] = {}
         for layer, relation in enumerate(inputs, 1):
             self.layer_of.update(dict.fromkeys(dependencies.resting_on([relation]), layer))
@@ -98,7 +98,7 @@ class Program:
     def index_number(self, shape: Term) -> int:
         if shape not in self._numbers:
             self._numbers[shape] = len(self.accessors)
-            self.accessors.append(_Lookup(signature(shape), _bucket(shape), compile_index(shape)))
+            self.accessors.append(Lookup(signature(shape), bucket_of(shape), compile_index(shape)))
         return self._numbers[shape]
 
     def goal_number(self, atom: Term, known: tuple[bool, ...]) -> int:
@@ -163,7 +163,7 @@ def _blank(relation: Signature) -> Term:
     return compound(relation[0], *[OPEN] * relation[1])
 
 
-def _bucket(atom: Term) -> _Bucket:
+def bucket_of(atom: Term) -> _Bucket:
     """Facts are grouped by the function in their last argument too: lookups tend to name it."""
     if type(atom) is str:
         return atom, None
@@ -193,7 +193,7 @@ class Tables(dict[int, Any]):
         self._own = list(facts)
         self._buckets: dict[_Bucket, list[Term]] | None = None
         below = parent.facts if parent is not None else []
-        self.facts: list[frozenset[Term]] = [*below, frozenset(self._own)]
+        self.facts: list[Set[Term]] = [*below, frozenset(self._own)]
 
     def given(self, facts: Iterable[Term]) -> Tables:
         """The next layer, with these facts of its input relation."""
@@ -211,11 +211,11 @@ class Tables(dict[int, Any]):
         self[number] = table
         return table
 
-    def _stored(self, lookup: _Lookup) -> list[Term]:
+    def _stored(self, lookup: Lookup) -> list[Term]:
         if self._buckets is None:
             self._buckets = defaultdict(list)
             for fact in self._own:
-                self._buckets[_bucket(fact)].append(fact)
+                self._buckets[bucket_of(fact)].append(fact)
         if lookup.bucket[1] is not None:
             return self._buckets.get(lookup.bucket, [])
         groups = (facts for bucket, facts in self._buckets.items() if bucket[0] == lookup.bucket[0])

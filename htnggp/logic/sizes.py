@@ -6,6 +6,7 @@ Arguments are taken to be independent, as in a database's query planner (Selinge
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
+from copy import copy
 from math import prod
 
 from htnggp.logic.dependencies import Dependencies
@@ -34,6 +35,15 @@ class Sizes:
                     for clause in dependencies.clauses[relation]
                 )
                 self._density[relation] = min(1.0, count / self._space(relation))
+
+    def scaled(self, relations: Collection[Signature], share: float) -> Sizes:
+        """These estimates, but with only a share of the solutions for some derived relations."""
+        scaled = copy(self)
+        scaled._density = {
+            relation: density * (share if relation in relations else 1)
+            for relation, density in self._density.items()
+        }
+        return scaled
 
     def _space(self, relation: Signature) -> float:
         return prod(self._domains.width((True, relation, index)) for index in range(relation[1]))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import accumulate
 
 from htnggp.budget import Budget
-from htnggp.errors import IllegalMoveError, InputError, InvalidPlanError
+from htnggp.errors import InputError, InvalidPlanError
 from htnggp.files import Source
 from htnggp.formats.gdl.writer import kif_text
 from htnggp.formats.move_lists import bare_moves
@@ -24,6 +24,7 @@ from htnggp.refiners.tasks import promise
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import Game, engine_of, is_level
 from htnggp.worlds.game_world import GameWorld
+from htnggp.worlds.replays import Replay, start_replay
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,33 @@ class Verdict:
 def replay(world: GameWorld, moves: Sequence[str], tree: Tree | None) -> Verdict:
     """Check moves and their tree from the world's start. The prover judges every constraint."""
     engine, prover, goal = world.engine, world.engine.prover, world.goal
-    condition, term = cache(engine.condition), cache(engine.term)
+    term = cache(engine.term)
+    spellings: defaultdict[Term, list[str]] = defaultdict(list)
+
+    @cache
+    def condition(literal: str) -> Term:
+        formula = engine.condition(literal)
+        spellings[formula].append(literal)
+        return formula
+
+    def apply(played: Replay, move: str) -> Replay:
+        played.play(term(move, "move"))
+        return played
+
+    def doubted(played: Replay) -> list[str] | None:
+        if (formulas := played.doubted()) is None:
+            return None
+        return [literal for formula in formulas for literal in spellings.get(formula, ())]
+
     end = verify_tree(
         tree,
         moves,
-        world.start,
-        lambda facts, move: world.step(facts, term(move, "move")),
-        lambda facts, literal: prover.holds(facts, condition(literal)),
+        start_replay(world, len(moves)),
+        apply,
+        lambda played, literal: played.holds(condition(literal)),
         promise,
-    )
+        doubted,
+    ).state
     if goal is not None and not prover.holds(end, goal):
         raise InvalidPlanError(f"the goal {format_term(goal)} does not hold after the last move")
     if goal is None and world.score(end) is None:
@@ -60,13 +79,11 @@ def first_fault(world: GameWorld, moves: Sequence[Term]) -> int | None:
 
     If all can be played but the target is not reached, it is the number of moves.
     """
-    state = world.start
+    played = start_replay(world, len(moves), world.check)
     for index, move in enumerate(moves):
-        try:
-            state = world.step(state, move, world.check)
-        except IllegalMoveError:
+        if played.attempt(move) is None:
             return index
-    return None if world.is_won(state) else len(moves)
+    return None if world.is_won(played.state) else len(moves)
 
 
 def puzzle_engine(game: Game) -> Engine:
@@ -149,9 +166,7 @@ def _verify_plan(game: Game, plan: Plan) -> Verdict:
         return score is not None and score >= (verdict.score or 0)
 
     if plan.tree:
-        moves = engine.terms(plan.moves, "move")
-        states = list(accumulate(moves, world.step, initial=world.start))
-        play = Play(engine, moves, states, succeeds)
+        play = Play(world, engine.terms(plan.moves, "move"), succeeds)
         check_task_names(plan.tree, play, bool(plan.analogies))
         if plan.true_tasks:
             check_true_tasks(plan.tree, play)

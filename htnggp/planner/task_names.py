@@ -3,27 +3,50 @@
 `tasks.promise` covers the conditions in tasks' names. These checks are of the moves below them.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from itertools import combinations, pairwise
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from itertools import combinations
+from operator import itemgetter
 
 from htnggp.errors import IllegalMoveError, InvalidPlanError
 from htnggp.logic.terms import Facts, Term, format_term, name_of, parse_term, signature
 from htnggp.model.tree import Node, Tree
 from htnggp.refiners.tasks import FINISH, GO_TO, WIN, promise
-from htnggp.worlds.engine import Engine
+from htnggp.worlds.game_world import GameWorld
+from htnggp.worlds.replays import start_replay
 
 Kind = tuple[str, int]
 
 
-class Play(NamedTuple):
-    """Legal moves and their states. `succeeds` says if a state is as good an end as the last."""
+class Play:
+    """Legal moves and their changes. `succeeds` says if a state is as good an end as the last."""
 
-    engine: Engine
-    moves: Sequence[Term]
-    states: Sequence[Facts]
-    succeeds: Callable[[Facts], bool]
+    def __init__(
+        self, world: GameWorld, moves: Sequence[Term], succeeds: Callable[[Facts], bool]
+    ) -> None:
+        self.engine, self.moves, self.succeeds = world.engine, moves, succeeds
+        self.start = world.start
+        self.changes = list(map(start_replay(world, len(moves)).play, moves))
+        self._world = world
+        self._facts, self._done = set(world.start), 0
+
+    def state(self, done: int) -> Facts:
+        """The state after so many moves. A long play's states would take too much room to keep."""
+        for changed in self.changes[min(done, self._done) : max(done, self._done)]:
+            self._facts ^= changed
+        self._done = done
+        return frozenset(self._facts)
+
+    def holding(self, questions: Iterable[tuple[int, Term]]) -> set[tuple[int, Term]]:
+        """Those pairs of a number of moves and a formula in which the formula holds after them."""
+        played, done, found = start_replay(self._world, len(self.moves)), 0, set[tuple[int, Term]]()
+        for when, formula in sorted(questions, key=itemgetter(0)):
+            for move in self.moves[done:when]:
+                played.play(move)
+            done = when
+            if played.holds(formula):
+                found.add((when, formula))
+        return found
 
 
 def check_task_names(tree: Tree, play: Play, is_transferred: bool) -> None:
@@ -38,7 +61,7 @@ def check_task_names(tree: Tree, play: Play, is_transferred: bool) -> None:
         # A library may have tasks of its own by these names, and an analogy may finish twice.
         is_built_in = node.origin != "method"
         ends = name == WIN or (name == FINISH and is_built_in and not is_transferred)
-        if ends and isinstance(task, str) and not play.succeeds(play.states[last]):
+        if ends and isinstance(task, str) and not play.succeeds(play.state(last)):
             raise InvalidPlanError(
                 f"node {node.id}, {node.task}, does not end the play: it stops after "
                 f"{last} of the {len(play.moves)} moves"
@@ -53,29 +76,28 @@ def check_task_names(tree: Tree, play: Play, is_transferred: bool) -> None:
 
 def check_true_tasks(tree: Tree, play: Play) -> None:
     """Each task has moves, is not its own child, and has a condition that is false at its start."""
-    extents = tree.extents()
-    for node in tree.nodes:
-        if node.step is not None:
-            continue
-        (first, last), condition, fault = extents[node.id], promise(node), None
+    extents, tasks = tree.extents(), [node for node in tree.nodes if node.step is None]
+    questions = {
+        node.id: (extents[node.id][0], play.engine.condition(condition))
+        for node in tasks
+        if (condition := promise(node))
+    }
+    done_early = play.holding(questions.values())
+    for node in tasks:
+        (first, last), fault = extents[node.id], None
         if first == last and node.id != tree.root:
             fault = "has no moves"
         elif any(one.step is None and one.task == node.task for one in tree.children(node)):
             fault = "has itself as a subtask"
-        elif condition:
-            is_done = play.engine.prover.holds(play.states[first], play.engine.condition(condition))
-            fault = "is done before it starts" if is_done else None
+        elif questions.get(node.id) in done_early:
+            fault = "is done before it starts"
         if fault:
             raise InvalidPlanError(f"node {node.id}, {node.task}, {fault}")
 
 
 def _check_walks(play: Play, place: Kind, steps: dict[int, Node]) -> None:
     """A walk may change a clock, the squares that it leaves and enters, and what nothing needs."""
-    changes = [a ^ b for a, b in pairwise(play.states)]
-    lasting: set[Kind] = set()  # the kinds that can stay as they are while the place changes
-    for state, changed in zip(play.states, changes, strict=False):
-        if place in (kinds := set(map(signature, changed))):
-            lasting |= set(map(signature, state)) - kinds
+    changes, lasting = play.changes, _lasting_kinds(play, place)
     side_effects: defaultdict[Kind, dict[int, Term]] = defaultdict(dict)
     for step in sorted(steps):
         # A fact about a square repeats some of the place's arguments: `(clear b)` for `(on a b)`.
@@ -94,20 +116,32 @@ def _check_walks(play: Play, place: Kind, steps: dict[int, Node]) -> None:
             )
 
 
+def _lasting_kinds(play: Play, place: Kind) -> set[Kind]:
+    """The kinds of fact that can stay as they are while the place changes."""
+    state, present, lasting = set(play.start), Counter(map(signature, play.start)), set[Kind]()
+    for changed in play.changes:
+        if place in (kinds := set(map(signature, changed))):
+            lasting.update(kind for kind, count in present.items() if count and kind not in kinds)
+        for fact in changed:
+            present[signature(fact)] += -1 if fact in state else 1
+        state ^= changed
+    return lasting
+
+
 def _of_kind(facts: Facts, kind: Kind) -> Facts:
     return frozenset(fact for fact in facts if signature(fact) == kind)
 
 
 def _is_avoidable(play: Play, step: int, fact: Term) -> bool:
     """Whether another move would have left the fact as it was."""
-    prover, state = play.engine.prover, play.states[step]
+    prover, state = play.engine.prover, play.state(step)
     moves = prover.legal(state, prover.roles[0])
     return any((fact in prover.next(state, [move])) == (fact in state) for move in moves)
 
 
 def _needed_step(play: Play, kind: Kind, steps: Sequence[int]) -> int | None:
     """Undo what these steps do to facts of a kind. If the play then fails, the last one undone."""
-    state, undone = play.states[steps[0]], steps[0]
+    state, undone = play.state(steps[0]), steps[0]
     for step in range(steps[0], len(play.moves)):
         try:
             before, state = state, play.engine.play(state, [play.moves[step]])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
+from itertools import count
 
 from htnggp.budget import Budget, Check, Spending, never
 from htnggp.errors import IllegalMoveError, LimitError
@@ -34,6 +35,21 @@ def as_action(move: Term) -> Term:
     return ACTION[0], move
 
 
+class Lines:
+    """The lines of play that long replays have proved, as a trie of moves and what they change."""
+
+    def __init__(self) -> None:
+        self._branches: dict[tuple[int, Term], tuple[int, Facts]] = {}
+        self._numbers = count(1)
+
+    def follow(self, line: int, move: Term) -> tuple[int, Facts] | None:
+        """The line that is one move longer, and the facts that the move toggles. 0 is the start."""
+        return self._branches.get((line, move))
+
+    def extend(self, line: int, move: Term, changed: Facts) -> tuple[int, Facts]:
+        return self._branches.setdefault((line, move), (next(self._numbers), changed))
+
+
 class GameWorld(World):
     """Plays a game by its rules. It charges each transition to the budget once, and remembers it.
 
@@ -52,6 +68,7 @@ class GameWorld(World):
         self.goal = goal
         self.experiments: dict[tuple[Facts, Term], Facts] = {}
         self.observers: list[Callable[[Facts, Term, Facts | None], None]] = []
+        self.lines = Lines()
         self.read = cache(self._read)
         self._parametrised = cache(parametrised)
         self._prover = engine.prover
@@ -106,6 +123,10 @@ class GameWorld(World):
             for observer in self.observers:
                 observer(state, move, after)
         return self._steps[state, move]
+
+    def known_step(self, state: Facts, move: Term) -> Facts | None:
+        """The state after a move, if `step` has already played it."""
+        return self._steps.get((state, move))
 
     def experiment(self, state: Facts, move: Term) -> Facts:
         """The state after one of the `legal` moves, played to learn from."""

@@ -25,6 +25,8 @@ from htnggp.logic.terms import (
     variables,
 )
 
+TOO_DEEP = "the rules nest too deeply to be proved"
+
 _MOST_ROWS_TO_LIST = 20_000
 _MOVES_PER_CHECK = 4096
 _DEAR_SECONDS = 0.02  # legal moves that took this long to prove are remembered
@@ -78,7 +80,7 @@ class Prover:
             try:
                 yield self._latest[1]
             except RecursionError as error:
-                raise LimitError("the rules nest too deeply to be proved") from error
+                raise LimitError(TOO_DEEP) from error
             finally:
                 self._program.check = never
 
@@ -140,11 +142,11 @@ class Prover:
             after = tables.given(("does", *pair) for pair in zip(self.roles, moves, strict=True))
             state = frozenset(row[0] for row in after.solutions(("next", "?fact")))
         for fact in state - facts:
-            _refuse_overgrowth(fact)
+            refuse_overgrowth(fact)
         return state
 
 
-def _refuse_overgrowth(fact: Term) -> None:
+def refuse_overgrowth(fact: Term) -> None:
     """A term that doubles at each move would soon take for ever to hash, past any limit."""
     layer, symbols = [fact], 0
     for _ in range(_DEEPEST_FACT + 1):

@@ -13,6 +13,7 @@ from htnggp.logic.terms import Term, compound
 _COMMENT = re.compile(r"[;%][^\n]*")
 _KIF_ROLE = re.compile(r"\(\s*role\s", re.IGNORECASE)
 _INFIX_TERM = re.compile(r"[~¬]|\\\+|[^\s(]+\(|[^\s(]+\s*(?:[&^∧|∨]|\\=)")
+_FLAT_TERM = re.compile(r"[\w-]+|\([\w-]+(?: [\w-]+)+\)", re.ASCII)
 _CURES = {
     **dict.fromkeys(
         ["an HDDL domain", "an HDDL problem", "a saved domain", "a saved problem"],
@@ -57,6 +58,9 @@ def _unwrapped(expressions: list[Expression]) -> list[Expression]:
 
 def read_terms(source: Source, spelling: Spelling, *, is_query: bool = False) -> list[Term]:
     """Moves, facts or queries in either syntax, spelled as the sheet spells them."""
+    if _FLAT_TERM.fullmatch(source.text):  # most moves are, and parsing costs more than playing
+        name, *words = source.text.strip("()").split()
+        return [spelling.respell(compound(name, *words))]
     if _INFIX_TERM.match(_COMMENT.sub("", source.text).lstrip()):
         expressions = _list_or_formula(source, is_query)
     else:
