@@ -8,6 +8,7 @@ from math import inf
 
 from htnggp.analysis.achievers import Achievers
 from htnggp.analysis.goal_literals import goal_literals, unmet_goals
+from htnggp.analysis.pebble_graph import PebbleGraph, pieces_of
 from htnggp.errors import LimitError
 from htnggp.heuristics.relaxation import RelaxedPlan
 from htnggp.htn.derivations import Derivation, Instances, Refiner, actions_of
@@ -20,6 +21,7 @@ from htnggp.refiners.circuit_search import CircuitSearch
 from htnggp.refiners.finishing import finished
 from htnggp.refiners.ground_tasks import Effort
 from htnggp.refiners.means_ends import MeansEnds
+from htnggp.refiners.projections import Projections
 from htnggp.refiners.regression import Regression
 from htnggp.refiners.shared_trips import SharedTrips, gather_first, nearest_first
 from htnggp.refiners.stored_methods import StoredMethods
@@ -41,6 +43,7 @@ _DEAR_WORK = 5000
 _MOST_FACTS_TO_GROUND = 5000
 _FAILED_SEARCHES = 2
 _SOLUTIONS_PER_TASK = 2
+_FEW_PIECES = 8  # a search of the whole game finds the fewest moves for so many
 
 
 def stored_methods(puzzle: Puzzle, library: Library) -> StoredMethods | None:
@@ -77,7 +80,11 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     if world.target is None or world.score(puzzle.start, world.check) is not None:
         return None
     achievers = Achievers(puzzle.model)
-    if not _can_unfold_goal(puzzle) or _is_better_left_to_macros(puzzle, achievers):
+    if not _can_unfold_goal(puzzle):
+        return None
+    if found := _piece_by_piece(puzzle, share):
+        return found
+    if _is_better_left_to_macros(puzzle, achievers):
         return None
     puzzle.budget.report("planning with learned operators")
     # A small game whose moves are slow to prove is soon won on its circuit, so it gets one try.
@@ -95,6 +102,20 @@ def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation 
     # Searches over macro actions split the goal better by themselves.
     if found is None and puzzle.ground is not None and not puzzle.ground.macros:
         return _first_win(world, [Regression(achievers), BriefSearch(puzzle)], share)
+    return found
+
+
+def _piece_by_piece(puzzle: Puzzle, share: float) -> Derivation | None:
+    """A win in which each subgoal is searched in its own projection, if pieces share one gap."""
+    model = puzzle.model
+    pieces = pieces_of(model.invariants, puzzle.start) if len(puzzle.start) > _FEW_PIECES else None
+    if pieces is None or len(pieces.sites(puzzle.start)) <= _FEW_PIECES:
+        return None
+    puzzle.budget.report("searching each subgoal in its own abstraction")
+    projections = Projections(PebbleGraph(model, pieces), Regression(Achievers(model)))
+    found = _first_win(puzzle.world, [projections], share)
+    if found is None and puzzle.monitor.revise():
+        return _piece_by_piece(puzzle, share)
     return found
 
 
