@@ -1,7 +1,7 @@
 """A classical problem as a one-role game, so that `solve` can search for its plan.
 
 Each action is a move, and the goal ends the game with a score of 100. A type, and a predicate that
-no action changes, is a static relation.
+no action changes, is a static relation. One that only says where no piece is becomes a view.
 
     plan = htnggp.solve(htnggp.Game(rules_of(domain, problem)))
     actions = actions_of(domain, problem, plan.moves)
@@ -15,6 +15,7 @@ from itertools import count
 
 from htnggp.errors import InputError
 from htnggp.formats.gdl.keywords import KEYWORDS
+from htnggp.formats.vacancies import Vacancy, vacancies
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import KEYWORDS as PDDL_KEYWORDS
 from htnggp.logic.formulas import (
@@ -99,8 +100,13 @@ class _Sheet:
         self._situation = situation
         self._symbols = _Symbols(situation)
         self._role = self._symbols.new("agent")
+        self._vacancies = {one.vacant: one for one in vacancies(situation)}
         self._effects = {
-            operator.name: list(changes(read_formula(operator.effect)))
+            operator.name: [
+                change
+                for change in changes(read_formula(operator.effect))
+                if name_of(change.atom) not in self._vacancies
+            ]
             for operator in situation.domain.operators
         }
         every = [change for own in self._effects.values() for change in own]
@@ -122,10 +128,12 @@ class _Sheet:
         yield _rule(("goal", self._role, "100"), [won])
         yield _rule(("goal", self._role, "0"), [("not", won)])
         yield from self._helpers
+        for vacancy in self._vacancies.values():
+            yield from self._view(vacancy)
         for kind in self._used_types:
             symbol = self._symbols.of("type", kind)
             yield from ((symbol, self._operand(name)) for name in situation.members(kind))
-        for fact in situation.facts:
+        for fact in (one for one in situation.facts if name_of(one) not in self._vacancies):
             yield ("init", self._atom(fact)) if name_of(fact) in self._fluents else self._atom(fact)
 
     def _action(self, operator: Operator) -> Iterator[Term]:
@@ -152,6 +160,18 @@ class _Sheet:
             atom = self._atom(compound(name, *(f"?x{n}" for n in range(1, arity + 1))))
             kept = [("not", self._deletion(name, atom))] if name in self._deleted else []
             yield _rule(("next", atom), [("true", atom), *kept])
+
+    def _view(self, vacancy: Vacancy) -> Iterator[Term]:
+        """A spot is vacant unless a piece is on it. The spots are those of the start."""
+        spot, taken = (self._symbols.new(word) for word in ("spot", "taken"))
+        piece = compound(vacancy.piece, *(f"?x{n}" for n in range(1, vacancy.arity + 1)))
+        here = self._operand(vacancy.spot(piece))
+        yield _rule((taken, here), [("true", self._atom(piece))])
+        vacant = self._atom((vacancy.vacant, vacancy.spot(piece)))
+        yield _rule(vacant, [(spot, here), ("not", (taken, here))])
+        for fact in self._situation.facts:
+            if name_of(fact) in (vacancy.vacant, vacancy.piece):
+                yield spot, self._operand(vacancy.spot(fact))
 
     def _operand(self, term: Term) -> str:
         return self._symbols.of("variable" if is_variable(term) else "object", name_of(term))

@@ -127,6 +127,25 @@ def test_in_the_game_an_addition_beats_a_deletion(load):
     assert htnggp.verify(game, [*stay, "(drive farm depot)", "(goal-2 true-2)"]).score == 100
 
 
+@pytest.mark.parametrize(
+    ("start", "is_view"),
+    [("(at p a) (at q b) (free c)", True), ("(at p a) (at q b) (free b)", False)],
+)
+def test_a_fact_that_only_says_where_no_piece_is_becomes_a_view(start, is_view):
+    slide = htn.Operator(
+        name="slide",
+        parameters="?piece ?from ?to",
+        precondition="(at ?piece ?from) (free ?to)",
+        effect="(not (at ?piece ?from)) (at ?piece ?to) (not (free ?to)) (free ?from)",
+    )
+    domain, problem = htn.Domain(operators=[slide]), htn.Problem(state=start, goal="(at p b)")
+    rules = rules_of(domain, problem)
+    assert ("(init (free" not in rules) == is_view
+    plan = htnggp.solve(htnggp.Game(rules), optimal=True)
+    assert len(plan.moves) == (2 if is_view else 1)
+    htn.verify(domain, actions_of(domain, problem, plan.moves), problem)
+
+
 def test_the_game_keeps_quantifiers_conditional_effects_and_names_that_differ_by_case():
     press = htn.Operator(
         name="press",
