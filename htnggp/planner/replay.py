@@ -11,6 +11,7 @@ from functools import cache
 from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.files import Source
+from htnggp.formats.gdl.keywords import TERMINAL
 from htnggp.formats.gdl.writer import kif_text
 from htnggp.formats.move_lists import bare_moves
 from htnggp.formats.sokoban.lurd import is_lurd, lurd_text
@@ -83,6 +84,9 @@ def first_fault(world: GameWorld, moves: Sequence[Term]) -> int | None:
     for index, move in enumerate(moves):
         if played.attempt(move) is None:
             return index
+    # One legal move shows that play goes on, where the prover might list them all.
+    if world.goal is None and not played.holds(TERMINAL[0]):
+        return len(moves)
     return None if world.is_won(played.state) else len(moves)
 
 
