@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from htnggp.planner.agent import Agent
     from htnggp.planner.analyzing import analyze
     from htnggp.planner.asking import hint, why
+    from htnggp.planner.domains import plan
     from htnggp.planner.learning import learn
     from htnggp.planner.loading import load
     from htnggp.planner.repairing import repair
@@ -64,6 +65,7 @@ _HOMES = {
     "load_domain": "formats.domain_files",
     "load_plan": "formats.plan_files",
     "load_problem": "formats.domain_files",
+    "plan": "planner.domains",
     "repair": "planner.repairing",
     "show": "views.showing",
     "solve": "planner.solving",
@@ -100,6 +102,7 @@ __all__ = [
     "load_plan",
     "load_problem",
     "match",
+    "plan",
     "repair",
     "show",
     "solve",

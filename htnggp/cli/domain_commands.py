@@ -9,12 +9,13 @@ from typer import Argument, Option
 
 import htnggp
 from htnggp.cli import options
+from htnggp.cli.library_commands import LibraryFile, read_library
 from htnggp.cli.terminal import check_plan_file, deliver, emit, running, warn
 from htnggp.errors import Diagnostic
 from htnggp.files import check_writable
 
 DomainName = Annotated[
-    str, Argument(metavar="DOMAIN", help="A domain in HDDL or JSON, or a bundled name.")
+    str, Argument(metavar="DOMAIN", help="A domain in PDDL, HDDL or JSON, or a bundled name.")
 ]
 
 
@@ -39,6 +40,8 @@ def plan(
         PlanFormat, Option("--format", help="A tree, or the planning competition's format.")
     ] = PlanFormat.text,
     output: options.Output = None,
+    library: LibraryFile = None,
+    no_search: options.NoSearch = False,
     optimal: options.Optimal = False,
     time: options.Seconds = None,
     states: options.States = None,
@@ -47,15 +50,16 @@ def plan(
     jobs: options.UnusedJobs = 1,
     as_json: options.AsJson = False,
 ) -> None:
-    """Plan in a hand-written HTN domain."""
-    check_plan_file(output, [domain, problem])
+    """Plan in an HTN domain, or for the goal of a classical PDDL problem."""
+    check_plan_file(output, [domain, problem, library])
     with running(time, states, memory) as run:
         from htnggp.formats.ipc import ipc_text
-        from htnggp.htn.planning import Planner
+        from htnggp.planner.domains import plan_within
         from htnggp.views.text import plan_text
 
         model = htnggp.load_domain(domain)
-        found = Planner(model, htnggp.load_problem(problem, model), run.budget).short_plan(optimal)
+        task, known = htnggp.load_problem(problem, model), read_library(library)
+        found = plan_within(run.budget, model, task, known, not no_search, optimal)
     if as_json or output == "-":
         text = found.to_json()
     elif style == PlanFormat.text:

@@ -3,7 +3,8 @@
 import re
 from dataclasses import asdict
 from math import inf
-from typing import TYPE_CHECKING, Annotated
+from os.path import isfile
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -13,12 +14,19 @@ from htnggp.errors import InputError
 from htnggp.views.words import counted
 
 if TYPE_CHECKING:
+    from htnggp.budget import Budget
     from htnggp.learning.library import Library
-    from htnggp.planner.method_learner import Study
+    from htnggp.planner.studies import Studies, Study
     from htnggp.worlds.game import Game
 
+_LOSSES_SHOWN = 3
+
 GameNames = Annotated[
-    list[str], Argument(metavar="GAME...", help="Rule sheets, level files or bundled names.")
+    list[str],
+    Argument(
+        metavar="GAME...",
+        help="Rule sheets, level files or bundled names; or a PDDL domain, then its problems.",
+    ),
 ]
 Levels = Annotated[
     str | None,
@@ -81,19 +89,18 @@ def learn(
     with running(inf if time is None else time, states, memory) as run:
         from htnggp.learning.library import contents_of
         from htnggp.model.plan import Stats
-        from htnggp.planner.learning import study
 
-        playable, faults = _levels(games, *level_range(levels))
-        library = open_library(file)
-        studies: list[Study] = []
-        for number, game in enumerate(playable):
-            run.budget.activity = f"learning from level {number + 1} of {len(playable)}"
-            studies.append(study(run.budget, game, library, len(playable) - number, seed, jobs))
+        learner, playable, faults = _learner(games, levels, file, run.budget, seed, jobs)
+        library, studies = learner.library, []
+        for number, one in enumerate(learner.in_turn(playable), 1):
+            studies.append(one)
             library.save()
             if not as_json:
-                say(f"[{number + 1}/{len(playable)}] {_line(studies[-1])}")
+                say(f"[{number}/{len(playable)}] {_line(one)}")
             if run.interrupted.is_set():
                 break
+        studies = learner.concluded(playable, studies)
+        library.save()
     solved = sum(one.status == "solved" for one in studies)
     methods = sum(len(entry.methods) for entry in contents_of(library).games)
     if as_json:
@@ -101,6 +108,7 @@ def learn(
             {
                 "library": file,
                 "solved": solved,
+                "won_alone": sum(one.wins_alone for one in studies),
                 "methods": methods,
                 "levels": [asdict(one) for one in studies],
                 "skipped": list(map(str, faults)),
@@ -108,12 +116,41 @@ def learn(
             }
         )
     else:
+        for line in _verdict(studies):
+            say(line)
         total = counted(len(playable) + len(faults), "level")
         say(f"solved {solved} of {total}; {file} has {counted(methods, 'method')}")
     if run.interrupted.is_set():
         raise Exit(INTERRUPTED)
     if faults or solved < len(playable):
         raise Exit(NOT_DONE)
+
+
+def _learner(
+    names: list[str], levels: str | None, file: str, budget: "Budget", seed: int, jobs: int
+) -> tuple["Studies[Any]", list[Any], list[InputError]]:
+    """What learns from these files, their levels, and the faults of those that are left out."""
+    from htnggp.formats.domain_files import is_domain, load_domain, load_problem
+    from htnggp.planner.domains import DomainStudies
+    from htnggp.planner.learning import GameStudies
+
+    if not (isfile(names[0]) and is_domain(names[0])):
+        playable, faults = _levels(names, *level_range(levels))
+        return GameStudies(budget, open_library(file), seed, jobs), playable, faults
+    domain, paths = load_domain(names[0]), [name for name in names[1:] if name != names[0]]
+    if not paths or levels is not None:
+        cause = "--levels is for games" if paths else f"{names[0]} is a domain, with no problem"
+        raise InputError(cause, "name the problems to learn from, after their domain")
+    problems = [(path, load_problem(path, domain)) for path in paths]
+    return DomainStudies(budget, open_library(file), domain, problems), problems, []
+
+
+def _verdict(studies: list["Study"]) -> list[str]:
+    """Whether the methods now win by themselves, and where they first stick."""
+    stuck = [one for one in studies if one.stuck]
+    won = sum(one.wins_alone for one in studies)
+    lines = [f"with no search, the methods now win {won} of {counted(len(studies), 'level')}"]
+    return lines + [f"  in {one.game}: {one.stuck}" for one in stuck[:_LOSSES_SHOWN]]
 
 
 def level_range(text: str | None) -> tuple[int | None, int | None]:

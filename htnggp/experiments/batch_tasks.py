@@ -147,7 +147,7 @@ def _solve(
 
 def _learn(limits: Limits, level: LevelText, row: Row, known: Contents | None) -> Row:
     budget, library = limits.budget(), library_with(known or Contents())
-    report = study(budget, level.load(), library, 1, row.seed)
+    report = study(budget, level.load(), library, row.seed)
     return row.having(
         status=report.status,
         reason=report.reason,

@@ -54,7 +54,7 @@ class Planner:
         if not problem.tasks and problem.goal and self.lifted.is_short_of_goal():
             raise InputError(
                 "the problem has no tasks, so nothing can reach its goal",
-                "give it `tasks`: a goal only tests the state that they end in",
+                "give it `tasks`, or plan for its goal alone with `htnggp.plan`",
             )
         self.world: World = LiftedWorld(self.lifted)
         self.blocks = DomainMethods(self.lifted, interleave=False)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from htnggp.learning.chains.records import learned_chains, with_chains
 from htnggp.learning.methods.candidates import candidate_in, same_method
 from htnggp.learning.methods.goal_order import merged_conditions
 from htnggp.learning.methods.traces import Taught
@@ -25,16 +26,20 @@ class Experience:
     """What one level added. It can be applied to any version of the game's entry.
 
     `game` is the entry as that level alone would begin it. With `revises`, its operators fit a play
-    that the known ones did not.
+    that the known ones did not. Its chains take the place of those that are `outdated`.
     """
 
     game: Entry
     revises: bool = False
     taught: tuple[Taught, ...] = ()
     tallies: tuple[tuple[Method, Utility], ...] = ()
+    outdated: tuple[str, ...] = ()
+    levels: int = 1
 
     def applied_to(self, known: Entry | None) -> Entry:
-        entry = known or self.game
+        entry = known or self.game.model_copy(update={"methods": (), "agenda": None})
+        if self.game.agenda is not None:
+            entry = with_chains(entry, self.game.methods, self.game.agenda, self.outdated)
         operators = entry.operators or self.game.operators
         if self.revises:
             operators = replaced(
@@ -47,7 +52,7 @@ class Experience:
         for method, utility in self.tallies:
             shelf.judge(method, utility)
         changes = {
-            "levels": entry.levels + 1,
+            "levels": entry.levels + self.levels,
             "predicates": tuple(sorted({*entry.predicates, *self.game.predicates})),
             "operators": operators,
             "strategy": entry.strategy or self.game.strategy,
@@ -91,6 +96,7 @@ class _Shelf:
     def __init__(self, entry: Entry) -> None:
         self.methods = list(entry.methods)
         self.dropped = {method.name for method in entry.dropped}
+        self._chains = {method.name for method in learned_chains(entry)}
         self._counted: set[str] = set()
         self._forms: dict[int, tuple[Method, Term]] = {}
         for method in entry.dropped:
@@ -111,8 +117,9 @@ class _Shelf:
     def _index(self, method: Method) -> int | None:
         """Where the same method stands, in whatever state of learning."""
         form = self._form(method)
-        alike = [n for n, one in enumerate(self.methods) if self._form(one) == form]
-        alike = alike or [n for n, one in enumerate(self.methods) if merged_conditions(one, method)]
+        own = [(n, one) for n, one in enumerate(self.methods) if one.name not in self._chains]
+        alike = [n for n, one in own if self._form(one) == form]
+        alike = alike or [n for n, one in own if merged_conditions(one, method)]
         return min(alike, key=lambda n: not same_method(self.methods[n], method), default=None)
 
     def learn(self, taught: Taught) -> None:

@@ -20,7 +20,7 @@ from htnggp.logic.terms import (
     signature,
     variables,
 )
-from htnggp.model.library import Entry
+from htnggp.model.library import Agenda, Entry
 from htnggp.model.operators import LearnedOperator
 from htnggp.model.tasks import Method, Precedence
 from htnggp.model.validation import check_network
@@ -40,6 +40,8 @@ def entry_faults(entry: Entry) -> Iterator[Diagnostic]:
         twice = [("another method has this name", "rename one")] * (method.name in names)
         found.append((f"method `{method.name}`", iter([*twice, *checker.method(method)])))
         names.add(method.name)
+    if entry.agenda:
+        found.append(("agenda", checker.agenda(entry.agenda)))
     for view in map(parse_term, entry.views):
         if name_of(view) != "<=" or not arguments(view):
             found.append((format_term(view), iter([("not a rule", "write `(<= HEAD BODY...)`")])))
@@ -109,6 +111,9 @@ class _Checker:
         yield from ((f.cause, f.cure) for f in check_network(("methods", 0), "", method))
         task, precondition = parse_term(method.task), read_formula(method.precondition)
         bound = _bound_by(precondition).union(variables(task))
+        subtasks = map(parse_term, method.subtasks)
+        places = variables(*(one for one in subtasks if signature(one) == ACHIEVE))
+        bound |= method.parameters.keys() & places  # a map settles those
         if signature(task) in self._moves or is_variable(task):
             yield f"{method.task} is not a compound task", "give the task a name of its own"
         for part in parts_of("and", precondition):
@@ -126,6 +131,13 @@ class _Checker:
         for constraint in method.constraints:
             if not isinstance(constraint, Precedence):
                 yield from self._condition(parse_term(constraint.literal), bound)
+
+    def agenda(self, agenda: Agenda) -> Iterator[_Fault]:
+        """A name that no method has is passed over, so that a method can simply be deleted."""
+        for order in agenda.orders:
+            goals = [parse_term(order.first), parse_term(order.then)]
+            for formula in (*goals, read_formula(order.precondition)):
+                yield from self._condition(formula, _bound_by(formula).union(variables(*goals)))
 
     def _condition(
         self, formula: Term, bound: set[str] | None, allows_goals: bool = False
@@ -147,7 +159,7 @@ class _Checker:
             for part in parts:
                 yield from self._condition(part, bound, allows_goals)
         else:
-            if name not in ("=", "distinct", "true"):
+            if name not in ("=", "distinct", "true", "sortof"):
                 yield from _unknown(
                     formula, self._predicates, "predicate", "add it to `predicates`"
                 )

@@ -36,7 +36,7 @@ class Contents(Stored):
     """`merged` names the tasks of batches whose experience is in `games`."""
 
     format: Literal["htnggp-library"] = "htnggp-library"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     description: str | None = None
     games: tuple[Entry, ...] = ()
     merged: tuple[str, ...] | None = None
@@ -57,7 +57,8 @@ class Contents(Stored):
         games = {entry.dynamics: entry for entry in self.games}
         for one in experiences:
             games[one.game.dynamics] = without_faults(one.applied_to(games.get(one.game.dynamics)))
-        return self.model_copy(update={"games": tuple(games.values())})
+        version = 2 if any(entry.agenda for entry in games.values()) else self.version
+        return self.model_copy(update={"games": tuple(games.values()), "version": version})
 
     def to_json(self) -> str:
         return _laid_out(self.model_dump(mode="json", exclude_none=True), "") + "\n"
@@ -66,7 +67,7 @@ class Contents(Stored):
 def _laid_out(value: Any, indent: str) -> str:
     """A line for each field, constraint and view, so that a small change is a small diff."""
     inner = f"{indent}  "
-    if isinstance(value, dict) and value.keys() & {"format", "name", "steps"}:
+    if isinstance(value, dict) and value.keys() & {"format", "name", "steps", "tiers"}:
         first = () if "format" in value else _FIRST_FIELDS
         names = [name for name in dict.fromkeys([*first, *value]) if name in value]
         names = [name for name in names if value[name] not in ({}, []) or name == "games"]

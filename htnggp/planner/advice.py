@@ -29,8 +29,8 @@ from htnggp.logic.terms import (
 from htnggp.model.library import Entry, StoredMethod
 from htnggp.model.operators import Evidence, LearnedOperator
 from htnggp.model.tasks import Method
-from htnggp.planner.chains import stored_methods
 from htnggp.planner.puzzle import Puzzle
+from htnggp.planner.recalling import stored_methods
 from htnggp.refiners.chain import wins
 from htnggp.refiners.finishing import finished
 from htnggp.refiners.regression import Regression
@@ -65,7 +65,12 @@ def advised(
 
     puzzle.adopt(entry)
     methods = entry.methods
-    if not search and _lacks_win(entry) and puzzle.world.target is not None:
+    if (
+        not search
+        and _lacks_win(entry)
+        and entry.agenda is None
+        and puzzle.world.target is not None
+    ):
         taken = {method.name for method in methods}
         for one in goal_methods(goal_literals(puzzle.model, puzzle.start)):
             name = unused_name(one.method.name, taken)
@@ -81,7 +86,8 @@ def advised(
 def regress_with_advice(puzzle: Puzzle, library: Library) -> Derivation | None:
     """A win by methods that do not say how to `win`. Regression chooses each next goal for them."""
     entry = entry_for(library, puzzle.engine.rulebook)
-    methods = stored_methods(puzzle, library) if entry and _lacks_win(entry) else None
+    has_advice = entry and _lacks_win(entry) and not all(one.evidence for one in entry.methods)
+    methods = stored_methods(puzzle, library) if has_advice else None
     if methods is None:
         return None
     chain = [methods, Regression(Achievers(puzzle.model))]

@@ -12,7 +12,6 @@ from htnggp.analysis.pebble_graph import PebbleGraph, pieces_of
 from htnggp.errors import LimitError
 from htnggp.heuristics.relaxation import RelaxedPlan
 from htnggp.htn.derivations import Derivation, Instances, Refiner, actions_of
-from htnggp.learning.library import Library, entry_for
 from htnggp.logic.terms import Facts, Term, variables
 from htnggp.planner.puzzle import SMALL_LEVEL, Puzzle
 from htnggp.planner.transferring import by_survey
@@ -24,12 +23,10 @@ from htnggp.refiners.means_ends import MeansEnds
 from htnggp.refiners.projections import Projections
 from htnggp.refiners.regression import Regression
 from htnggp.refiners.shared_trips import SharedTrips, gather_first, nearest_first
-from htnggp.refiners.stored_methods import StoredMethods
 from htnggp.refiners.tasks import FINISH, WIN, conditions_of
 from htnggp.worlds.game_world import GameWorld
 
-_PATIENCE_ALONE = 30_000  # steps
-_SHARE = 0.1  # of the budget, for methods alone where search can take over
+_SHARE = 0.1  # of the budget, for one try on a slow level
 _SHARE_WITH_SEARCHES = 0.05
 _SHARE_FOR_REGRESSION = 0.6
 _STALL = 0.12  # of the time, in which it must get further
@@ -44,34 +41,6 @@ _MOST_FACTS_TO_GROUND = 5000
 _FAILED_SEARCHES = 2
 _SOLUTIONS_PER_TASK = 2
 _FEW_PIECES = 8  # a search of the whole game finds the fewest moves for so many
-
-
-def stored_methods(puzzle: Puzzle, library: Library) -> StoredMethods | None:
-    """None if the library has no methods for the game, or the game has no win."""
-    entry = entry_for(library, puzzle.engine.rulebook)
-    puzzle.adopt(entry)
-    if entry is None or not entry.methods or puzzle.world.target is None:
-        return None
-    return StoredMethods(puzzle.model, entry.methods)
-
-
-def recall(puzzle: Puzzle, library: Library, search: bool) -> Derivation | None:
-    """A win by the library's methods. With `search`, they get only a share of the budget."""
-    world, methods = puzzle.world, stored_methods(puzzle, library)
-    if methods is None:
-        return None
-    puzzle.budget.report("applying stored methods")
-    attempts = [wins(world, [methods], puzzle.start, patience=_PATIENCE_ALONE)]
-    if search:
-        chain = [methods, Regression(Achievers(puzzle.model), wins=False), BriefSearch(puzzle)]
-        attempts = [
-            wins(world, [methods], puzzle.start, share=_SHARE),
-            wins(world, chain, puzzle.start, share=_SHARE_WITH_SEARCHES),
-        ]
-    found = next((derivation for attempt in attempts for derivation in attempt), None)
-    if found is None and puzzle.monitor.revise(is_stuck=not search):
-        return recall(puzzle, library, search)
-    return finished(world, found) if found else None
 
 
 def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation | None:
@@ -178,15 +147,6 @@ def _first_win(world: GameWorld, chain: Sequence[Refiner], share: float) -> Deri
             root = root.children[0][1]._replace(task=WIN)
         return root
     return None
-
-
-def why_not_recalled(puzzle: Puzzle, library: Library) -> str:
-    entry = entry_for(library, puzzle.engine.rulebook)
-    if entry is None:
-        return "the library knows no game with these dynamics, and search is off"
-    if not entry.methods:
-        return "the library has no methods for this game, and search is off"
-    return "the library's methods do not win this level, and search is off"
 
 
 class BriefSearch(Refiner):

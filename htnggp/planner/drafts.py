@@ -36,6 +36,7 @@ _STATES_BY_PROVER = 10_000
 _SHARE_FOR_PROOF = 0.9  # the rest is for explaining and verifying the plan
 _SHARE_FOR_EXPERIMENTS = 0.1
 _IDLE_MOVES_TRIED = 12
+_MOST_FACTS_TRACED = 10_000  # in all the states of a plan
 _LEAST_SECONDS_FOR_LINKS, _MOST_SECONDS_FOR_LINKS = 0.5, 60.0
 
 
@@ -54,12 +55,20 @@ class Draft:
         self._earliest_stop: float | None = None
 
     @property
+    def _is_final(self) -> bool:
+        """A long win by an agenda is trimmed already, and the rules' proofs would cost far more."""
+        puzzle, size = self._puzzle, len(self._moves) * len(self._puzzle.start)
+        return puzzle.is_by_agenda and self.has_tree and size > _MOST_FACTS_TRACED
+
+    @property
     def has_tree(self) -> bool:
         return self._tree is not None
 
     def shorten(self, optimal: bool, may_search: bool) -> None:
         """Within a share of the budget; or if `optimal`, until there is a proof."""
         puzzle, budget = self._puzzle, self._puzzle.budget
+        if self._is_final and not optimal:
+            return
         budget.report("proving that no plan is shorter" if optimal else "shortening the plan")
         budget.hold_back(4 * len(self._moves))
         share = _SHARE
@@ -217,6 +226,8 @@ class Draft:
 
     def _derivation(self, root: Term) -> tuple[Derivation, bool]:
         """The tree, and whether it was held to the causal links."""
+        if self._tree and self._is_final:
+            return self._tree, True
         is_lost = root == FINISH and not self._score()  # then its moves serve nothing
         links = self._traced() if self._moves and not (self._flat or is_lost) else None
         if links and not self._tree:

@@ -4,32 +4,41 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from math import inf
+from typing import Any
 
+from htnggp.analysis.recognition import fingerprint
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
+from htnggp.htn.derivations import actions_of
+from htnggp.learning.entries import Experience
 from htnggp.learning.library import Library, contents_of, entry_for, record
 from htnggp.learning.methods.candidates import same_method
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import read_formula
 from htnggp.logic.terms import format_term
-from htnggp.model.plan import Plan, Relearned, Stats
+from htnggp.model.domain import Domain, Problem
+from htnggp.model.library import Entry
+from htnggp.model.plan import Failure, Plan, Relearned, Stats
 from htnggp.model.tasks import Method
-from htnggp.planner.method_learner import MethodLearner, Study
+from htnggp.planner.courses import Enrolment
+from htnggp.planner.domains import DomainStudies
+from htnggp.planner.method_learner import MethodLearner
 from htnggp.planner.puzzle import Puzzle
+from htnggp.planner.recalling import recall
 from htnggp.planner.replay import puzzle_engine
 from htnggp.planner.shares import Share
+from htnggp.planner.studies import Studies, Study
 from htnggp.worlds.game import Game
 
-_FAIR_SHARES = 4  # one level may take so many times its even share of a limit
 _SHARE_FOR_RELEARNING = 0.25  # of what a repair has left
 
 
 def learn(
-    games: Iterable[Game],
+    games: Iterable[Game] | Iterable[Problem],
     library: Library,
     *,
+    domain: Domain | None = None,
     time: float | None = None,
     states: int | None = None,
     memory: int | None = None,
@@ -40,48 +49,55 @@ def learn(
 ) -> list[Study]:
     """Play the games, and add what they teach to the library. Call `library.save()` to keep it.
 
-    `time` and `states` limit the whole call. With neither, each level may take 30 seconds.
+    With a `domain`, the games are its classical problems. `time` and `states` limit the whole
+    call. With neither, each level may take 30 seconds.
     """
     budget = Budget(inf if time is None else time, states, memory, cancel, on_progress)
-    levels = list(games) if isinstance(games, Iterable) and not isinstance(games, str) else [games]
+    is_many = isinstance(games, Iterable) and not isinstance(games, str | Problem)
+    levels: list[Any] = list(games) if is_many else [games]
     contents_of(library)
+    if domain is not None:
+        problems = [(getattr(one, "name", "it"), one) for one in levels]
+        studies = DomainStudies(budget, library, domain, problems)
+        return studies.of_all(problems)
     for game in levels:
         if not isinstance(game, Game):
-            raise InputError(f"expected a list of games, not {game!r}", "use `htnggp.load`")
+            cure = "give their `domain`" if isinstance(game, Problem) else "use `htnggp.load`"
+            raise InputError(f"expected a list of games, not {game!r:.200}", cure)
         puzzle_engine(game)
     check_seed_and_jobs(seed, jobs)
-    return [
-        study(budget, game, library, len(levels) - number, seed, jobs)
-        for number, game in enumerate(levels)
-        if isinstance(game, Game)
-    ]
+    return GameStudies(budget, library, seed, jobs).of_all(levels)
 
 
-def study(
-    budget: Budget, game: Game, library: Library, levels_left: int, seed: int = 0, jobs: int = 1
-) -> Study:
-    """One level's turn, in a budget that `levels_left` levels share."""
-    rulebook = puzzle_engine(game).rulebook
-    known = entry_for(library, rulebook)
-    seconds, states = budget.seconds, budget.states
-    try:
-        with Share(budget, min(1, _FAIR_SHARES / levels_left)) as own:
-            learner = MethodLearner(game, known, own, seed, jobs)
-            with suppress(LimitError):
-                learner.study()
-    except LimitError as limit:
-        return Study(game.name, "unknown", f"{limit} before this level was begun")
-    if learner.experience.game.operators:
-        record(library, learner.experience)
-    now = entry_for(library, rulebook)
-    before, after = ([one.name for one in e.methods] if e else [] for e in (known, now))
-    return replace(
-        learner.report,
-        added=tuple(name for name in after if name not in before),
-        dropped=tuple(name for name in before if name not in after),
-        states=budget.states - states,
-        seconds=round(budget.seconds - seconds, 3),
-    )
+def study(budget: Budget, game: Game, library: Library, seed: int = 0) -> Study:
+    """Learns from one level by itself."""
+    return GameStudies(budget, library, seed).of_all([game])[0]
+
+
+class GameStudies(Studies[Game]):
+    def __init__(self, budget: Budget, library: Library, seed: int = 0, jobs: int = 1) -> None:
+        super().__init__(budget, library)
+        self._seed, self._jobs = seed, jobs
+
+    def name_of(self, level: Game) -> str:
+        return level.name
+
+    def dynamics_of(self, level: Game) -> str:
+        return fingerprint(puzzle_engine(level).rulebook)
+
+    def learn_from(
+        self, level: Game, known: Entry | None, enrolment: Enrolment, budget: Budget
+    ) -> tuple[Study, Experience]:
+        learner = MethodLearner(level, known, budget, self._seed, self._jobs)
+        with suppress(LimitError):
+            learner.study(enrolment)
+        return learner.report, learner.experience
+
+    def play_alone(self, level: Game, budget: Budget) -> tuple[int | None, Failure | None]:
+        engine = puzzle_engine(level)
+        puzzle = Puzzle(engine, budget, engine.prover.initial(budget.check_clock), seed=self._seed)
+        found = recall(puzzle, self.library, search=False, shorten=False)
+        return len([*actions_of(found)]) if found else None, puzzle.failure
 
 
 def relearn(game: Game, puzzle: Puzzle, plan: Plan, library: Library, seed: int = 0) -> Plan:

@@ -5,9 +5,9 @@ The known methods try the level first, to show what they are worth on one that t
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import PurePath
 from random import Random
 
@@ -15,22 +15,28 @@ from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.goal_literals import goal_literals
 from htnggp.analysis.recognition import fingerprint, predicates_of, views_of
 from htnggp.budget import Budget
+from htnggp.classical.conditions import UnsupportedError
+from htnggp.classical.from_games import game_problem
+from htnggp.classical.problems import ClassicalProblem
 from htnggp.errors import LimitError
+from htnggp.learning.chains.records import learned_chains
 from htnggp.learning.entries import Experience
 from htnggp.learning.methods.goal_order import GoalExperiments, goal_methods
 from htnggp.learning.methods.traces import Taught, Trace, causal_links, regress
 from htnggp.learning.operators.learner import MAX_EXPERIMENTS, learn_operators
 from htnggp.learning.operators.monitoring import Monitor
-from htnggp.logic.terms import Facts, parse_term
-from htnggp.model.library import Entry
+from htnggp.logic.terms import Facts, Term, format_term, parse_term
+from htnggp.model.library import Entry, StoredMethod
 from htnggp.model.operators import LearnedOperator
-from htnggp.model.plan import Plan, Status
+from htnggp.model.plan import Plan
 from htnggp.model.tasks import Method
+from htnggp.planner.courses import Enrolment
 from htnggp.planner.outcome import setting_of
 from htnggp.planner.puzzle import Puzzle
-from htnggp.planner.replay import puzzle_engine
+from htnggp.planner.replay import first_fault, puzzle_engine
 from htnggp.planner.shares import Share
 from htnggp.planner.solving import solve_puzzle
+from htnggp.planner.studies import Study
 from htnggp.planner.transferring import learn_strategy
 from htnggp.planner.trials import MethodTrial
 from htnggp.refiners.stored_methods import StoredMethods
@@ -38,30 +44,12 @@ from htnggp.worlds.game import Game
 from htnggp.worlds.game_world import GameWorld
 
 _SHARE_FOR_OPERATORS = 0.3
+_SHARE_FOR_CHAINS = 0.4
 _SHARE_FOR_SEARCH = 0.8
 _SHARE_FOR_PRACTICE = 0.02
 _PRACTICE_ROUNDS = 12
 _FEW_LEVELS = 3
 _MOST_DOUBTS = 3  # times that one plan is explained anew after a revision
-
-
-@dataclass(frozen=True)
-class Study:
-    """What came of one level. `recalled` says that methods won it before it was learned from.
-
-    `added` and `dropped` name methods. `taught_strategy` says that other games can use the win.
-    """
-
-    game: str
-    status: Status
-    reason: str | None = None
-    moves: int | None = None
-    recalled: bool = False
-    added: tuple[str, ...] = ()
-    dropped: tuple[str, ...] = ()
-    taught_strategy: bool = False
-    states: int = 0
-    seconds: float = 0
 
 
 class MethodLearner:
@@ -90,34 +78,79 @@ class MethodLearner:
         puzzle.adopt(self.experience.game)
         return puzzle
 
-    def study(self) -> None:
+    def study(self, enrolment: Enrolment) -> None:
+        """Chains are tried first. A level that they cannot win teaches by a search's trace."""
         if not self.experience.game.operators:
             self._adopt(self._experiment(), revises=False)
         target = GameWorld(self._engine, self._budget).target
-        first = self._trial(self._known.methods) if self._known and target else None
+        if target is not None and (moves := self._by_chains(enrolment)):
+            self._keep_strategy(list(map(format_term, moves)))
+            return
+        methods = _for_win(self._known)
+        first = self._trial(methods) if methods and target else None
         with Share(self._budget, _SHARE_FOR_SEARCH) as part:
             setting = setting_of(self._game, None, None)
             plan = solve_puzzle(self._game, setting, self._puzzle(part), jobs=self._jobs)
-        moves = len(plan.moves) if plan.tree else None
-        self.report = Study(self._game.name, plan.status, plan.reason, moves)
+        count = len(plan.moves) if plan.tree else None
+        self.report = Study(self._game.name, plan.status, plan.reason, count)
         if first and first.moves is not None:
             self.report = Study(self._game.name, "solved", None, first.moves, recalled=True)
             self.experience = replace(self.experience, tallies=first.tallies(plan.stats.states))
         if plan.status != "solved" or target is None or not plan.moves:
             return
-        if not (self._known and self._known.strategy):
-            # As a target would be: its agent is told from a pursuer by trying rival moves.
-            start = self._engine.prover.initial(self._budget.check_clock)
-            fresh = Puzzle(self._engine, self._budget, start, seed=self._seed)
-            strategy = learn_strategy(fresh, plan.moves)
-            entry = self.experience.game.model_copy(update={"strategy": strategy})
-            self.experience = replace(self.experience, game=entry)
-            self.report = replace(self.report, taught_strategy=strategy is not None)
+        self._keep_strategy(plan.moves)
         self._learn_from(self._puzzle(self._budget).start, plan)
         if not self.report.recalled:
             if not self._known or self._known.levels < _FEW_LEVELS:
                 self._practise(len(plan.moves))
             self._try_again(plan.stats.states)
+
+    def _by_chains(self, enrolment: Enrolment) -> list[Term] | None:
+        """The moves by which the course's methods win, once they have learned from this level."""
+        if enrolment.is_hopeless or not self.experience.game.operators:
+            return None
+        moves = None
+        with Share(self._budget, _SHARE_FOR_CHAINS) as part, suppress(LimitError, UnsupportedError):
+            world = GameWorld(self._engine, part)
+            monitor = Monitor(world, self.experience.game.operators, self._seed, MAX_EXPERIMENTS)
+            monitor.revise(is_stuck=self._known is not None)
+            for _ in range(_MOST_DOUBTS):
+                if monitor.model.operators != self.experience.game.operators:
+                    self._adopt(monitor.model.operators, revises=True)
+                if (moves := self._play_by_chains(enrolment, monitor)) or not monitor.revise():
+                    break
+        enrolment.note(bool(moves))
+        return moves
+
+    def _play_by_chains(self, enrolment: Enrolment, monitor: Monitor) -> list[Term] | None:
+        world, operators = monitor.model.world, self.experience.game.operators
+        level = enrolment.enrol(self, self._read, operators, world.budget)
+        play = enrolment.course.play(level)
+        is_recalled = not play.unmet and enrolment.had_methods
+        if not enrolment.course.study(level):
+            return None
+        play = enrolment.course.play(level)
+        moves = [parse_term(format_term(one.move)) for s in play.segments for one in s.transitions]
+        if first_fault(world, moves) is not None:
+            monitor.play(moves)
+            return None
+        self.experience = enrolment.added_to(self.experience, play)
+        self.report = Study(self._game.name, "solved", None, len(moves), is_recalled)
+        return moves
+
+    def _read(self, operators: Sequence[LearnedOperator], budget: Budget) -> ClassicalProblem:
+        model, known = ActionModel(GameWorld(self._engine, budget), operators), self._known
+        return game_problem(model, known.unranked if known else (), known.agenda if known else None)
+
+    def _keep_strategy(self, moves: Sequence[str]) -> None:
+        if self._known and self._known.strategy:
+            return
+        # As a target would be: its agent is told from a pursuer by trying rival moves.
+        start = self._engine.prover.initial(self._budget.check_clock)
+        strategy = learn_strategy(Puzzle(self._engine, self._budget, start, seed=self._seed), moves)
+        entry = self.experience.game.model_copy(update={"strategy": strategy})
+        self.experience = replace(self.experience, game=entry)
+        self.report = replace(self.report, taught_strategy=strategy is not None)
 
     def _learn_from(self, start: Facts, plan: Plan) -> None:
         world = GameWorld(self._engine, self._budget, start)
@@ -150,14 +183,14 @@ class MethodLearner:
         known = {one.name for one in self._known.methods} if self._known else set()
         is_new = any(one.method.name not in known for one in for_goals)
         if is_thorough or (is_new and len(goals) > 1):
-            methods = StoredMethods(model, self.experience.applied_to(self._known).methods)
+            methods = StoredMethods(model, _for_win(self.experience.applied_to(self._known)))
             self._add(GoalExperiments(methods, trace, goals).findings())
 
     def _practise(self, steps: int) -> None:
         """A few levels show too few cases, so win from other starts until the methods suffice."""
         chance, prover = Random(self._seed), self._engine.prover
         for _ in range(_PRACTICE_ROUNDS):
-            methods = self.experience.applied_to(self._known).methods
+            methods = _for_win(self.experience.applied_to(self._known))
             if self._trial(methods).moves is not None:
                 return
             with Share(self._budget, _SHARE_FOR_PRACTICE) as part, suppress(LimitError):
@@ -175,9 +208,9 @@ class MethodLearner:
     def _try_again(self, searched: int) -> None:
         """Methods are blamed only if they fail even now, and then the dropped ones get a chance."""
         entry = self.experience.applied_to(self._known)
-        trial = self._trial(entry.methods)
+        trial = self._trial(_for_win(entry))
         if trial.moves is None and entry.dropped:
-            everything = sorted([*entry.methods, *entry.dropped], key=lambda one: one.rank or 0)
+            everything = sorted([*_for_win(entry), *entry.dropped], key=lambda one: one.rank or 0)
             wider = self._trial(everything)
             if wider.moves is not None:
                 self.experience = replace(self.experience, tallies=wider.tallies(searched))
@@ -202,3 +235,9 @@ class MethodLearner:
     def _trial(self, methods: Iterable[Method]) -> MethodTrial:
         world = GameWorld(self._engine, self._budget)
         return MethodTrial(ActionModel(world, self.experience.game.operators), list(methods))
+
+
+def _for_win(entry: Entry | None) -> list[StoredMethod]:
+    """The methods that work under those for `win`, and not under the agenda."""
+    chains = learned_chains(entry)
+    return [one for one in entry.methods if one not in chains] if entry else []

@@ -17,7 +17,7 @@ from htnggp.htn.derivations import Derivation, actions_of, parents_first
 from htnggp.learning.operators.monitoring import Monitor
 from htnggp.logic.terms import Facts, Term, format_term
 from htnggp.model.library import Entry
-from htnggp.model.plan import Relearned
+from htnggp.model.plan import Failure, Relearned
 from htnggp.planner.impossibility import score_bound, why_no_score
 from htnggp.planner.portfolios import StandIn, by_circuit, by_prover
 from htnggp.planner.pruning import PruningRules
@@ -74,6 +74,8 @@ class Puzzle:
         self._seed = seed
         self.is_guided = is_guided
         self.is_rough = False  # whether a greedy choice or a search may have wasted many moves
+        self.is_by_agenda = False  # whether the win is one of segments, whose tasks are all true
+        self.failure: Failure | None = None  # where a library's methods stuck
         self._has_adopted = False
         self._seconds_per_step: float | None = None
         self._opened: tuple[Space, SearchProblem] | None = None

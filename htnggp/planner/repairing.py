@@ -23,10 +23,10 @@ from htnggp.learning.operators.learner import Learner
 from htnggp.logic.terms import Facts, Signature, Term, format_term, signature
 from htnggp.model.plan import Plan, Repair, Setting, Stats, Status
 from htnggp.model.tree import Tree
-from htnggp.planner.chains import stored_methods
 from htnggp.planner.learning import relearn
 from htnggp.planner.outcome import empty_plan, setting_of, verified_plan
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
+from htnggp.planner.recalling import stored_methods
 from htnggp.planner.replay import puzzle_engine
 from htnggp.planner.solving import solve_puzzle
 from htnggp.refiners.circuit_search import CircuitSearch

@@ -9,14 +9,16 @@ from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
 from htnggp.files import FilePath, read_source
 from htnggp.htn.derivations import Derivation
+from htnggp.learning.library import entry_for
 from htnggp.logic.terms import Term
 from htnggp.model.plan import Plan, Setting
 from htnggp.planner.advice import advised, regress_with_advice
-from htnggp.planner.chains import recall, regress, why_not_recalled
+from htnggp.planner.chains import regress
 from htnggp.planner.diagnosis import diagnosis
 from htnggp.planner.drafts import Draft
 from htnggp.planner.outcome import empty_plan, setting_of
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
+from htnggp.planner.recalling import recall, why_not_recalled
 from htnggp.planner.replay import puzzle_engine
 from htnggp.planner.transferring import by_analogy, by_survey
 from htnggp.worlds.game import Game
@@ -146,10 +148,13 @@ def solve_puzzle(
         if optimal:
             found = puzzle.win_breadth_first()
         if found is None and library is not None and not flat:
-            found = recall(puzzle, library, search)
+            found = recall(puzzle, library, search, shorten)
             if found is None and not search:
-                reason = why_not_recalled(puzzle, library)
-                return empty_plan(setting, puzzle.budget, "unknown", reason)
+                entry, failure = entry_for(library, puzzle.engine.rulebook), puzzle.failure
+                lost = empty_plan(
+                    setting, puzzle.budget, "unknown", why_not_recalled(entry, failure)
+                )
+                return lost.model_copy(update={"failure": failure})
             found = found or regress_with_advice(puzzle, library)
             if found is None and (drawn := by_analogy(puzzle, library, controls)):
                 found, analogies = drawn[0], tuple(drawn[1])

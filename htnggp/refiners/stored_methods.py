@@ -23,6 +23,7 @@ from htnggp.logic.terms import (
     Signature,
     Term,
     format_term,
+    parse_term,
     signature,
     substitute,
     subterms,
@@ -52,6 +53,12 @@ def as_move(subtask: Term) -> Term:
 
 def mentions_goals(formula: Term) -> bool:
     return any(signature(part) == (GOAL_LITERAL, 1) for part in subterms(formula))
+
+
+def binds_its_tasks(method: Method) -> bool:
+    """False where only a map settles a place, as in a chain with a change of vehicles."""
+    tasks = (task for task in map(parse_term, method.subtasks) if signature(task) == ACHIEVE)
+    return method.parameters.keys().isdisjoint(variables(*tasks))
 
 
 class _ChosenMove(Unfinished):
@@ -183,6 +190,11 @@ class StoredMethods(Refiner):
         world, goals = self.model.world, goal_literals(self.model, state)
         world.budget.count_subgoals(sum(world.holds(state, one) for one in goals), len(goals))
         return state.union((GOAL_LITERAL, one) for one in goals)
+
+    def conditions(self) -> Iterator[tuple[str, Term, tuple[Term, ...]]]:
+        """Each method's name and task, and its conditions but for `nearer`."""
+        for method in chain(*self._methods.values()):
+            yield method.schema.name, method.schema.head, method.conditions
 
     def as_task(self, subtask: Term) -> Term:
         """A subtask as the engine takes it: a compound task, an action, or a choice of action."""

@@ -7,7 +7,7 @@ from htnggp.learning.library import Library, contents_of
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import read_formula
 from htnggp.logic.terms import format_term
-from htnggp.model.library import Entry, StoredMethod
+from htnggp.model.library import Agenda, Entry, StoredMethod
 from htnggp.views.analogy_text import strategy_lines
 from htnggp.views.text import describe
 from htnggp.views.words import counted
@@ -37,6 +37,9 @@ def _entry_lines(entry: Entry, constraints: bool) -> Iterator[str]:
         steps = [f"#{n} {task}" if constraints else task for n, task in enumerate(method.subtasks)]
         yield from _wrapped("do", steps or ["nothing"])
         yield from (f"       {describe(one)}" for one in method.constraints if constraints)
+    if entry.agenda:
+        yield "\nagenda"
+        yield from (f"  {line}" for line in agenda_lines(entry.agenda))
     if entry.strategy:
         yield "\nstrategy for other games"
         yield from (f"  {n}. {step}" for n, step in enumerate(strategy_lines(entry.strategy), 1))
@@ -46,11 +49,25 @@ def _entry_lines(entry: Entry, constraints: bool) -> Iterator[str]:
         yield f"dropped {method.name} for {method.task}{worth(method)}"
 
 
+def agenda_lines(agenda: Agenda) -> Iterator[str]:
+    for order in agenda.orders:
+        where = f", where {order.precondition}" if order.precondition else ""
+        yield f"settle {order.first} before {order.then}{where}"
+    for number, tier in enumerate(agenda.tiers):
+        yield f"{'else' if number else 'take'} the nearest of {', '.join(tier)}"
+    if agenda.gathering:
+        yield f"gather by {', '.join(agenda.gathering)}, even where a shorter method applies"
+    if agenda.ties != "first":
+        yield f"of equals, take the one that leaves the {agenda.ties.split('-')[0]} moves at hand"
+
+
 def worth(method: StoredMethod) -> str:
     if method.evidence is None:
         return ""
     evidence = method.evidence
     taught = f"from {counted(evidence.taught, 'level')}"
+    if method.rank is None and not (evidence.saved or evidence.wasted):
+        return f"  [{taught}]" if evidence.taught else ""
     return f"  [{taught}; saved {counted(evidence.saved, 'state')}, wasted {evidence.wasted:,}]"
 
 
