@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from htnggp.analysis.action_model import ActionModel
@@ -27,17 +27,22 @@ from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import changes, read_formula
 from htnggp.logic.terms import Signature, compound, parse_term, signature
 from htnggp.model.library import Agenda
+from htnggp.model.operators import LearnedOperator
 from htnggp.model.tasks import Method
+from htnggp.worlds.game_world import GameWorld
 
 
 def game_problem(
-    model: ActionModel, methods: Iterable[Method] = (), agenda: Agenda | None = None
+    world: GameWorld,
+    operators: Sequence[LearnedOperator],
+    methods: Iterable[Method] = (),
+    agenda: Agenda | None = None,
 ) -> ClassicalProblem:
-    """The level that the model's world plays, with the relations that these methods ask about.
+    """The level as the operators see it, with the relations that these methods ask about.
 
     Events are left out, so a clock may run out unseen. Raises `UnsupportedError`.
     """
-    world = model.world
+    model = ActionModel(world, operators)
     moves = [one for one in model.operators if one.move]
     goals = [one for one in goal_literals(model, world.start) if one != TERMINAL[0]]
     literals = [part for goal in goals for part in conjuncts(read_condition(goal))]

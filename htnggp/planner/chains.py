@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 from math import inf
 
@@ -43,15 +43,22 @@ _SOLUTIONS_PER_TASK = 2
 _FEW_PIECES = 8  # a search of the whole game finds the fewest moves for so many
 
 
-def regress(puzzle: Puzzle, share: float = _SHARE_FOR_REGRESSION) -> Derivation | None:
-    """A win by regression through learned operators: alone, and then with a few searches."""
+def regress(
+    puzzle: Puzzle,
+    share: float = _SHARE_FOR_REGRESSION,
+    teach: Callable[[Puzzle], Derivation | None] | None = None,
+) -> Derivation | None:
+    """A win by regression through learned operators: alone, and then with a few searches.
+
+    Projections and `teach` go first, each for the kind of level that it suits.
+    """
     world = puzzle.world
     if world.target is None or world.score(puzzle.start, world.check) is not None:
         return None
     achievers = Achievers(puzzle.model)
     if not _can_unfold_goal(puzzle):
         return None
-    if found := _piece_by_piece(puzzle, share):
+    if found := _piece_by_piece(puzzle, share) or (teach and teach(puzzle)):
         return found
     if _is_better_left_to_macros(puzzle, achievers):
         return None

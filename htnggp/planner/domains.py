@@ -148,7 +148,7 @@ class _ClassicalPlanner:
             return None
         self._budget.report("learning from the problem's own goals")
         course = Course(learned_chains(self._entry), self._entry.agenda if self._entry else None)
-        if not course.study(course.enrol(self._problem, self._budget)):
+        if not course.improvise(course.enrol(self._problem, self._budget)):
             return None
         return by_methods(
             self._problem, course.methods, course.agenda, self._budget, origin="searched"

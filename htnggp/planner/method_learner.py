@@ -139,8 +139,8 @@ class MethodLearner:
         return moves
 
     def _read(self, operators: Sequence[LearnedOperator], budget: Budget) -> ClassicalProblem:
-        model, known = ActionModel(GameWorld(self._engine, budget), operators), self._known
-        return game_problem(model, known.unranked if known else (), known.agenda if known else None)
+        world, known = GameWorld(self._engine, budget), self._known or self.experience.game
+        return game_problem(world, operators, known.unranked, known.agenda)
 
     def _keep_strategy(self, moves: Sequence[str]) -> None:
         if self._known and self._known.strategy:

@@ -14,6 +14,7 @@ from htnggp.htn.derivations import Derivation, actions_of
 from htnggp.learning.library import Library, entry_for
 from htnggp.logic.terms import format_term
 from htnggp.model.library import Agenda, Entry
+from htnggp.model.operators import LearnedOperator
 from htnggp.model.plan import Failure
 from htnggp.model.tasks import Method
 from htnggp.model.tree import Origin
@@ -74,11 +75,15 @@ def by_agenda(
     agenda: Agenda,
     origin: Origin = "method",
     shorten: bool = True,
+    operators: Sequence[LearnedOperator] = (),
 ) -> Derivation | None:
-    """A win that is planned with the operators alone, and that the rules then bear out."""
+    """A win that is planned with the operators alone, and that the rules then bear out.
+
+    The operators are the puzzle's own, unless others are given.
+    """
     world = puzzle.world
     try:
-        problem = game_problem(puzzle.model, methods, agenda)
+        problem = game_problem(world, operators or puzzle.model.operators, methods, agenda)
     except UnsupportedError:
         return None
     found = by_methods(

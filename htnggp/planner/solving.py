@@ -20,6 +20,7 @@ from htnggp.planner.outcome import empty_plan, setting_of
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
 from htnggp.planner.recalling import recall, why_not_recalled
 from htnggp.planner.replay import puzzle_engine
+from htnggp.planner.self_teaching import by_own_methods
 from htnggp.planner.transferring import by_analogy, by_survey
 from htnggp.worlds.game import Game
 
@@ -160,7 +161,9 @@ def solve_puzzle(
                 found, analogies = drawn[0], tuple(drawn[1])
         is_recalled = found is not None and not puzzle.is_rough
         if found is None and not flat and puzzle.is_guided:
-            found = by_survey(puzzle, is_before_regression=True) or regress(puzzle)
+            found = by_survey(puzzle, is_before_regression=True) or regress(
+                puzzle, teach=by_own_methods
+            )
         if found is None:
             found = puzzle.win(flat, jobs)
     except UnsolvableError as proof:

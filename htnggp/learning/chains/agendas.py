@@ -111,6 +111,12 @@ def toggled(agenda: Agenda, order: GoalOrder) -> Agenda:
     return agenda.model_copy(update={"orders": orders})
 
 
+def simplest(agenda: Agenda) -> Iterator[Agenda]:
+    """With each tier read backwards, and with other ties."""
+    yield _with(agenda, (tier[::-1] for tier in agenda.tiers))
+    yield from other_ties(agenda)
+
+
 def other_ties(agenda: Agenda) -> Iterator[Agenda]:
     for ties in ("first", "fewest-onward", "most-onward"):
         yield agenda.model_copy(update={"ties": ties})

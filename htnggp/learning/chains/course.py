@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from itertools import cycle, islice
+from math import inf
 from random import Random
 
 from htnggp.budget import Budget
@@ -37,6 +38,7 @@ _MOST_LESSONS = 12  # for one level, each after the methods stuck
 _MOST_METHODS = 60  # more show that chains do not suit the game
 _LEVELS_JUDGED = 10
 _ROUNDS = 3
+_SHARE_FOR_AGENDAS = 0.5
 _QUIET_LEVELS = 8  # after so many with nothing new, only a loss is learned from
 
 
@@ -116,6 +118,17 @@ class Course:
             if self._mend(level):
                 return True
         return False
+
+    def improvise(self, level: Level) -> bool:
+        """Learns just enough to win one large level, and tries a few agendas for fewer moves."""
+        self._quiet = _QUIET_LEVELS
+        if not self.study(level):
+            return False
+        with level.world.budget.briefly(_SHARE_FOR_AGENDAS, inf):
+            climb = HillClimb(self._play, [level], self.agenda)
+            for agenda in climb.among(agendas.simplest(self.agenda)):
+                self.agenda = agenda
+        return True
 
     def review(self) -> None:
         """Settles the agenda on the largest levels, and then practises from other starts."""

@@ -47,8 +47,11 @@ class HillClimb:
 
     def gains(self, methods: Sequence[Profile], orders: Sequence[GoalOrder]) -> Iterator[Agenda]:
         """One pass over the kinds of change. It yields each agenda that is the best so far."""
+        return self.among(self._changes(methods, orders))
+
+    def among(self, candidates: Iterable[Agenda]) -> Iterator[Agenda]:
         tried = {self.best}
-        for agenda in self._changes(methods, orders):
+        for agenda in candidates:
             if agenda not in tried and self._try(agenda):
                 yield agenda
             tried.add(agenda)
