@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from htnggp.model.analysis import Analysis
     from htnggp.model.plan import Plan
     from htnggp.planner.agent import Agent
+    from htnggp.planner.analogies import analogies
     from htnggp.planner.analyzing import analyze
     from htnggp.planner.asking import hint, why
     from htnggp.planner.domains import plan
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
     from htnggp.planner.repairing import repair
     from htnggp.planner.replay import verify
     from htnggp.planner.solving import solve
-    from htnggp.planner.transferring import analogies
     from htnggp.players.matches import match
     from htnggp.players.player import Player
     from htnggp.players.q_table import QTable
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Agent": "planner.agent",
     "Analysis": "model.analysis",
-    "analogies": "planner.transferring",
+    "analogies": "planner.analogies",
     "analyze": "planner.analyzing",
     "Game": "worlds.game",
     "Library": "learning.library",

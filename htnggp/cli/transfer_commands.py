@@ -32,13 +32,13 @@ def transfer(
     jobs: options.UnusedJobs = 1,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show the analogy to a library's closest games, and the translated strategy.
+    """Show the analogy to a library's closest games, and what it carries over.
 
-    `solve --library` tries that strategy by itself.
+    That is a game's methods, or its strategy. `solve --library` tries them by itself.
     """
     with running(time, states, memory) as run:
         from htnggp.model.plan import Stats
-        from htnggp.planner.transferring import analogies_within
+        from htnggp.planner.analogies import analogies_within
         from htnggp.views.analogy_text import analogy_text
 
         library = read_library(file)

@@ -16,6 +16,7 @@ from htnggp.planner.advice import advised, regress_with_advice
 from htnggp.planner.chains import regress
 from htnggp.planner.diagnosis import diagnosis
 from htnggp.planner.drafts import Draft
+from htnggp.planner.method_transfer import by_transferred_methods
 from htnggp.planner.outcome import empty_plan, setting_of
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
 from htnggp.planner.recalling import recall, why_not_recalled
@@ -150,6 +151,10 @@ def solve_puzzle(
             found = puzzle.win_breadth_first()
         if found is None and library is not None and not flat:
             found = recall(puzzle, library, search, shorten)
+            if found is None and (
+                drawn := by_transferred_methods(puzzle, library, search, shorten)
+            ):
+                found, analogies = drawn[0], tuple(drawn[1])
             if found is None and not search:
                 entry, failure = entry_for(library, puzzle.engine.rulebook), puzzle.failure
                 lost = empty_plan(

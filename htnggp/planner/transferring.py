@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from math import inf
@@ -12,7 +12,7 @@ from htnggp.analysis.dynamics import latches
 from htnggp.analysis.features import Features
 from htnggp.analysis.invariants import AgentVariable
 from htnggp.analysis.survey import Survey
-from htnggp.budget import Budget, Check, Progress, Signal
+from htnggp.budget import Budget, Check
 from htnggp.errors import InvalidPlanError
 from htnggp.formats.gdl.keywords import TERMINAL
 from htnggp.htn.derivations import Derivation
@@ -22,7 +22,7 @@ from htnggp.logic.terms import Facts, Term, parse_term
 from htnggp.model.analogies import Analogy
 from htnggp.model.strategies import Strategy
 from htnggp.planner.puzzle import SMALL_LEVEL, Puzzle, UnsolvableError
-from htnggp.planner.replay import puzzle_engine, replay
+from htnggp.planner.replay import replay
 from htnggp.refiners.chain import wins
 from htnggp.refiners.finishing import finished, game_tree
 from htnggp.refiners.surveyed_actions import SurveyedActions
@@ -31,7 +31,6 @@ from htnggp.transfer.elaboration import Case
 from htnggp.transfer.extraction import strategy_of
 from htnggp.transfer.methods import TransferredMethods
 from htnggp.transfer.translation import Controls, translate
-from htnggp.worlds.game import Game
 from htnggp.worlds.game_world import GameWorld
 
 _FEWEST_PLACES = 6
@@ -40,38 +39,19 @@ _SHARE = 0.4  # of the states and the time that are left, for the survey and the
 _STATES_PER_TRY = 10  # that planning may spend, for each move that the survey tried
 
 
-def analogies(
-    game: Game,
-    library: Library,
-    *,
-    time: float | None = None,
-    states: int | None = None,
-    memory: int | None = None,
-    cancel: Signal | None = None,
-    on_progress: Callable[[Progress], object] | None = None,
-) -> list[Analogy]:
-    """The analogies to the library's closest games, each with its strategy translated.
-
-    There are none if no game is close. `solve` with a library tries the strategy out.
-    """
-    return analogies_within(Budget(time, states, memory, cancel, on_progress), game, library)[0]
-
-
-def analogies_within(budget: Budget, game: Game, library: Library) -> tuple[list[Analogy], str]:
-    """If there are none, the text says why."""
-    engine, sources = puzzle_engine(game), _sources(library)
-    if not sources:
-        return [], "the library has no strategy: that takes a won game with things to collect"
-    puzzle = Puzzle(engine, budget, engine.prover.initial(budget.check_clock))
+def strategy_analogies(
+    puzzle: Puzzle, name: str, sources: Sequence[tuple[str, Strategy]]
+) -> tuple[list[Analogy], str]:
+    """The analogies to the closest strategies. If there are none, the text says why."""
     try:
-        survey = _survey(puzzle, budget.check, {strategy.walks for _, strategy in sources})
+        survey = _survey(puzzle, puzzle.budget.check, {strategy.walks for _, strategy in sources})
         if survey and (found := translate(sources, Case(survey), Controls())):
             return [analogy for analogy, _ in found], ""
         if puzzle.circuit_space is None:
-            return [], f"{game.name} cannot be surveyed, since it does not ground within the limits"
+            return [], f"{name} cannot be surveyed, since it does not ground within the limits"
     except UnsolvableError as proof:
         return [], str(proof)
-    return [], f"{game.name} is not close to {' or '.join(name for name, _ in sources)}"
+    return [], f"{name} is not close to {' or '.join(own for own, _ in sources)}"
 
 
 def learn_strategy(puzzle: Puzzle, moves: Sequence[str]) -> Strategy | None:
@@ -99,7 +79,7 @@ def by_analogy(
     puzzle: Puzzle, library: Library, controls: Controls | None = None
 ) -> tuple[Derivation, list[Analogy]] | None:
     """As `by_survey`, but with the steps of the library's closest strategies first."""
-    sources = _sources(library)
+    sources = strategy_sources(library)
     with suppress(_OutOfShareError):
         kinds = {strategy.walks for _, strategy in sources}
         if survey := sources and _survey(puzzle, _share(puzzle.budget), kinds):
@@ -112,7 +92,7 @@ def by_analogy(
     return None
 
 
-def _sources(library: Library) -> list[tuple[str, Strategy]]:
+def strategy_sources(library: Library) -> list[tuple[str, Strategy]]:
     return [(entry.name, entry.strategy) for entry in contents_of(library).games if entry.strategy]
 
 

@@ -50,9 +50,11 @@ def match(
     target: Sequence[Statement],
     minimal_ascension: bool = True,
     metamapping: bool = True,
+    hierarchy: dict[str, str] = HIERARCHY,
 ) -> Mapping:
+    """The best mapping that is found. `hierarchy` gives the parent of each type that has one."""
     usable = [one for one in source if metamapping or not is_about_action(one)]
-    matches = list(_hypotheses(usable, target, minimal_ascension))
+    matches = list(_hypotheses(usable, target, hierarchy if minimal_ascension else {}))
     by_pair: defaultdict[Pair, list[Match]] = defaultdict(list)
     for one in matches:
         for pair in one.pairs:
@@ -66,12 +68,12 @@ def match(
 
 
 def _hypotheses(
-    source: Sequence[Statement], target: Sequence[Statement], minimal_ascension: bool
+    source: Sequence[Statement], target: Sequence[Statement], parents: dict[str, str]
 ) -> Iterator[Match]:
     for own in source:
-        parent = HIERARCHY.get(own.type) if minimal_ascension else None
+        parent = parents.get(own.type, "statement")
         for other in target:
-            is_close = parent != "statement" and parent == HIERARCHY[other.type]
+            is_close = parent != "statement" and parent == parents.get(other.type)
             if (own.type == other.type or is_close) and len(own.about) == len(other.about):
                 pairs = list(zip(own.about, other.about, strict=True))
                 numbers = [pair for pair in pairs[1:] if pair[0].isdecimal()]

@@ -1,0 +1,94 @@
+"""Wins a game that the library does not know with another game's methods, and with no search."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
+from itertools import islice
+from math import inf
+
+from htnggp.analysis.recognition import views_of
+from htnggp.classical.conditions import UnsupportedError
+from htnggp.classical.from_games import game_problem
+from htnggp.classical.problems import ClassicalProblem
+from htnggp.htn.derivations import Derivation
+from htnggp.learning.chains.steps import stepping_methods
+from htnggp.learning.library import Library, contents_of, entry_for
+from htnggp.model.analogies import Analogy
+from htnggp.model.library import Entry
+from htnggp.model.operators import LearnedOperator
+from htnggp.planner.puzzle import Puzzle
+from htnggp.planner.recalling import by_agenda
+from htnggp.planner.self_teaching import assumed_operators
+from htnggp.transfer.action_models import Translation, dynamics_of
+from htnggp.transfer.copies import as_copy
+from htnggp.transfer.cousins import Cousin, Target
+from htnggp.transfer.roles import place_left
+
+_SHARE = 0.4  # of the budget, where search can take over
+_SHARE_FOR_READING, _SECONDS_FOR_READING = 0.2, 3  # a goal's rule may have countless ways to hold
+_MOST_TRIES = 3
+
+
+def method_sources(puzzle: Puzzle, library: Library) -> list[Entry]:
+    """The entries whose methods may carry over. There are none if the game has its own."""
+    entries = [one for one in contents_of(library).games if one.agenda and one.unranked]
+    own = entry_for(library, puzzle.engine.rulebook) if entries else None
+    return [] if own and own.methods else entries
+
+
+def by_transferred_methods(
+    puzzle: Puzzle, library: Library, search: bool = True, shorten: bool = True
+) -> tuple[Derivation, list[Analogy]] | None:
+    """A win by the closest sources' methods. With `search`, they get a share of the budget."""
+    sources, budget = method_sources(puzzle, library), puzzle.budget
+    if not sources or puzzle.world.target is None or not puzzle.is_guided:
+        return None
+    operators = assumed_operators(puzzle)
+    is_refuted = False
+    with budget.briefly(_SHARE, inf) if search else nullcontext(), suppress(UnsupportedError):
+        for analogy, methods, agenda in islice(
+            _translations(puzzle, operators, sources), _MOST_TRIES
+        ):
+            budget.report(f"trying the methods of {analogy.source}")
+            found = by_agenda(puzzle, methods, agenda, "transferred", shorten, operators)
+            if found is not None:
+                return found, [analogy]
+            is_refuted = puzzle.failure is not None and puzzle.failure.kind == "rules"
+            puzzle.failure = None  # it would name methods that the library does not hold
+            if is_refuted:
+                break
+    if is_refuted and puzzle.monitor.revise():
+        return by_transferred_methods(puzzle, library, search, shorten)
+    return None
+
+
+def _translations(
+    puzzle: Puzzle, operators: Sequence[LearnedOperator], entries: Sequence[Entry]
+) -> Iterator[Translation]:
+    """Copies first, and then cousins, the closest first. Only a cousin needs the level's goals."""
+    target = dynamics_of(operators, views_of(puzzle.engine.rulebook))
+    sources: list[tuple[Entry, ClassicalProblem]] = []
+    has_routes = any(stepping_methods(target))
+    for entry in entries:
+        may_be_cousin = has_routes and any(map(place_left, entry.unranked))
+        if may_be_cousin or _arities(entry.operators) == _arities(operators):
+            with suppress(UnsupportedError):
+                dynamics = dynamics_of(entry.operators, entry.views)
+                yield from filter(None, [as_copy(entry, dynamics, target)])
+                sources += [(entry, dynamics)] if may_be_cousin else []
+    if sources and (level := _target(puzzle, operators)):
+        cousins = [Cousin(entry, dynamics, level) for entry, dynamics in sources]
+        close = sorted((one for one in cousins if one.closeness), key=lambda one: -one.closeness)
+        yield from (one.translation() for one in close)
+
+
+def _arities(operators: Sequence[LearnedOperator]) -> list[int]:
+    """The number of arguments of each kind of move."""
+    return sorted(kind[1] for kind in {one.kind for one in operators} if kind)
+
+
+def _target(puzzle: Puzzle, operators: Sequence[LearnedOperator]) -> Target | None:
+    with puzzle.budget.briefly(_SHARE_FOR_READING, inf, _SECONDS_FOR_READING):
+        return Target(game_problem(puzzle.world, operators))
+    return None
