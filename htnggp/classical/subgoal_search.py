@@ -1,4 +1,4 @@
-"""Searches for one goal, to show the learner how it is done.
+"""Searches for single goals, to show the learner how it is done.
 
 The search sees no walking: a step of it is a route and then one move. It keeps only states that
 show a new fact, or failing that a new pair (iterated width; Lipovetzky and Geffner 2012). So other
@@ -8,7 +8,7 @@ goals' objects add to its work, but do not multiply it.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 from random import Random
 from typing import TypeAlias
@@ -44,26 +44,41 @@ class SubgoalSearch:
                     parts = [reachable(one) if one in far else one for one in action.precondition]
                     self._queries.append((action.move, far, Query(self._world, parts)))
 
-    def plan(self, start: int, goal: Condition, protected: Collection[Condition]) -> _Moves | None:
+    def plans(
+        self, start: int, goals: Sequence[Condition], protected: Collection[Condition] = ()
+    ) -> Iterator[tuple[Condition, _Moves]]:
+        """A plan for each of the goals that it can find one for, the easiest first.
+
+        All are looked for in one search, which leaves the `protected` literals true.
+        """
+        left = [goal for goal in goals if not self._world.holds(start, goal)]
+        budget = self._world.budget
         for width in _WIDTHS:
-            last_state = self._world.budget.states + self._most_states
-            novelty = _Novelty(start, width)
+            spent, novelty = 0, _Novelty(start, width)
+            paths = breadth_first([start], partial(self._novel, novelty, protected))
+            while left and spent <= self._most_states:
+                budget.check()
+                before, path = budget.states, next(paths, None)
+                if path is None:
+                    break
+                ends = [(goal, self._finish(path.end, goal)) for goal in left]
+                spent += budget.states - before
+                for goal, last in ends:
+                    if last is not None:
+                        left.remove(goal)
+                        yield goal, [step for moves in (*path.steps, last) for step in moves]
+            if spent > self._most_states:
+                return
 
-            def successors(state: int, novelty: _Novelty = novelty) -> Iterator[tuple[_Moves, int]]:
-                for moves in self.successors(state):
-                    made = [one for step in moves for one in step.made_true()]
-                    made = [one for one in made if not self._routes.is_place(atom_of(one))]
-                    is_safe = not any(opposite(one) in protected for one in made)
-                    if is_safe and novelty.admits(state, moves[-1].after, made):
-                        yield moves, moves[-1].after
-
-            for path in breadth_first([start], successors):
-                self._world.budget.check()
-                if (last := self._finish(path.end, goal)) is not None:
-                    return [step for moves in (*path.steps, last) for step in moves]
-                if self._world.budget.states > last_state:
-                    return None
-        return None
+    def _novel(
+        self, novelty: _Novelty, protected: Collection[Condition], state: int
+    ) -> Iterator[tuple[_Moves, int]]:
+        for moves in self.successors(state):
+            made = [one for step in moves for one in step.made_true()]
+            made = [one for one in made if not self._routes.is_place(atom_of(one))]
+            is_safe = not any(opposite(one) in protected for one in made)
+            if is_safe and novelty.admits(state, moves[-1].after, made):
+                yield moves, moves[-1].after
 
     def wander(self, state: int, turns: int, chance: Random) -> int:
         """The state after so many random moves, each with the walk that leads to it."""

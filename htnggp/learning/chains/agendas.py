@@ -111,10 +111,9 @@ def toggled(agenda: Agenda, order: GoalOrder) -> Agenda:
     return agenda.model_copy(update={"orders": orders})
 
 
-def simplest(agenda: Agenda) -> Iterator[Agenda]:
-    """With each tier read backwards, and with other ties."""
-    yield _with(agenda, (tier[::-1] for tier in agenda.tiers))
-    yield from other_ties(agenda)
+def backwards(agenda: Agenda) -> Agenda:
+    """With the methods of each tier in the other order."""
+    return _with(agenda, (tier[::-1] for tier in agenda.tiers))
 
 
 def other_ties(agenda: Agenda) -> Iterator[Agenda]:

@@ -18,7 +18,7 @@ from htnggp.classical.level import Level
 from htnggp.classical.problems import ClassicalProblem
 from htnggp.classical.shortening import trimmed
 from htnggp.classical.subgoal_search import SubgoalSearch
-from htnggp.classical.world import START, ClassicalWorld
+from htnggp.classical.world import START, ClassicalWorld, Transition
 from htnggp.learning.chains import agendas
 from htnggp.learning.chains.folding import folded_methods
 from htnggp.learning.chains.orders import candidate_orders
@@ -33,7 +33,7 @@ from htnggp.refiners.tasks import ACHIEVE
 
 _STATES_PER_GOAL, _STATES_IN_PRACTICE = 20_000, 1500
 _PRACTICE_ROUNDS, _STATES_FOR_ALL_PRACTICE = 30, 60_000
-_GOALS_AT_THE_START, _GOALS_WHEN_STUCK = 6, 3
+_GOALS_AT_THE_START, _GOALS_WHEN_STUCK = 12, 40
 _MOST_LESSONS = 12  # for one level, each after the methods stuck
 _MOST_METHODS = 60  # more show that chains do not suit the game
 _LEVELS_JUDGED = 10
@@ -106,9 +106,8 @@ class Course:
         self._quiet += 1
         if not self._is_recursive and self._quiet <= _QUIET_LEVELS:
             search = SubgoalSearch(level, _STATES_IN_PRACTICE * 3)
-            unmet = [one for one in level.goals.all if not level.world.holds(START, one)]
-            for goal in unmet[:_GOALS_AT_THE_START]:
-                self._learn(level, search, START, goal, ())
+            for goal, plan in islice(search.plans(START, [*level.goals.all]), _GOALS_AT_THE_START):
+                self._learn(level, goal, plan)
             self._add(making_way(level, search.successors(START)))
         if self._mend(level):
             return True
@@ -126,7 +125,7 @@ class Course:
             return False
         with level.world.budget.briefly(_SHARE_FOR_AGENDAS, inf):
             climb = HillClimb(self._play, [level], self.agenda)
-            for agenda in climb.among(agendas.simplest(self.agenda)):
+            for agenda in climb.quick_gains(list(self._orders)):
                 self.agenda = agenda
         return True
 
@@ -173,25 +172,16 @@ class Course:
                 return True
             settled = {one for one in level.goals.settled if not level.routes.is_place(one)}
             stuck = [*islice(level.goals.open, _GOALS_WHEN_STUCK)]
-            lessons = ((goal, kept) for kept in (settled, ()) for goal in stuck)
-            if self._is_recursive or not any(
-                self._learn(level, search, play.end, *lesson) for lesson in lessons
-            ):
+            lessons = (one for kept in (settled, ()) for one in search.plans(play.end, stuck, kept))
+            if self._is_recursive or not any(self._learn(level, *lesson) for lesson in lessons):
                 break
             if preferred is not None:
                 self.agenda = agendas.deferred(self.agenda, preferred)
         return False
 
-    def _learn(
-        self,
-        level: Level,
-        search: SubgoalSearch,
-        state: int,
-        goal: Condition,
-        kept: Iterable[Condition],
-    ) -> bool:
-        plan = search.plan(state, goal, set(kept)) if len(self.methods) < _MOST_METHODS else None
-        return bool(plan) and self._add(Regressor(level, plan or ()).methods(goal))
+    def _learn(self, level: Level, goal: Condition, plan: Sequence[Transition]) -> bool:
+        has_room = len(self.methods) < _MOST_METHODS
+        return has_room and self._add(Regressor(level, plan).methods(goal))
 
     def _add(self, methods: Iterable[Method]) -> bool:
         """True if any is new."""

@@ -47,9 +47,15 @@ class HillClimb:
 
     def gains(self, methods: Sequence[Profile], orders: Sequence[GoalOrder]) -> Iterator[Agenda]:
         """One pass over the kinds of change. It yields each agenda that is the best so far."""
-        return self.among(self._changes(methods, orders))
+        return self._among(self._changes(methods, orders))
 
-    def among(self, candidates: Iterable[Agenda]) -> Iterator[Agenda]:
+    def quick_gains(self, orders: Sequence[GoalOrder]) -> Iterator[Agenda]:
+        """The same for just a few changes, where a trial is dear."""
+        yield from self._among(agendas.toggled(self.best, order) for order in orders)
+        yield from self._among([agendas.backwards(self.best)])
+        yield from self._among(agendas.other_ties(self.best))
+
+    def _among(self, candidates: Iterable[Agenda]) -> Iterator[Agenda]:
         tried = {self.best}
         for agenda in candidates:
             if agenda not in tried and self._try(agenda):
