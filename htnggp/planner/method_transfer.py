@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
-from itertools import islice
 from math import inf
 
 from htnggp.analysis.recognition import views_of
 from htnggp.classical.conditions import UnsupportedError
 from htnggp.classical.from_games import game_problem
 from htnggp.classical.problems import ClassicalProblem
+from htnggp.formats.gdl.keywords import DOES, GAME_RELATIONS, TRUE
 from htnggp.htn.derivations import Derivation
 from htnggp.learning.chains.steps import stepping_methods
 from htnggp.learning.library import Library, contents_of, entry_for
+from htnggp.logic.terms import Signature
 from htnggp.model.analogies import Analogy
 from htnggp.model.library import Entry
 from htnggp.model.operators import LearnedOperator
@@ -21,13 +22,13 @@ from htnggp.planner.puzzle import Puzzle
 from htnggp.planner.recalling import by_agenda
 from htnggp.planner.self_teaching import assumed_operators
 from htnggp.transfer.action_models import Translation, dynamics_of
-from htnggp.transfer.copies import as_copy
+from htnggp.transfer.copies import copies
 from htnggp.transfer.cousins import Cousin, Target
 from htnggp.transfer.roles import place_left
 
 _SHARE = 0.4  # of the budget, where search can take over
 _SHARE_FOR_READING, _SECONDS_FOR_READING = 0.2, 3  # a goal's rule may have countless ways to hold
-_MOST_TRIES = 3
+_MOST_COUSINS = 3
 
 
 def method_sources(puzzle: Puzzle, library: Library) -> list[Entry]:
@@ -47,9 +48,7 @@ def by_transferred_methods(
     operators = assumed_operators(puzzle)
     is_refuted = False
     with budget.briefly(_SHARE, inf) if search else nullcontext(), suppress(UnsupportedError):
-        for analogy, methods, agenda in islice(
-            _translations(puzzle, operators, sources), _MOST_TRIES
-        ):
+        for analogy, methods, agenda in _translations(puzzle, operators, sources):
             budget.report(f"trying the methods of {analogy.source}")
             found = by_agenda(puzzle, methods, agenda, "transferred", shorten, operators)
             if found is not None:
@@ -75,17 +74,25 @@ def _translations(
         if may_be_cousin or _arities(entry.operators) == _arities(operators):
             with suppress(UnsupportedError):
                 dynamics = dynamics_of(entry.operators, entry.views)
-                yield from filter(None, [as_copy(entry, dynamics, target)])
+                yield from copies(entry, dynamics, target, _static_relations(puzzle))
                 sources += [(entry, dynamics)] if may_be_cousin else []
     if sources and (level := _target(puzzle, operators)):
         cousins = [Cousin(entry, dynamics, level) for entry, dynamics in sources]
         close = sorted((one for one in cousins if one.closeness), key=lambda one: -one.closeness)
-        yield from (one.translation() for one in close)
+        yield from (one.translation() for one in close[:_MOST_COUSINS])
 
 
 def _arities(operators: Sequence[LearnedOperator]) -> list[int]:
     """The number of arguments of each kind of move."""
     return sorted(kind[1] for kind in {one.kind for one in operators} if kind)
+
+
+def _static_relations(puzzle: Puzzle) -> list[Signature]:
+    """The smaller first, so that a long table of ticks comes last."""
+    dependencies = puzzle.engine.rulebook.dependencies
+    others = dependencies.resting_on([TRUE, DOES, *GAME_RELATIONS])
+    used = dependencies.needed_by(GAME_RELATIONS) & dependencies.clauses.keys()
+    return sorted(used - others, key=lambda one: (len(dependencies.clauses[one]), one))
 
 
 def _target(puzzle: Puzzle, operators: Sequence[LearnedOperator]) -> Target | None:

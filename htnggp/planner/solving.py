@@ -151,9 +151,8 @@ def solve_puzzle(
             found = puzzle.win_breadth_first()
         if found is None and library is not None and not flat:
             found = recall(puzzle, library, search, shorten)
-            if found is None and (
-                drawn := by_transferred_methods(puzzle, library, search, shorten)
-            ):
+            drawn = None if found else by_transferred_methods(puzzle, library, search, shorten)
+            if drawn:
                 found, analogies = drawn[0], tuple(drawn[1])
             if found is None and not search:
                 entry, failure = entry_for(library, puzzle.engine.rulebook), puzzle.failure

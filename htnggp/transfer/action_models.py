@@ -21,7 +21,7 @@ from htnggp.classical.problems import Action, ClassicalProblem, Effect, actions_
 from htnggp.logic.formulas import changes, read_formula
 from htnggp.logic.graphs import components
 from htnggp.logic.patterns import match
-from htnggp.logic.terms import Term, compound, name_of, parse_term, signature, variables
+from htnggp.logic.terms import Term, arguments, compound, name_of, parse_term, signature, variables
 from htnggp.model.analogies import Analogy
 from htnggp.model.library import Agenda
 from htnggp.model.operators import LearnedOperator
@@ -62,7 +62,7 @@ def _rules(clauses: Iterable[Term], fluents: set[str]) -> dict[str, list[Rule]]:
 
     rules = defaultdict[str, list[Rule]](list)
     for clause in clauses:
-        head, *body = clause[1:] if name_of(clause) == "<=" else [clause]
+        head, *body = arguments(clause) if name_of(clause) == "<=" else (clause,)
         with suppress(UnsupportedError):
             rule = Rule(read_atom(head), conjuncts(read_condition(bare(compound("and", *body)))))
             rules[rule.head[0]].append(rule)
