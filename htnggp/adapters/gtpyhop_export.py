@@ -111,13 +111,20 @@ gtpyhop.declare_task_methods(
 )
 gtpyhop.declare_task_methods("htnggp check", lambda state, test, given: test(state, *given) and [])
 '''
-_OTHER_NAMES = ("any", "STATE", "TASKS", "_", "__debug__")
+_AVOIDING_LOOPS = '''def change(state, deleted, added, apply=change):
+    """GTPyhop would follow a loop for ever, so an action fails if it returns to earlier facts."""
+    state.earlier = Shared({*getattr(state, "earlier", ()), state.facts})
+    return apply(state, deleted, added).facts not in state.earlier and state'''
+_OTHER_NAMES = ("any", "getattr", "STATE", "TASKS", "_", "__debug__")
 _RESERVED = frozenset([*re.findall(r"\w+", _PRELUDE), *keyword.kwlist, *_OTHER_NAMES])
 
 
-def export(domain: Domain, problem: Problem | None = None) -> str:
-    """The source of the module. With a problem, it also has `STATE` and `TASKS`, and can be run."""
-    return _Module(Situation(domain, problem or Problem())).text(with_problem=problem is not None)
+def export(domain: Domain, problem: Problem | None = None, *, avoid_loops: bool = False) -> str:
+    """The source of the module. With a problem, it also has `STATE` and `TASKS`, and can be run.
+
+    With `avoid_loops`, no plan passes through the same state twice.
+    """
+    return _Module(Situation(domain, problem or Problem())).text(problem is not None, avoid_loops)
 
 
 class _Module:
@@ -236,7 +243,7 @@ class _Module:
             f"gtpyhop.declare_task_methods({task!r}, declare({schema.name!r}, {function}))"
         )
 
-    def text(self, with_problem: bool) -> str:
+    def text(self, with_problem: bool, avoid_loops: bool) -> str:
         situation, domain = self._situation, self._situation.domain
 
         def typed(names: dict[str, str]) -> dict[str, Sequence[str]]:
@@ -245,7 +252,8 @@ class _Module:
         tasks = {task.name: task for task in domain.tasks}
         parents, constants = typed(domain.types), typed(domain._vocabulary().objects)
         prelude = _PRELUDE.format(name=domain.name, parents=parents, constants=constants)
-        parts = [prelude.rstrip(), *map(self._action, domain.operators)]
+        parts = [prelude.rstrip(), *([_AVOIDING_LOOPS] if avoid_loops else [])]
+        parts += map(self._action, domain.operators)
         for method in domain.methods:
             name = name_of(read_formula(method.task))
             parts.append(self._method(Schema.of(method, tasks.get(name)), name))

@@ -1,60 +1,57 @@
-"""A library's operators and methods as a plain HTN domain, and a level as its problem.
+"""What a library learned as a plain HTN domain, and a level or a PDDL problem as its problem."""
 
-An action is a move, with the same name and arguments. Each kind of `achieve` becomes a task of its
-own, views are replaced by their rules, and goals become facts. Other planners cannot protect a
-condition while a subtask runs, so every network is put in its listed order, and a protected
-condition is checked after each subtask that it spans.
-"""
+from typing import NamedTuple
 
-from collections.abc import Iterator, Sequence
-from itertools import count
-
+from htnggp.adapters.method_types import typed_methods
+from htnggp.adapters.plain_methods import is_literal, uses_agenda
+from htnggp.adapters.translation import Translation
 from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.goal_literals import GOAL_LITERAL, goal_literals
 from htnggp.budget import Budget
 from htnggp.errors import InputError
-from htnggp.formats.gdl.keywords import DOES, LEGAL, TRUE
+from htnggp.formats.gdl.keywords import DOES, TERMINAL, TRUE
 from htnggp.learning.library import Library, contents_of, entry_for
-from htnggp.logic.clauses import join, negate, parts_of
-from htnggp.logic.formulas import ANY_TYPE, CONNECTIVES, QUANTIFIERS, changes, read_formula
-from htnggp.logic.patterns import Values, existential, free_variables, lifted, numbered, words_of
+from htnggp.logic.clauses import join, parts_of
+from htnggp.logic.formulas import ANY_TYPE, read_formula
 from htnggp.logic.terms import (
-    Signature,
     Term,
-    arguments,
     compound,
     format_term,
-    is_variable,
     name_of,
     parse_term,
     signature,
     substitute,
     subterms,
-    unused_name,
-    variables,
 )
 from htnggp.model.domain import Domain, Problem
 from htnggp.model.library import Entry
-from htnggp.model.operators import LearnedOperator
-from htnggp.model.schemas import Schema
-from htnggp.model.tasks import After, Method, Operator
+from htnggp.model.situation import Situation
+from htnggp.model.tasks import Operator, Predicate
+from htnggp.planner.domains import entry_of
 from htnggp.planner.replay import puzzle_engine
-from htnggp.refiners.routes import is_nearer
-from htnggp.refiners.stored_methods import as_move
-from htnggp.refiners.tasks import ACHIEVE, WIN
+from htnggp.refiners.tasks import WIN
 from htnggp.worlds.game import Game
 from htnggp.worlds.game_world import GameWorld
 
 
-def library_domain(
-    library: Library, game: Game | None, budget: Budget
-) -> tuple[Domain, Problem | None]:
+class Export(NamedTuple):
+    """A domain and perhaps a problem, with the library's entry that they were made from."""
+
+    domain: Domain
+    problem: Problem | None
+    entry: Entry
+
+
+def library_domain(library: Library, game: Game | None, budget: Budget) -> Export:
     """The domain for the game, and its problem. Without a game, the library must know only one."""
     if game is None:
         entries = contents_of(library).games
         if len(entries) != 1:
             raise InputError(f"the library knows {len(entries)} games", "name a game after it")
-        return _Translation(entries[0], list(map(parse_term, entries[0].views))).domain(), None
+        if _is_for_a_domain(only := entries[0]):
+            cause = f"the library does not hold the types and predicates of {only.name}"
+            raise InputError(cause, "name the domain's file after it")
+        return Export(Translation(only, list(map(parse_term, only.views))).domain(), None, only)
     engine = puzzle_engine(game)
     entry = entry_for(library, engine.rulebook)
     if entry is None:
@@ -70,234 +67,65 @@ def library_domain(
         for view in sorted(views | {signature(target)})
         for clause in dependencies.clauses.get(view, ())
     ]
-    translation = _Translation(entry, rules)
-    domain, goal = translation.domain(), translation.condition(target, as_rule=True)
+    translation = Translation(entry, rules)
+    domain, literals = translation.domain(), goal_literals(model, start, target)
+    if uses_agenda(entry):  # the score may rest on a clock, which is left out
+        literals = [one for one in literals if one != TERMINAL[0]]
+        goal = translation.condition(join("and", literals))
+    else:
+        goal = translation.condition(target, as_rule=True)
     facts = [model.world.written(("true", fact)) for fact in start]
-    facts += [(GOAL_LITERAL, one) for one in goal_literals(model, start, target)]
+    facts += [(GOAL_LITERAL, one) for one in literals]
     for name, arity in sorted(translation.atoms & dependencies.clauses.keys()):
         atom = compound(name, *(f"?{position}" for position in range(arity)))
         facts += [substitute(atom, row) for row in model.world.solve(start, [atom], {})]
     state = {translation.condition(fact) for fact in facts}
     known = domain._vocabulary().predicates.keys() | set(map(name_of, subterms(goal)))
     texts = sorted(format_term(fact) for fact in state if name_of(fact) in known)
-    return domain, Problem(name="level", state=tuple(texts), tasks=(WIN,), goal=format_term(goal))
+    problem = Problem(name="level", state=tuple(texts), tasks=(WIN,), goal=format_term(goal))
+    return Export(domain, problem, entry)
 
 
-def _flat(term: Term) -> tuple[Term, ...]:
-    if is_variable(term) or not all(isinstance(part, str) for part in arguments(term)):
-        cause = f"an HTN domain cannot express the nested term {format_term(term)}"
-        raise InputError(cause, "flatten it in the rules, and learn again")
-    return arguments(term)
+def _is_for_a_domain(entry: Entry) -> bool:
+    """Whether it was learned from PDDL: only then do the operators alone give its identity."""
+    shared = set(Operator.model_fields)
+    operators = [
+        Operator.model_construct(**{k: v for k, v in one if k in shared}) for one in entry.operators
+    ]
+    return entry_of(Domain.model_construct(operators=tuple(operators))).dynamics == entry.dynamics
 
 
-def _shape(formula: Term) -> tuple[Term, tuple[Term, ...]]:
-    """The formula with a variable for each of its arguments, and those arguments."""
-    # With a space before them, variables are lifted too.
-    frozen: Values = {name: f" {name}" for name in free_variables(formula)}
-    pattern, values = lifted(substitute(formula, frozen), numbered("?x"))
-    return pattern, tuple(name_of(one).strip() for one in _flat(("task", *values.values())))
-
-
-def _typed(names: Sequence[str]) -> dict[str, str]:
-    return dict.fromkeys(names, ANY_TYPE)
-
-
-class _Translation:
-    """Writes one game's entry as a domain. `atoms` are the relations that it has mentioned."""
-
-    def __init__(self, entry: Entry, rules: Sequence[Term]) -> None:
-        self.atoms: set[Signature] = set()
-        self._entry = entry
-        self._rules: dict[Signature, list[Term]] = {}
-        for rule in rules:
-            self._rules.setdefault(signature(rule[1]), []).append(rule)
-        texts = [text for one in entry.operators for text in (one.precondition, one.effect)]
-        parts = (part for text in texts for part in subterms(read_formula(text)))
-        # A library writes `true` only where a relation has the fact's name.
-        self._marked = {signature(part[1]) for part in parts if signature(part) == TRUE}
-        self._moves: dict[Signature, list[LearnedOperator]] = {}
-        for one in entry.operators:
-            if one.move:
-                self._moves.setdefault(signature(parse_term(one.move)), []).append(one)
-        self._names: dict[tuple[str, object], str] = {("task", (WIN, 0)): WIN}
-        self._aims: dict[Term, Term] = {}
-        self._choices: list[Method] = []
-        self._numbers = count(1)
-
-    def _name(self, kind: str, key: object, wanted: str) -> str:
-        if (kind, key) not in self._names:
-            taken = {name for (other, _), name in self._names.items() if other == kind}
-            self._names[kind, key] = unused_name(wanted, taken)
-        return self._names[kind, key]
-
-    def _apart(self, *terms: Term) -> Values:
-        number = next(self._numbers)
-        return {name: f"{name}-v{number}" for name in variables(*terms)}
-
-    def condition(self, formula: Term, as_rule: bool = False, within: Sequence[Term] = ()) -> Term:
-        """A condition in the domain's names. `within` are the views that are being replaced.
-
-        `as_rule` reads it as the rules do, and not as a library does.
-        """
-        name, parts = name_of(formula), arguments(formula)
-        if name in QUANTIFIERS:
-            return name, tuple(variables(parts[0])), self.condition(parts[1], as_rule, within)
-        if name in CONNECTIVES:
-            return compound(name, *(self.condition(part, as_rule, within) for part in parts))
-        if name in ("=", "distinct"):
-            return formula if name == "=" else ("not", ("=", *_flat(formula)))
-        if is_nearer(formula):
-            cause = "an HTN domain cannot express `nearer`, by which these methods find their way"
-            raise InputError(cause, "use the library with `htnggp solve --library`")
-        if signature(formula) == (GOAL_LITERAL, 1):
-            pattern, given = _shape(parts[0])
-            return compound(self._name("atom", pattern, f"goal-{words_of(pattern)}"), *given)
-        if signature(formula) in self._rules:
-            return self._view(formula, within)
-        atom = parts[0] if signature(formula) == TRUE else formula
-        kind = signature(atom)
-        is_marked = atom is not formula and (kind in self._marked or not as_rule)
-        self.atoms.update([kind] if atom is formula else [])
-        return compound(self._name("atom", (is_marked, kind), kind[0]), *_flat(atom))
-
-    def _view(self, atom: Term, within: Sequence[Term]) -> Term:
-        if signature(atom) in (LEGAL, *map(signature, within)):
-            what = f"`{name_of(atom)}`, which is recursive or about moves"
-            raise InputError(f"an HTN domain cannot express {what}")
-        cases = []
-        for rule in self._rules[signature(atom)]:
-            head, *body = arguments(substitute(rule, self._apart(rule)))
-            values, tests = _fitted(head, _flat(atom))
-            if all(map(variables, tests)):  # else two constants differ
-                inner = [*within, atom]
-                body = [self.condition(substitute(part, values), True, inner) for part in body]
-                cases.append(existential([*tests, *body], variables(atom)))
-        return join("or", cases)
-
-    def _case(self, operator: LearnedOperator, given: Sequence[Term]) -> tuple[list[Term], Term]:
-        """Its conditions and its effect, for a move with these arguments."""
-        move = parse_term(operator.move or "event")
-        whole: Term = "case", move, *map(read_formula, (operator.precondition, operator.effect))
-        own = self._apart(whole)
-        values, tests = _fitted(substitute(move, own), given)
-        _, precondition, effect = arguments(substitute(substitute(whole, own), values))
-        return [*tests, *parts_of("and", self.condition(precondition))], effect
-
-    def _action(self, kind: Signature) -> Operator:
-        operators = self._moves[kind]
-        names = variables(parse_term(operators[0].move or ""))
-        names = names if len(names) == kind[1] else [f"?x{n + 1}" for n in range(kind[1])]
-        cases = [self._case(one, tuple(names)) for one in operators]
-        events = [self._case(one, ()) for one in self._entry.operators if not one.move]
-        effects: list[Term] = []
-        for number, (conditions, effect) in enumerate([*cases, *events]):
-            hidden = set(free_variables(join("and", conditions))).difference(names)
-            for _, test, atom, adds in changes(_unquantified(effect)):
-                change = self.condition(atom if adds else ("not", atom))
-                tests = [*parts_of("and", self.condition(test))]
-                is_sure = number == 0 and len(cases) == 1
-                if not is_sure or hidden.intersection(variables(change, *tests)):
-                    tests = [*conditions, *tests]
-                change = ("when", join("and", tests), change) if tests else change
-                each = tuple(name for name in free_variables(atom, *tests) if name not in names)
-                effects.append(("forall", each, change) if each else change)
-        precondition = join("or", [existential(conditions, names) for conditions, _ in cases])
-        return Operator(
-            name=self._name("task", ("move", kind), kind[0]),
-            parameters=_typed(names),
-            precondition=None if precondition == "and" else format_term(precondition),
-            effect=format_term(join("and", effects)) if effects else None,
+def with_learned_methods(library: Library, domain: Domain, problem: Problem | None) -> Export:
+    """The domain with the library's methods, and the problem with a task to `win` its goal."""
+    entry = contents_of(library).entry(entry_of(domain).dynamics)
+    if entry is None:
+        raise InputError(
+            f"the library knows no domain with the actions of {domain.name}", "learn it"
         )
-
-    def _task(self, task: Term) -> Term:
-        if signature(task) != ACHIEVE:
-            return compound(self._name("task", signature(task), name_of(task)), *_flat(task))
-        pattern, given = _shape(task[1])
-        name = self._name("task", (ACHIEVE, pattern), f"achieve-{words_of(pattern)}")
-        self._aims[compound(name, *free_variables(pattern))] = pattern
-        return compound(name, *given)
-
-    def _subtask(self, task: Term, bound: Sequence[str]) -> Term:
-        """A move with open arguments gets a task of its own, which binds them when it is due."""
-        move = as_move(task)
-        if signature(task) in (ACHIEVE, (WIN, 0)) or signature(move) not in self._moves:
-            return self._task(task)
-        name = self._name("task", ("move", signature(move)), name_of(move))
-        action = compound(name, *_flat(move))
-        if set(bound).issuperset(variables(move)):
-            return action
-        name = self._name("task", len(self._choices), f"some-{name_of(move)}")
-        head = compound(name, *(one for one in variables(move) if one in bound))
-        for operator in self._moves[signature(move)]:
-            conditions = join("and", self._case(operator, arguments(move))[0])
-            self._choices.append(self._written(f"do-{name}", head, conditions, [action]))
-        return head
-
-    def _written(
-        self,
-        name: str,
-        task: Term,
-        precondition: Term,
-        subtasks: Sequence[Term] = (),
-        checks: Sequence[After] = (),
-    ) -> Method:
-        return Method(
-            name=self._name("task", ("method", next(self._numbers)), name),
-            task=format_term(task),
-            parameters=_typed([*variables(task, *subtasks), *free_variables(precondition)]),
-            precondition=None if precondition == "and" else format_term(precondition),
-            subtasks=tuple(map(format_term, subtasks)),
-            constraints=tuple(checks),
-        )
-
-    def _method(self, method: Method) -> Method:
-        schema = Schema.of(method, None)
-        conditions = [*parts_of("and", schema.precondition)]
-        conditions += [negate(schema.head[1])] if signature(schema.head) == ACHIEVE else []
-        checks = []
-        for done, literal in dict.fromkeys(_checkpoints(schema)):
-            if done:
-                text = format_term(self.condition(literal))
-                checks.append(After(nodes=(done - 1,), literal=text))
-            else:
-                conditions.append(literal)
-        precondition = self.condition(join("and", dict.fromkeys(conditions)))
-        task = self._task(schema.head)
-        bound = [*variables(task), *free_variables(precondition)]
-        subtasks = [self._subtask(one, bound) for one in schema.subtasks]
-        return self._written(method.name, task, precondition, subtasks, checks)
-
-    def domain(self) -> Domain:
-        if not any(one.task == WIN for one in self._entry.methods):
-            raise InputError(f"the library has no methods that win {self._entry.name}")
-        operators = tuple(map(self._action, self._moves))
-        methods = list(map(self._method, self._entry.methods))
-        idle = [
-            self._written(f"already-{words_of(aim)}", task, self.condition(aim))
-            for task, aim in self._aims.items()
-        ]
-        stem = self._entry.name.partition(".")[0]
-        name = "".join(one if one.isalnum() else "-" for one in stem) or "learned"
-        return Domain(name=name, operators=operators, methods=(*idle, *methods, *self._choices))
-
-
-def _fitted(head: Term, given: Sequence[Term]) -> tuple[Values, list[Term]]:
-    """Values for the head's variables, and the equalities that must hold besides."""
-    values: Values = {}
-    tests: list[Term] = []
-    for own, value in zip(_flat(head), given, strict=True):
-        own = values.setdefault(name_of(own), value) if is_variable(own) else own
-        tests += [("=", value, own)] if own != value else []
-    return values, tests
-
-
-def _unquantified(effect: Term) -> Term:
-    """An effect's own variables keep their names, and are quantified again afterwards."""
-    parts = parts_of("and", effect)
-    return join("and", [part[2] if name_of(part) == "forall" else part for part in parts])
-
-
-def _checkpoints(schema: Schema) -> Iterator[tuple[int, Term]]:
-    """Each literal of a constraint, with each number of finished subtasks at which it must hold."""
-    for span, literal in zip(schema.shape.spans, schema.literals, strict=True):
-        yield from ((gap, literal) for gap in span.gaps(schema.shape.size))
+    translation = Translation(entry, ())
+    translation.keep_names(domain)
+    methods = typed_methods(translation.methods(), domain)
+    goals = dict(sorted(translation.goals))
+    declared = [
+        Predicate(name=name, parameters={f"?x{n + 1}": ANY_TYPE for n in range(arity)})
+        for name, arity in goals.items()
+        if domain.predicates
+    ]
+    learned = Domain(
+        name=domain.name,
+        types=domain.types,
+        constants=domain.constants,
+        predicates=(*domain.predicates, *declared),
+        operators=domain.operators,
+        methods=methods,
+    )
+    if problem is None:
+        return Export(learned, None, entry)
+    Situation(domain, problem)  # so that a fault is told in the terms of the given domain
+    literals = parts_of("and", read_formula(problem.goal))
+    if not problem._is_classical() or not all(map(is_literal, literals)):
+        cure = "give one that has a goal of literals, and no task network"
+        raise InputError(f"the learned methods are not for a problem like {problem.name}", cure)
+    facts = (translation.condition((GOAL_LITERAL, one)) for one in literals)
+    state = (*problem.state, *(format_term(one) for one in facts if name_of(one) in goals))
+    return Export(learned, Problem(**{**dict(problem), "state": state, "tasks": (WIN,)}), entry)

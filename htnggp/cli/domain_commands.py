@@ -77,7 +77,7 @@ def convert(
         list[str],
         Argument(
             metavar="IN...",
-            help="A game; a domain, then perhaps a problem; or a library, then perhaps a game.",
+            help="A game; a domain, then perhaps a problem; or a library, then perhaps either.",
         ),
     ],
     to: Annotated[
@@ -91,12 +91,11 @@ def convert(
     time: options.Seconds = None,
 ) -> None:
     """Write a game in another syntax, or a domain or library in another format."""
-    from htnggp.adapters.conversion import convert_domain, convert_game
+    from htnggp.adapters.conversion import INPUTS, convert_domain, convert_game
 
     is_game = to in (Target.kif, Target.infix, Target.pddl)
-    if len(inputs) > (1 if is_game else 2):
-        pair = "a domain and at most one problem, or a library and at most one game"
-        raise htnggp.InputError(f"--to {to} takes {'one game' if is_game else pair}")
+    if len(inputs) > (1 if is_game else 3):
+        raise htnggp.InputError(f"--to {to} takes {'one game' if is_game else INPUTS}")
     path = None if output in (None, "-") else Path(str(output))
     beside = str(path.with_stem(f"{path.stem}-problem")) if path and path.name else None
     check_writable(output, inputs)
