@@ -10,7 +10,7 @@ from htnggp.model.library import Entry
 from htnggp.model.tasks import After, Before, Between, Method
 from htnggp.model.tree import Tree
 from htnggp.views.difference import Side
-from htnggp.views.library_text import worth
+from htnggp.views.library_text import agenda_lines, worth
 from htnggp.views.words import printable
 
 # Tints of Okabe and Ito's colours. A label also says each in words.
@@ -60,13 +60,15 @@ def tree_cluster(
 
 
 def library_clusters(entries: Sequence[Entry], limit: int | None) -> Iterator[Cluster]:
-    """Each game's operators, and then each of its methods. At depth 0, a method is its task."""
+    """Each game's operators, agenda and methods. At depth 0, a method is its task."""
     for entry in entries:
         operators = Cluster(f"{entry.name}: operators")
         for number, one in enumerate(entry.operators):
             rule = f"if {one.precondition or 'always'}", f"then {one.effect or 'nothing'}"
             operators.vertices.append(Vertex(f"o{number}", [one.move or one.name, *rule], True))
         yield operators
+        if entry.agenda and (lines := list(agenda_lines(entry.agenda))):
+            yield Cluster(f"{entry.name}: agenda", [Vertex("agenda", lines)])
         for method in entry.methods:
             cluster = network_cluster(method, f"{method.name}{worth(method)}")
             yield Cluster(cluster.title, cluster.vertices[:1]) if limit == 0 else cluster

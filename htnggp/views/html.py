@@ -23,7 +23,7 @@ from htnggp.views.analogy_text import headline, strategy_lines
 from htnggp.views.difference import Side
 from htnggp.views.film import Film
 from htnggp.views.graphs import network_cluster
-from htnggp.views.library_text import conjuncts
+from htnggp.views.library_text import agenda_lines, conjuncts, counts_states
 from htnggp.views.text import change_lines, summary
 
 _SCRIPTS = ("dom", "tree", "board", "details", "plan", "library", "main")
@@ -126,12 +126,14 @@ def library_data(entries: Sequence[Entry], description: str | None) -> Data:
             "vertices": {vertex.name: vertex.lines for vertex in network.vertices},
             "edges": network.edges,
             "evidence": one.evidence and one.evidence.model_dump(),
+            "countsStates": counts_states(one),
         }
 
     games = [
         {
             "name": entry.name,
             "levels": entry.levels,
+            "agenda": entry.agenda and list(agenda_lines(entry.agenda)),
             "strategy": entry.strategy and strategy_lines(entry.strategy),
             "operators": [
                 {

@@ -61,12 +61,18 @@ def agenda_lines(agenda: Agenda) -> Iterator[str]:
         yield f"of equals, take the one that leaves the {agenda.ties.split('-')[0]} moves at hand"
 
 
+def counts_states(method: StoredMethod) -> bool:
+    """Whether its evidence is in states. A chain is judged by the levels that it wins instead."""
+    evidence = method.evidence
+    return method.rank is not None or bool(evidence and (evidence.saved or evidence.wasted))
+
+
 def worth(method: StoredMethod) -> str:
     if method.evidence is None:
         return ""
     evidence = method.evidence
     taught = f"from {counted(evidence.taught, 'level')}"
-    if method.rank is None and not (evidence.saved or evidence.wasted):
+    if not counts_states(method):
         return f"  [{taught}]" if evidence.taught else ""
     return f"  [{taught}; saved {counted(evidence.saved, 'state')}, wasted {evidence.wasted:,}]"
 

@@ -153,3 +153,11 @@ def test_the_theme_follows_the_system_and_can_be_switched(visit):
     expect(page.locator("body")).to_have_css("background-color", "rgb(21, 23, 26)")
     page.click("#theme")
     expect(page.locator("body")).to_have_css("background-color", "rgb(245, 245, 242)")
+
+
+def test_a_library_shows_its_agenda_and_counts_no_states_for_a_chain(visit, chains):
+    page = visit(chains)
+    expect(page.locator(".agenda")).to_contain_text("settle (on ?b ?c) before (on ?a ?b)")
+    card = page.locator("article").filter(has_text="on-from-pick")
+    expect(card).to_contain_text("Taught by 3 levels.")
+    expect(card).not_to_contain_text("Saved")

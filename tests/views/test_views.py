@@ -139,3 +139,11 @@ def test_a_long_flat_plan_is_matched_with_its_twin():
 def test_a_page_does_not_name_the_folders_of_its_game():
     plan = htnggp.solve(htnggp.Game("#####\n#@$.#\n#####", name="/private/place/one.xsb"))
     assert "<title>one.xsb</title>" in htnggp.show(plan, "html")
+
+
+@pytest.mark.parametrize("style", ["text", "dot", "mermaid"])
+def test_a_library_shows_its_agenda_and_counts_no_states_for_a_chain(style, chains):
+    text = htnggp.show(chains, style)
+    assert "settle (on ?b ?c) before (on ?a ?b)" in text
+    assert "from 3 levels" in text
+    assert "saved" not in text

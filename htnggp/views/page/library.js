@@ -1,4 +1,4 @@
-// A library: for each game its operators, and its methods with their networks as graphs.
+// A library: for each game its operators, its agenda, and its methods with their networks as graphs.
 
 const LETTER_WIDTH = 7.9;
 const LINE_HEIGHT = 17;
@@ -12,7 +12,10 @@ class LibraryViewer {
     refill(main, games.map((game) => html("section", {},
       html("h2", {}, `${game.name}, learned from ${counted(game.levels, "level")}`),
       html("h3", {}, "Operators"), html("div", { class: "cards" }, game.operators.map(operatorCard)),
-      html("h3", {}, "Methods, in the order that they are tried"), html("div", { class: "cards" }, game.methods.map(methodCard)),
+      game.agenda?.length > 0 && [html("h3", {}, "Agenda: how the goals take turns"),
+        html("div", { class: "card agenda" }, game.agenda.map((line) => html("div", {}, html("code", {}, line))))],
+      html("h3", {}, game.agenda ? "Methods" : "Methods, in the order that they are tried"),
+      html("div", { class: "cards" }, game.methods.map(methodCard)),
       game.strategy && [html("h3", {}, "Strategy for other games"),
         html("ol", { class: "card strategy" }, game.strategy.map((step) => html("li", {}, html("code", {}, step))))])));
     this.cards = [...main.querySelectorAll(".card")];
@@ -35,15 +38,16 @@ function operatorCard({ name, precondition, effect, evidence }) {
   return html("article", { class: "card" }, html("h2", { class: "term" }, name), definitions([
     ["If", listed(precondition)],
     ["Then", listed(effect)],
-    ["Evidence", `${counted(evidence.experiments, "experiment")}, ${counted(evidence.counterexamples, "counterexample")}`],
+    ["Evidence", evidence.experiments > 0 && `${counted(evidence.experiments, "experiment")}, ${counted(evidence.counterexamples, "counterexample")}`],
   ]));
 }
 
-function methodCard({ name, isDropped, vertices, edges, evidence }) {
+function methodCard({ name, isDropped, vertices, edges, evidence, countsStates }) {
   return html("article", { class: isDropped ? "card dropped" : "card" },
     html("h2", {}, name, " ", isDropped && tag("dropped")),
     drawNetwork(vertices, edges),
-    evidence && html("div", { class: "faint" },
+    evidence?.taught > 0 && !countsStates && html("div", { class: "faint" }, `Taught by ${counted(evidence.taught, "level")}.`),
+    evidence && countsStates && html("div", { class: "faint" },
       `Taught by ${counted(evidence.taught, "level")} and used on ${evidence.tried}. `,
       `Saved ${counted(evidence.saved, "state")}, and wasted ${evidence.wasted.toLocaleString("en")}.`));
 }
