@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from htnggp.budget import Budget, Progress, Signal
-from htnggp.learning.library import Library
+from htnggp.learning.library import Library, entry_for
 from htnggp.model.analogies import Analogy
 from htnggp.planner.method_transfer import by_transferred_methods, method_sources
 from htnggp.planner.puzzle import Puzzle
@@ -35,9 +35,12 @@ def analogies_within(budget: Budget, game: Game, library: Library) -> tuple[list
     """If there are none, the text says why."""
     engine, sources = puzzle_engine(game), strategy_sources(library)
     puzzle = Puzzle(engine, budget, engine.prover.initial(budget.check_clock))
-    teachers = [entry.name for entry in method_sources(puzzle, library)]
+    teachers = [entry.name for entry in method_sources(library)]
+    own = entry_for(library, engine.rulebook)
     if drawn := by_transferred_methods(puzzle, library, search=bool(sources), shorten=False):
         return drawn[1], ""
+    if own and own.methods and not sources:
+        return [], f"the library has methods of its own for {game.name}"
     if teachers and not sources:
         return [], f"the methods of {' or '.join(teachers)} do not carry over to {game.name}"
     if not sources:

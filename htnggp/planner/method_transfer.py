@@ -29,26 +29,33 @@ from htnggp.transfer.roles import place_left
 _SHARE = 0.4  # of the budget, where search can take over
 _SHARE_FOR_READING, _SECONDS_FOR_READING = 0.2, 3  # a goal's rule may have countless ways to hold
 _MOST_COUSINS = 3
+_SMALL_GAME = 150  # terms. Reading a larger game takes time, so it needs a source of like size.
 
 
-def method_sources(puzzle: Puzzle, library: Library) -> list[Entry]:
-    """The entries whose methods may carry over. There are none if the game has its own."""
-    entries = [one for one in contents_of(library).games if one.agenda and one.unranked]
-    own = entry_for(library, puzzle.engine.rulebook) if entries else None
-    return [] if own and own.methods else entries
+def method_sources(library: Library) -> list[Entry]:
+    """The entries whose methods may carry over."""
+    return [one for one in contents_of(library).games if one.agenda and one.unranked]
 
 
 def by_transferred_methods(
     puzzle: Puzzle, library: Library, search: bool = True, shorten: bool = True
 ) -> tuple[Derivation, list[Analogy]] | None:
-    """A win by the closest sources' methods. With `search`, they get a share of the budget."""
-    sources, budget = method_sources(puzzle, library), puzzle.budget
+    """A win by the closest sources' methods, unless the library has methods for the game itself.
+
+    With `search`, they get only a share of the budget.
+    """
+    sources, budget = method_sources(library), puzzle.budget
     if not sources or puzzle.world.target is None or not puzzle.is_guided:
         return None
-    operators = assumed_operators(puzzle)
+    operators, views = assumed_operators(puzzle), views_of(puzzle.engine.rulebook)
+    size = _size(operators, views)
+    if size > max(_SMALL_GAME, *(2 * _size(one.operators, one.views) for one in sources)):
+        return None
+    if (own := entry_for(library, puzzle.engine.rulebook)) and own.methods:
+        return None
     is_refuted = False
     with budget.briefly(_SHARE, inf) if search else nullcontext(), suppress(UnsupportedError):
-        for analogy, methods, agenda in _translations(puzzle, operators, sources):
+        for analogy, methods, agenda in _translations(puzzle, operators, views, sources):
             budget.report(f"trying the methods of {analogy.source}")
             found = by_agenda(puzzle, methods, agenda, "transferred", shorten, operators)
             if found is not None:
@@ -63,10 +70,13 @@ def by_transferred_methods(
 
 
 def _translations(
-    puzzle: Puzzle, operators: Sequence[LearnedOperator], entries: Sequence[Entry]
+    puzzle: Puzzle,
+    operators: Sequence[LearnedOperator],
+    views: Sequence[str],
+    entries: Sequence[Entry],
 ) -> Iterator[Translation]:
     """Copies first, and then cousins, the closest first. Only a cousin needs the level's goals."""
-    target = dynamics_of(operators, views_of(puzzle.engine.rulebook))
+    target = dynamics_of(operators, views)
     sources: list[tuple[Entry, ClassicalProblem]] = []
     has_routes = any(stepping_methods(target))
     for entry in entries:
@@ -80,6 +90,12 @@ def _translations(
         cousins = [Cousin(entry, dynamics, level) for entry, dynamics in sources]
         close = sorted((one for one in cousins if one.closeness), key=lambda one: -one.closeness)
         yield from (one.translation() for one in close[:_MOST_COUSINS])
+
+
+def _size(operators: Sequence[LearnedOperator], views: Sequence[str]) -> int:
+    """The number of compound terms in the moves' operators and in the views."""
+    texts = (f"{one.precondition} {one.effect}" for one in operators if one.move)
+    return sum(text.count("(") for text in (*texts, *views))
 
 
 def _arities(operators: Sequence[LearnedOperator]) -> list[int]:

@@ -14,6 +14,7 @@ from typing import Any
 from htnggp.classical.conditions import (
     Atom,
     Condition,
+    atom_of,
     is_atom,
     kind_of,
     opposite,
@@ -96,12 +97,13 @@ class Roles:
 
     def achieved(self, action: Action) -> list[Condition]:
         """Its effects that could be goals of the level, by the static conditions on them."""
-        effects = [one for one in effects_of(action) if not self._is_arrival(action, one)]
+        effects = [one for one in effects_of(action) if not self._is_travel(action, one)]
         goals = self._dynamics.goals
         return [one for one in effects if any(self._fits(action, one, goal) for goal in goals)]
 
-    def _is_arrival(self, action: Action, effect: Condition) -> bool:
-        return self.is_step(action) and any(_may_be(effect, place) for place in self._places)
+    def _is_travel(self, action: Action, effect: Condition) -> bool:
+        """Whether the effect is only that a step leaves a place, or arrives at one."""
+        return self.is_step(action) and any(_may_be(atom_of(effect), one) for one in self._places)
 
     def _fits(self, action: Action, effect: Condition, goal: Condition) -> bool:
         values: Any = match(effect, goal)
