@@ -11,7 +11,7 @@ from htnggp.classical.level import Level
 from htnggp.classical.methods import WALK, LiftedMethod, LiftedMethods
 from htnggp.classical.queries import Query
 from htnggp.classical.routes import reachable
-from htnggp.logic.patterns import match
+from htnggp.logic.patterns import free_variables, match
 from htnggp.model.plan import Failure
 from htnggp.refiners.tasks import ACHIEVE
 
@@ -48,7 +48,12 @@ def _faults(
 def _fault(
     level: Level, method: LiftedMethod, given: Values
 ) -> tuple[float, str, str, Condition | None]:
-    parts, values = sorted(method.conditions, key=lambda one: not is_atom(one)), given
+    def rank(part: Condition) -> tuple[bool, bool]:
+        """First, what says whether the method is meant for such a goal at all."""
+        is_fixed = not level.world.problem.behind(part) and given.keys() >= {*free_variables(part)}
+        return not is_fixed, not is_atom(part)
+
+    parts, values = sorted(method.conditions, key=rank), given
     places = {reachable(one): one for one in map(method.goes_to, method.subtasks) if one}
     for count, part in enumerate(parts):
         found = Query(level.world, parts[: count + 1], given).first(given)

@@ -11,6 +11,7 @@ from htnggp.classical.conditions import Condition, atom_of, bound, written
 from htnggp.classical.methods import WALK
 from htnggp.classical.routes import Routes
 from htnggp.classical.segments import Segment
+from htnggp.classical.world import Transition
 from htnggp.htn.derivations import Derivation, MethodInstance, parents_first
 from htnggp.htn.methods import Instance
 from htnggp.logic.terms import Term, format_term, parse_term, signature
@@ -62,11 +63,17 @@ class TreeBuilder:
             index += len(own)
             later = [step for one in segments[number + 1 :] for step in one.transitions][:-1]
             purpose = self._purpose(segment)
-            if purpose and not any(atom_of(purpose) in (*one.added, *one.deleted) for one in later):
+            if purpose and self._lasts(purpose, later):
                 spans.append((Span("between", (index,), (len(children) - 1,)), purpose))
         first = next((one for one in segments if one.method.is_direct), segments[0])
         spans.append((Span("after"), goal))
         return self._node((ACHIEVE[0], written(goal)), first.method.name, children, spans, first)
+
+    def _lasts(self, literal: Condition, steps: Sequence[Transition]) -> bool:
+        """Whether the steps leave it true. No step names a view, so that must be asked anew."""
+        if atom_of(literal)[0] in self._world.problem.views:
+            return all(self._world.holds(one.after, literal) for one in steps)
+        return not any(atom_of(literal) in (*one.added, *one.deleted) for one in steps)
 
     def _purpose(self, segment: Segment) -> Condition | None:
         """What a segment has made true for the sake of a later one."""

@@ -4,7 +4,7 @@
       if   (on ?x ?y)
       do   (achieve (clear ?x)) (achieve hand-empty) (unstack ?x ?y)
 
-The rest of what `show` prints, such as headings and operators, is skipped.
+An `agenda` is read too. The rest of what `show` prints, such as operators, is skipped.
 """
 
 from __future__ import annotations
@@ -15,9 +15,11 @@ from dataclasses import dataclass, field
 
 from htnggp.errors import InputError, Position
 from htnggp.files import Source
+from htnggp.formats.agenda_text import read_agenda
 from htnggp.logic.clauses import join
 from htnggp.logic.expressions import Expression, read_expressions
 from htnggp.logic.terms import Term, format_term, variables
+from htnggp.model.library import Agenda
 from htnggp.model.tasks import After, Before, Between, Constraint, Method, Precedence, nodes_of
 
 _FORM = "write `method NAME for TASK`, then `if CONDITION ...` and `do SUBTASK ...`"
@@ -62,11 +64,10 @@ class _Block:
 
 def read_methods(source: Source, spell: Callable[[str], str] = str.lower) -> list[WrittenMethod]:
     """The methods in a text. `spell` gives each symbol its spelling, since case does not count."""
-    if source.kind:
+    if source.kind and not _HEADING.match(source.text):
         cure = "give the library after `--library`" if source.kind == "a saved library" else _FORM
         raise InputError(f"this is {source.kind}, not methods", cure, source.position(0))
-    text = _EVIDENCE.sub(lambda line: line[1] + " " * len(line[2]), source.text)
-    text = _REMARK.sub(lambda remark: " " * len(remark[0]), text)
+    text = _without_remarks(source)
     found: dict[tuple[int, str], WrittenMethod] = {}
     for block in _blocks(source, text):
         one = _MethodReader(source, text, spell).method(block)
@@ -76,6 +77,26 @@ def read_methods(source: Source, spell: Callable[[str], str] = str.lower) -> lis
     if not found:
         raise InputError("there are no methods here", _FORM, source.position(0))
     return list(found.values())
+
+
+def read_agendas(source: Source, spell: Callable[[str], str] = str.lower) -> dict[int, Agenda]:
+    """The agenda of each game that has one, by the number of headings above it."""
+    blocks: dict[int, list[tuple[str, Position]]] = {}
+    game, is_inside = 0, False
+    for start, _, _, line in _lines(_without_remarks(source)):
+        game += bool(_HEADING.match(line))
+        if any(opening.match(line) for opening in (_HEADING, _METHOD, _SKIPPED)):
+            is_inside = line.strip().lower().removesuffix(":") == "agenda"
+            blocks |= {game: []} if is_inside else {}
+        elif is_inside:
+            blocks[game].append((line.strip(), source.position(start)))
+    return {game: read_agenda(lines, spell) for game, lines in blocks.items()}
+
+
+def _without_remarks(source: Source) -> str:
+    """The text with comments and evidence blanked out, so that offsets stay as they are."""
+    text = _EVIDENCE.sub(lambda line: line[1] + " " * len(line[2]), source.text)
+    return _REMARK.sub(lambda remark: " " * len(remark[0]), text)
 
 
 def _lines(text: str) -> Iterator[tuple[int, int, int, str]]:

@@ -94,6 +94,8 @@ class _Checker:
         moves = (parse_term(one.move) for one in entry.operators if one.move)
         self._moves = {signature(as_subtask(move)) for move in moves}
         heads = (parse_term(one.task) for one in (*entry.methods, *entry.dropped))
+        conditions = (parts_of("and", read_formula(one.precondition)) for one in entry.methods)
+        self._places = {signature(part[1]) for own in conditions for part in own if is_nearer(part)}
         self._tasks = {ACHIEVE, (WIN, 0), *map(signature, heads)}
 
     def operator(self, operator: LearnedOperator) -> Iterator[_Fault]:
@@ -111,8 +113,8 @@ class _Checker:
         yield from ((f.cause, f.cure) for f in check_network(("methods", 0), "", method))
         task, precondition = parse_term(method.task), read_formula(method.precondition)
         bound = _bound_by(precondition).union(variables(task))
-        subtasks = map(parse_term, method.subtasks)
-        places = variables(*(one for one in subtasks if signature(one) == ACHIEVE))
+        aims = (one[1] for one in map(parse_term, method.subtasks) if signature(one) == ACHIEVE)
+        places = variables(*(aim for aim in aims if signature(aim) in self._places))
         bound |= method.parameters.keys() & places  # a map settles those
         if signature(task) in self._moves or is_variable(task):
             yield f"{method.task} is not a compound task", "give the task a name of its own"

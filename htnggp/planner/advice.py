@@ -12,7 +12,7 @@ from htnggp.analysis.recognition import fingerprint, predicates_of, views_of
 from htnggp.errors import Diagnostic, InputError, Position
 from htnggp.files import Source
 from htnggp.formats.gdl.keywords import LEGAL
-from htnggp.formats.method_text import WrittenMethod, read_methods
+from htnggp.formats.method_text import WrittenMethod, read_agendas, read_methods
 from htnggp.htn.derivations import Derivation
 from htnggp.learning.entry_faults import entry_faults
 from htnggp.learning.library import Library, contents_of, entry_for, library_with
@@ -60,8 +60,11 @@ def advised(
     )
     predicates = tuple(sorted({*entry.predicates, *predicates_of(rulebook)}))
     entry = entry.model_copy(update={"predicates": predicates})
-    written = read_methods(advice, _speller(puzzle, entry))
-    entry = _with_first(entry, _sound_methods(puzzle, entry, advice, written))
+    spell = _speller(puzzle, entry)
+    game, own = _sound_methods(puzzle, entry, advice, read_methods(advice, spell))
+    agendas = read_agendas(advice, spell)
+    agenda = agendas.get(0) or agendas.get(game) or entry.agenda
+    entry = _with_first(entry, own).model_copy(update={"agenda": agenda})
 
     puzzle.adopt(entry)
     methods = entry.methods
@@ -119,8 +122,8 @@ def _with_first(entry: Entry, methods: Sequence[Method]) -> Entry:
 
 def _sound_methods(
     puzzle: Puzzle, entry: Entry, advice: Source, written: Sequence[WrittenMethod]
-) -> list[Method]:
-    """The methods, if they have no fault. Of a text on several games, those that fit this one."""
+) -> tuple[int, list[Method]]:
+    """The part of the text that fits this game, by its number, and its methods, if sound."""
     entry = entry.model_copy(update={"operators": _every_move(puzzle)})
     games = sorted({one.game for one in written} - {0}) or [0]
     choices = []
@@ -130,11 +133,11 @@ def _sound_methods(
         for one in written:
             if one.game in (0, game):
                 own.setdefault(one.method.name, one)
-        choices.append((_faults(entry, advice, own), [one.method for one in own.values()]))
-    faults, methods = min(choices, key=lambda choice: len(choice[0]) / len(choice[1]))
+        choices.append((_faults(entry, advice, own), [one.method for one in own.values()], game))
+    faults, methods, game = min(choices, key=lambda choice: len(choice[0]) / len(choice[1]))
     if faults:
         raise InputError(faults[:_FAULTS_SHOWN])
-    return methods
+    return game, methods
 
 
 def _every_move(puzzle: Puzzle) -> tuple[LearnedOperator, ...]:
