@@ -28,7 +28,7 @@ _FORM = (
 
 def read_agenda(lines: Iterable[tuple[str, Position]], spell: Callable[[str], str]) -> Agenda:
     """The agenda that the lines under its heading describe."""
-    orders, tiers, gathering, ties = [], [], [], "first"
+    orders, tiers, gathering, ties = [], [], list[str](), "first"
 
     def formula(text: str) -> str:
         terms: list[Term] = [
