@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from heapq import heappop, heappush
-from itertools import chain, count, islice, takewhile
+from itertools import chain, count, islice, product, takewhile
 from math import inf
 from typing import NamedTuple
 
@@ -88,7 +88,23 @@ class Dispatcher:
             self._visited.add(state := segment.end)
             if len(goals.settled) > record:
                 record, last_turn = len(goals.settled), len(segments) + patience
+        if segments and goals.are_met:
+            segments[-1] = self._up_to_the_win(segments[-1])
+            state = segments[-1].end
         return Play(segments, state, len(goals.all) - len(goals.settled))
+
+    def _up_to_the_win(self, last: Segment) -> Segment:
+        """A walk may meet the last goal on its way, and a game is over then."""
+        world, start = self._world, last.transitions[0].before
+        for step in last.transitions[:-1]:
+            if self._goals.all.keys().isdisjoint(step.made_true()):
+                continue
+            for method, place in product(self._level.walks, step.added):
+                values = matched(method.goal, place)
+                walk = values and perform(self.methods, method, values, start, False)
+                if walk and all(world.holds(walk.end, goal) for goal in self._goals.all):
+                    return walk
+        return last
 
     def _next(self, state: int) -> Segment | None:
         """Obstacles are seen to only when all else is blocked, and settled goals broken last."""

@@ -17,7 +17,7 @@ from htnggp.model.tasks import Method
 class Level:
     """Its routes are those of the stepping methods among `methods`.
 
-    `walks` are the built-in methods for goals that only ask a mover to be somewhere.
+    `walks` are the built-in methods that only take a mover somewhere.
     """
 
     def __init__(self, world: ClassicalWorld, methods: Iterable[Method]) -> None:
@@ -26,7 +26,7 @@ class Level:
         self.routes = Routes(world, list(steps_in(methods, world)))
         self._compiled: dict[int, tuple[Method, list[LiftedMethod]]] = {}
         self._pairs = cache(lambda order: list(self.goals.pairs(order)))
-        places = {goal[0]: goal for goal in self.goals.all if self.routes.is_place(goal)}
+        places = {step.there[0]: step.there for step in self.routes.steps}
         self.walks = [one for place in places.values() for one in self.compiled(_walk(place))]
 
     def compiled(self, method: Method) -> list[LiftedMethod]:

@@ -120,9 +120,11 @@ def actions_of(
 
 def _merged(action: Action, facts: Iterable[Atom]) -> Action:
     """Says each condition once, as where a view and an effect both ask where the agent is."""
+    uses = Counter(name for part in (action.move, *action.precondition) for name in variables(part))
     for loose, other in permutations(filter(is_atom, action.precondition), 2):
-        rest = [part for part in action.precondition if part != loose]
-        own = set(variables(loose)).difference(variables(action.move, *rest))
+        if loose[0] != other[0]:
+            continue
+        own = {name for name in loose if uses[name] == 1}
         shared: Any = {name: name for name in variables(loose) if name not in own}
         values: Any = match(loose, other, shared) if own else None
         if values is None:
