@@ -30,7 +30,7 @@ Atom: TypeAlias = tuple[str, ...]
 Condition: TypeAlias = tuple[Any, ...]
 Values: TypeAlias = dict[str, str]
 
-_WRAPPED, _TYPE = "true ", "type "  # no symbol holds a space
+_WRAPPED, _TYPE, _TERM = "true ", "type ", "term "  # no symbol holds a space
 _MOST_CASES = 64
 
 
@@ -95,6 +95,12 @@ def type_named(predicate: str) -> str | None:
     return predicate[len(_TYPE) : -2] if predicate.startswith(_TYPE) else None
 
 
+def term_atom(whole: str, term: Term) -> Atom:
+    """Says that an object is a nested term with these arguments."""
+    name, arity = signature(term)
+    return f"{_TERM}{name}/{arity + 1}", whole, *map(_object, arguments(term))
+
+
 def _object(term: Term) -> str:
     if not isinstance(term, str) and variables(term):
         raise UnsupportedError(f"{format_term(term)} is nested")
@@ -128,6 +134,8 @@ def read_condition(formula: Term, positive: bool = True) -> Condition:
         body = conjuncts(read_condition(parts[1], name == "exists"))
         found = "exists", tuple(types), ("and", *body, *type_atoms(types, body))
         positive = positive == (name == "exists")
+    elif name == "=" and not isinstance(parts[1], str) and variables(parts[1]):
+        found = term_atom(_object(parts[0]), parts[1])
     elif name in ("=", "distinct"):
         found, positive = ("=", *map(_object, parts)), positive == (name == "=")
     elif name == "sortof":
@@ -154,6 +162,8 @@ def written(condition: Condition) -> Term:
     if kind := type_named(head):
         return "sortof", objects[0], "-", parse_term(kind)
     name = head.rpartition("/")[0]
+    if name.startswith(_TERM):
+        return "=", objects[0], compound(name.removeprefix(_TERM), *objects[1:])
     atom = compound(name.removeprefix(_WRAPPED), *objects)
     return ("true", atom) if name.startswith(_WRAPPED) else atom
 

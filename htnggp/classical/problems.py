@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -88,6 +88,15 @@ class ClassicalProblem:
     def fluents(self) -> frozenset[str]:
         """The predicates that actions change."""
         return frozenset(effect.atom[0] for one in self.actions for effect in one.effects)
+
+    @cached_property
+    def kinds(self) -> dict[str, frozenset[str]]:
+        """For each object that has any, its static predicates of one argument."""
+        found = defaultdict(set)
+        for fact in self.facts:
+            if len(fact) == 2 and fact[0] not in self.fluents:
+                found[fact[1]].add(fact[0])
+        return {name: frozenset(own) for name, own in found.items()}
 
     def behind(self, condition: Condition) -> set[str]:
         """The fluents that a condition rests on."""

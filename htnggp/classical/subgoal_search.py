@@ -7,6 +7,7 @@ goals' objects add to its work, but do not multiply it.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, partial
 from itertools import combinations
@@ -36,13 +37,21 @@ class SubgoalSearch:
         steps = {step.move for step in level.routes.steps}
         # The simplest action first: it leaves the fewest choices to get wrong.
         for action in sorted(self._world.problem.actions, key=lambda one: len(one.variables)):
-            if action.move in steps and len(action.effects) == 2:
-                continue
-            places = [one for one in action.precondition if level.routes.has_steps(one)]
-            for size in range(len(places) + 1):
-                for far in combinations(places, size):
-                    parts = [reachable(one) if one in far else one for one in action.precondition]
-                    self._queries.append((action.move, far, Query(self._world, parts)))
+            is_walk = action.move in steps and len(action.effects) == 2
+            effects = (one.conditions for one in action.effects if one.adds)
+            for more in () if is_walk else dict.fromkeys([(), *effects]):
+                self._add_queries(action.move, [*action.precondition, *more])
+        kinds = self._world.problem.kinds
+        counts = Counter(kinds.values())
+        self._odd = {name for name, own in kinds.items() if counts[own] == 1}
+
+    def _add_queries(self, move: Term, conditions: Sequence[Condition]) -> None:
+        """One for each choice of the places that are still to be walked to."""
+        places = [one for one in conditions if self._routes.has_steps(one)]
+        for size in range(len(places) + 1):
+            for far in combinations(places, size):
+                parts = [reachable(one) if one in far else one for one in conditions]
+                self._queries.append((move, far, Query(self._world, parts)))
 
     def plans(
         self, start: int, goals: Sequence[Condition], protected: Collection[Condition] = ()
@@ -125,7 +134,9 @@ class SubgoalSearch:
         return [*walk, last] if last else ()
 
     def _expand(self, state: int) -> list[_Moves]:
-        found = (self._played(state, *option) for option in self._options(state))
+        """The nearest first; and of equals, a move to an odd object, such as the table."""
+        options = sorted(self._options(state), key=lambda one: self._odd.isdisjoint(one[0]))
+        found = (self._played(state, *option) for option in options)
         return sorted(filter(None, found), key=len)
 
 

@@ -77,6 +77,8 @@ def _bound_by(formula: Term) -> set[str]:
         return set().union(*parts)
     if name == "or":
         return set.intersection(*parts) if parts else set()
+    if signature(formula) == ("=", 2) and arguments(formula[2]):  # it takes a nested term apart
+        return set(variables(formula))
     return set() if name in _TESTS or is_nearer(formula) else set(variables(formula))
 
 

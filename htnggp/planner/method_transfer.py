@@ -14,13 +14,13 @@ from htnggp.formats.gdl.keywords import DOES, GAME_RELATIONS, TRUE
 from htnggp.htn.derivations import Derivation
 from htnggp.learning.chains.steps import stepping_methods
 from htnggp.learning.library import Library, contents_of, entry_for
+from htnggp.learning.operators.assumptions import assumed_operators
 from htnggp.logic.terms import Signature
 from htnggp.model.analogies import Analogy
 from htnggp.model.library import Entry
 from htnggp.model.operators import LearnedOperator
 from htnggp.planner.puzzle import Puzzle
 from htnggp.planner.recalling import by_agenda
-from htnggp.planner.self_teaching import assumed_operators
 from htnggp.transfer.action_models import Translation, dynamics_of
 from htnggp.transfer.copies import copies
 from htnggp.transfer.cousins import Cousin, Target
@@ -47,7 +47,7 @@ def by_transferred_methods(
     sources, budget = method_sources(library), puzzle.budget
     if not sources or puzzle.world.target is None or not puzzle.is_guided:
         return None
-    operators, views = assumed_operators(puzzle), views_of(puzzle.engine.rulebook)
+    operators, views = assumed_operators(puzzle.model), views_of(puzzle.engine.rulebook)
     size = _size(operators, views)
     if size > max(_SMALL_GAME, *(2 * _size(one.operators, one.views) for one in sources)):
         return None

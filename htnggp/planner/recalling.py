@@ -12,6 +12,7 @@ from htnggp.classical.from_games import game_problem
 from htnggp.classical.recall import by_methods
 from htnggp.htn.derivations import Derivation, actions_of
 from htnggp.learning.library import Library, entry_for
+from htnggp.learning.operators.assumptions import assumed_operators
 from htnggp.logic.terms import format_term
 from htnggp.model.library import Agenda, Entry
 from htnggp.model.operators import LearnedOperator
@@ -83,7 +84,7 @@ def by_agenda(
     """
     world = puzzle.world
     try:
-        problem = game_problem(world, operators or puzzle.model.operators, methods, agenda)
+        problem = game_problem(world, operators or assumed_operators(puzzle.model), methods, agenda)
     except UnsupportedError:
         return None
     found = by_methods(

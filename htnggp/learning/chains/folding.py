@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from htnggp.classical.conditions import Atom, Condition, Values, ground, text_of, written
+from htnggp.classical.conditions import Atom, Condition, Values, ground, is_atom, text_of, written
 from htnggp.classical.problems import Action
 from htnggp.classical.queries import Query
 from htnggp.classical.world import START, ClassicalWorld, Transition
@@ -98,7 +98,7 @@ class _Folding:
         self._sides = [side for side in (0, 1) if root.halves[side]]
         self._parameters = free_variables(*action.precondition)
         self._extras: list[str] = []
-        self._links: dict[str, Atom] = {}  # each local variable, and the atom that binds it
+        self._links: dict[str, list[Condition]] = {}  # each local variable, and what binds it
         self._static = [one for one in world.problem.facts if one[0] not in world.problem.fluents]
 
     def methods(self) -> list[Method]:
@@ -139,12 +139,20 @@ class _Folding:
             call.values[new] = value
         return new
 
-    def _link(self, cases: Sequence[tuple[_Call, str]], new: str) -> Atom | None:
-        """A binary atom that always leads from one of the parent's values to just this one."""
+    def _link(self, cases: Sequence[tuple[_Call, str]], new: str) -> list[Condition] | None:
+        """Conditions that always lead from one of the parent's values to just this one.
+
+        They are a binary atom; or if that is an order, such as `smaller`, the very next in it.
+        """
         predicates = sorted({fact[0] for fact in self._facts(self._root) if len(fact) == 3})
-        for predicate, own, position in product(predicates, self._parameters, (1, 2)):
-            link = (predicate, new, own) if position == 1 else (predicate, own, new)
-            query = Query(self._world, [link], [own])
+        for is_order, name, own, way in product(
+            (False, True), predicates, self._parameters, (1, -1)
+        ):
+            link: list[Condition] = [(name, *(new, own)[::way])]
+            if is_order:
+                between = (name, *(new, "?between")[::way]), (name, *("?between", own)[::way])
+                link.append(("not", ("exists", ("?between",), ("and", *between))))
+            query = Query(self._world, link, [own])
             if all(self._values_of(query, call, new) == [value] for call, value in cases):
                 return link
         return None
@@ -171,7 +179,11 @@ class _Folding:
         ]
 
     def _written(self, sources: dict[tuple[int, str], str]) -> Iterator[Method]:
-        action, root, links = self._action, self._root, list(self._links.values())
+        action, root, links = (
+            self._action,
+            self._root,
+            [one for own in self._links.values() for one in own],
+        )
         name, move = f"{name_of(action.move)}-all", as_subtask(action.move)
         task = compound(name, *self._parameters)
         goals = (
@@ -191,5 +203,5 @@ class _Folding:
             f"{words_of(wanted[1])}-by-{name}", wanted, map(written, guards), [task], after
         )
         yield method_of(f"{name}-in-parts", task, map(written, links), [*half(0), move, *half(1)])
-        nothing = "not", ("exists", tuple(self._links), ("and", *links))
+        nothing = "not", ("exists", tuple(self._links), ("and", *filter(is_atom, links)))
         yield method_of(f"{name}-at-once", task, [written(nothing)] if links else [], [move])

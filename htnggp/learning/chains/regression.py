@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -17,21 +18,21 @@ from htnggp.classical.conditions import (
     Values,
     atom_of,
     bound,
-    ground,
     is_atom,
     kind_of,
     opposite,
     text_of,
-    unfolded,
     written,
 )
 from htnggp.classical.level import Level
 from htnggp.classical.obstacles import as_literals
-from htnggp.classical.problems import Action, ClassicalProblem
+from htnggp.classical.problems import Action
+from htnggp.classical.queries import Query
 from htnggp.classical.world import Transition
+from htnggp.learning.chains.recursion import effects_like, moves_along, recursive_kinds
 from htnggp.learning.chains.writing import method_of
-from htnggp.logic.patterns import free_variables, words_of
-from htnggp.logic.terms import Term, name_of, rename_apart, unify, unused_name, variables
+from htnggp.logic.patterns import free_variables, match, words_of
+from htnggp.logic.terms import Term, name_of, unify, unused_name, variables
 from htnggp.model.tasks import After, Between, Constraint, Method
 from htnggp.refiners.stored_methods import as_subtask
 from htnggp.refiners.tasks import ACHIEVE
@@ -48,19 +49,6 @@ class _Link(NamedTuple):
     condition: Condition
 
 
-def recursive_kinds(problem: ClassicalProblem) -> set[str]:
-    """The kinds of literal that some action brings about for one object, but needs of another."""
-    found = set()
-    for action in problem.actions:
-        for need in action.precondition:
-            for made in _effects_like(problem, action, need):
-                pairs = list(zip(atom_of(need)[1:], atom_of(made)[1:], strict=True))
-                is_apart = all(one != other for one, other in pairs)
-                if pairs and is_apart and unify(rename_apart(need), made) is not None:
-                    found.add(kind_of(need))
-    return found
-
-
 def making_way(level: Level, plans: Iterable[Sequence[Transition]]) -> Iterator[Method]:
     """Methods from single steps of a route that free what others may need, one for each action."""
     recursive = recursive_kinds(level.world.problem)
@@ -69,22 +57,6 @@ def making_way(level: Level, plans: Iterable[Sequence[Transition]]) -> Iterator[
             for literal in step.made_true():
                 if kind_of(literal) in recursive and not level.routes.has_steps(atom_of(literal)):
                     yield from Regressor(level, [step]).methods(literal)
-
-
-def _effects_like(
-    problem: ClassicalProblem, action: Action, like: Condition
-) -> Iterator[Condition]:
-    """The literals of this kind that the action may make true: a fact, or a view that it ends."""
-    effects = [one.literal for one in action.effects if not one.conditions]
-    yield from (one for one in effects if kind_of(one) == kind_of(like))
-    if like[0] == "not" and like[1][0] in problem.views:
-        view = like[1][0], *(f"?argument {number}" for number in range(1, len(like[1])))
-        for names, body in unfolded([view], problem.views):
-            for part in body:
-                for effect in effects:
-                    unifier: Any = unify(opposite(part), effect)
-                    if unifier is not None and problem.behind(part):
-                        yield "not", ground(ground(view, names), unifier)
 
 
 class Regressor:
@@ -126,8 +98,39 @@ class Regressor:
 
     def _effect(self, step: int, literal: Condition) -> Condition | None:
         """The literal, in the variables of the step that made it true."""
-        effects = _effects_like(self._problem, self._actions[step], literal)
-        return next((one for one in effects if self._ground(one) == literal), None)
+        effects = effects_like(self._problem, self._actions[step], literal)
+        found = next((one for one in effects if self._ground(one) == literal), None)
+        return found or self._conditional_effect(step, literal)
+
+    def _conditional_effect(self, step: int, literal: Condition) -> Condition | None:
+        """The same for an effect with conditions. They join the step's precondition."""
+        action = self._actions[step]
+        known = {name: self._values[name] for name in free_variables(*action.precondition)}
+        self._world.visit(self._states[step])
+        for effect in action.effects:
+            given: Any = match(effect.literal, literal, known) if effect.conditions else None
+            row = given and Query(self._world, effect.conditions, given).first(given)
+            if row:
+                self._values |= row
+                conditions = (*action.precondition, *effect.conditions)
+                self._actions[step] = replace(action, precondition=conditions)
+                return effect.literal
+        return None
+
+    def _what_sets_apart(self, step: int, aim: Condition) -> list[Condition]:
+        """Where a move had a free choice and took the one odd object, as the table is: how so."""
+        action, problem = self._actions[step], self._problem
+        atoms = list(filter(is_atom, action.precondition))
+        tied = variables(aim, *(one for one in atoms if len(one) > 2 or problem.behind(one)))
+        found: list[Condition] = []
+        for name in (one for one in variables(action.move) if one not in tied):
+            wanted, own = {one[0] for one in atoms if name in one}, self._values[name]
+            others = [
+                kinds for one, kinds in problem.kinds.items() if wanted <= kinds and one != own
+            ]
+            lacking = frozenset.intersection(*others) - problem.kinds[own] if others[1:] else ()
+            found += [("not", (kind, name)) for kind in sorted(lacking)] if wanted else []
+        return found
 
     def _follow_route(self, step: int) -> None:
         """What a step of a route had to wait for is a goal of its own."""
@@ -143,8 +146,11 @@ class Regressor:
         awaited: list[tuple[int, Condition]] = []
         while len(places) < len(purposes) <= _LONGEST_CHAIN:
             step = max(purposes.keys() - places.keys())
+            action = self._actions[step]
+            odd = self._what_sets_apart(step, purposes[step])
+            self._actions[step] = replace(action, precondition=(*action.precondition, *odd))
             places[step] = []
-            for part in self._actions[step].precondition:
+            for part in action.precondition:
                 need = self._ground(part)
                 producer = self._achiever(need, step)
                 if self._routes.is_place(need) and not self._vacates(step, part, purposes[step]):
@@ -153,8 +159,8 @@ class Regressor:
                 elif kind_of(need) in self._recursive and not self._routes.has_steps(need):
                     awaited.append((step, part))
                     self._pending.append((need, step))
-                elif producer is None or self._hands_along(step, part, purposes[step]):
-                    continue
+                elif producer is None or moves_along(self._problem, action, part, purposes[step]):
+                    continue  # no chain is long enough for a box that is pushed again and again
                 elif effect := self._effect(producer, need):
                     links.append(_Link(producer, effect, step, part))
                     purposes.setdefault(producer, effect)
@@ -178,17 +184,6 @@ class Regressor:
         own = set(variables(purpose))
         is_left = place in self._actions[step].deletes
         return is_left and bool(own) and own <= set(variables(place)) and purpose[0] != place[0]
-
-    def _hands_along(self, step: int, condition: Condition, purpose: Condition) -> bool:
-        """Whether the step moves a thing along a map, as a push does. No chain is long enough."""
-        action = self._actions[step]
-        origin, destination = set(variables(condition)), set(variables(purpose))
-        maps = (set(variables(one)) for one in action.precondition if not self._problem.behind(one))
-        return (
-            condition[0] == purpose[0]
-            and condition in action.deletes
-            and any(own & (origin - destination) and own & (destination - origin) for own in maps)
-        )
 
     def _holds(self, step: int, condition: Condition) -> bool:
         return self._world.holds(self._states[step], self._ground(condition))

@@ -9,7 +9,7 @@ from htnggp.classical.conditions import Atom, Condition, is_atom, written
 from htnggp.classical.problems import Action, ClassicalProblem
 from htnggp.learning.chains.writing import method_of
 from htnggp.logic.patterns import free_variables, words_of
-from htnggp.logic.terms import is_variable, name_of, unused_name, variables
+from htnggp.logic.terms import is_variable, name_of, rename_apart, unify, unused_name, variables
 from htnggp.model.tasks import Method
 from htnggp.refiners.routes import NEARER
 from htnggp.refiners.stored_methods import as_subtask
@@ -55,7 +55,8 @@ def _is_step(problem: ClassicalProblem, action: Action, here: Atom, there: Atom)
     carried = set(variables(*action.adds))
     for other in {*action.adds, *action.deletes} - {here, there}:
         own = carried.intersection(variables(other))
-        if other[0] == here[0] or not (own <= origin or own <= destination):
+        is_at_an_end = (own or not variables(other)) and (own <= origin or own <= destination)
+        if unify(rename_apart(other), here) is not None or not is_at_an_end:
             return False
     changed = {one.atom[0] for one in action.effects}
 
