@@ -117,7 +117,7 @@ def tenfold(course: Course) -> tuple[int, int]:
     if course.name == "hanoi":
         size = given or family.large - 3
         return size, size + 3
-    size = given or max(family.large // 2, family.small)
+    size = given or family.large
     return size, round(size * (sqrt(10) if family.unit == "cells a side" else 10))
 
 
