@@ -25,11 +25,12 @@ _OPENING = b'{"format": "htnggp-batch"'
 class Row(Stored):
     """One task's result. `task` identifies the inputs and the settings, and `length` counts moves.
 
-    The status `invalid` is for bad input, and `failed` for a task that crashed.
+    The status `invalid` is for bad input, and `failed` for a task that crashed. Only a row whose
+    experience holds an agenda has version 2.
     """
 
     format: Literal["htnggp-batch"] = "htnggp-batch"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     task: str
     kind: Kind
     game: str

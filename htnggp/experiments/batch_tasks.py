@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 from hashlib import sha256
 from math import inf
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from htnggp.errors import InputError
 from htnggp.experiments import transfer
 from htnggp.experiments.batch_rows import Kind, Row
 from htnggp.experiments.experiences import StoredExperience
+from htnggp.learning.entries import Experience
 from htnggp.learning.library import Contents, Library, contents_of, library_with, unsaved_in
 from htnggp.planner.learning import study
 from htnggp.planner.loading import LevelText, level_texts
@@ -148,14 +149,17 @@ def _solve(
 def _learn(limits: Limits, level: LevelText, row: Row, known: Contents | None) -> Row:
     budget, library = limits.budget(), library_with(known or Contents())
     report = study(budget, level.load(), library, row.seed)
+    unsaved = unsaved_in(library)
+    experience = reduce(Experience.reviewed, unsaved) if unsaved else None
     return row.having(
+        version=2 if experience and experience.game.agenda else 1,
         status=report.status,
         reason=report.reason,
         length=report.moves,
         states=report.states,
         seconds=report.seconds,
         recalled=report.recalled,
-        experience=next(map(StoredExperience.of, unsaved_in(library)), None),
+        experience=StoredExperience.of(experience) if experience else None,
     )
 
 

@@ -35,6 +35,7 @@ class StoredExperience(Frozen):
     revises: bool
     taught: list[tuple[Method, int, _StoredCandidate | None]]
     tallies: tuple[tuple[Method, Utility], ...]
+    outdated: tuple[Method, ...] | None = None
 
     @classmethod
     def of(cls, experience: Experience) -> Self:
@@ -43,11 +44,12 @@ class StoredExperience(Frozen):
             for method, rank, candidate in experience.taught
         ]
         game, tallies = experience.game, experience.tallies
-        return cls(game=game, revises=experience.revises, taught=taught, tallies=tallies)
+        revises, outdated = experience.revises, experience.outdated or None
+        return cls(game=game, revises=revises, taught=taught, tallies=tallies, outdated=outdated)
 
     def experience(self) -> Experience:
         taught = tuple(
             Taught(method, rank, MethodCandidate(**dict(stored)) if stored else None)
             for method, rank, stored in self.taught
         )
-        return Experience(self.game, self.revises, taught, self.tallies)
+        return Experience(self.game, self.revises, taught, self.tallies, self.outdated or ())

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from htnggp.learning.chains.records import learned_chains, with_chains
+from htnggp.learning.chains.writing import form_of
 from htnggp.learning.methods.candidates import candidate_in, same_method
 from htnggp.learning.methods.goal_order import merged_conditions
 from htnggp.learning.methods.traces import Taught
@@ -33,13 +34,31 @@ class Experience:
     revises: bool = False
     taught: tuple[Taught, ...] = ()
     tallies: tuple[tuple[Method, Utility], ...] = ()
-    outdated: tuple[str, ...] = ()
+    outdated: tuple[Method, ...] = ()
     levels: int = 1
+
+    def reviewed(self, review: Experience) -> Experience:
+        """This experience and the review of its course, as one."""
+        earlier = {one.name: one.evidence for one in self.game.methods}
+        methods = tuple(
+            one.model_copy(update={"evidence": (one.evidence or Utility()) + evidence})
+            if (evidence := earlier.get(one.name))
+            else one
+            for one in review.game.methods
+        )
+        game = self.game.model_copy(update={"methods": methods, "agenda": review.game.agenda})
+        return replace(self, game=game, outdated=(*self.outdated, *review.outdated))
 
     def applied_to(self, known: Entry | None) -> Entry:
         entry = known or self.game.model_copy(update={"methods": (), "agenda": None})
         if self.game.agenda is not None:
-            entry = with_chains(entry, self.game.methods, self.game.agenda, self.outdated)
+            forms = set(map(form_of, self.outdated))
+            outdated = [
+                one.name for one in learned_chains(entry) if forms and form_of(one) in forms
+            ]
+            entry = with_chains(
+                _fit_for_chains(entry), self.game.methods, self.game.agenda, outdated
+            )
         operators = entry.operators or self.game.operators
         if self.revises:
             operators = replaced(
@@ -78,6 +97,18 @@ class Experience:
         return entry.model_copy(update=update)
 
 
+def _fit_for_chains(entry: Entry) -> Entry:
+    """Beside an agenda, evidence with no rank marks a chain, so a person's method sheds its own."""
+    if entry.agenda is not None:
+        return entry
+    methods = tuple(
+        one.model_copy(update={"evidence": None}) if one.rank is None else one
+        for one in entry.methods
+    )
+    dropped = tuple(one.model_copy(update={"rank": one.rank or 0}) for one in entry.dropped)
+    return entry.model_copy(update={"methods": methods, "dropped": dropped})
+
+
 def _purposes(method: Method) -> set[tuple[Term, Signature]]:
     """Its task, with each kind of move or subtask that it uses for that."""
     task = canonical(parse_term(method.task))
@@ -97,6 +128,8 @@ class _Shelf:
         self.methods = list(entry.methods)
         self.dropped = {method.name for method in entry.dropped}
         self._chains = {method.name for method in learned_chains(entry)}
+        # Beside an agenda, a person's methods stay as written: evidence would make them chains.
+        self._given = {one.name for one in entry.unranked if entry.agenda and not one.evidence}
         self._counted: set[str] = set()
         self._forms: dict[int, tuple[Method, Term]] = {}
         for method in entry.dropped:
@@ -131,6 +164,8 @@ class _Shelf:
             self._counted.add(name)
             return
         known = self.methods[index]
+        if known.name in self._given:
+            return
         candidate = candidate_in(known)
         if candidate and taught.candidate:
             merged = candidate.merged(taught.candidate).method()
@@ -145,7 +180,8 @@ class _Shelf:
 
     def judge(self, method: Method, utility: Utility) -> None:
         """A method that has helped to win is never dropped, whatever it wastes elsewhere."""
-        if (index := self._index(method)) is not None:
+        index = self._index(method)
+        if index is not None and self.methods[index].name not in self._given:
             known = self.methods[index]
             total = (known.evidence or Utility()) + utility
             self.methods[index] = known.model_copy(update={"evidence": total})

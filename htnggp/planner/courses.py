@@ -28,12 +28,14 @@ class Enrolment:
     """Keeps a course in step with its operators, which a later level may revise."""
 
     def __init__(self, known: Entry | None) -> None:
-        self._given = [one for one in known.unranked if not one.evidence] if known else []
-        self.course = Course(learned_chains(known), known.agenda if known else None, self._given)
+        chains = learned_chains(known)
+        self._given = [one for one in known.unranked if one not in chains] if known else []
+        self.course = Course(chains, known.agenda if known else None, self._given)
         self._operators = known.operators if known else ()
         self._readings: dict[object, Reading] = {}
+        self.came_without_agenda = known is not None and known.agenda is None
         self.had_methods = False  # before the latest level
-        self._recorded = {form_of(one): one.name for one in self.course.methods}
+        self._recorded = {form_of(one): one for one in self.course.methods}
         self._counted: Counter[str] = Counter()
         self._outcomes: Counter[bool] = Counter()
 
@@ -83,8 +85,8 @@ class Enrolment:
             )
             for one in course.methods
         )
-        forms = {form_of(one): one.name for one in methods}
-        outdated = tuple(name for form, name in self._recorded.items() if form not in forms)
+        forms = {form_of(one): one for one in course.methods}
+        outdated = tuple(one for form, one in self._recorded.items() if form not in forms)
         self._recorded = forms
         game = experience.game.model_copy(update={"methods": methods, "agenda": course.agenda})
         return replace(experience, game=game, outdated=outdated)

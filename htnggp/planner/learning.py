@@ -16,7 +16,7 @@ from htnggp.learning.library import Library, contents_of, entry_for, record
 from htnggp.learning.methods.candidates import same_method
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import read_formula
-from htnggp.logic.terms import format_term
+from htnggp.logic.terms import format_term, parse_term, substitute, variables
 from htnggp.model.domain import Domain, Problem
 from htnggp.model.library import Entry
 from htnggp.model.plan import Failure, Plan, Relearned, Stats
@@ -130,9 +130,12 @@ def _change(old: Method | None, new: Method) -> str | None:
     if old is None:
         return f"a new way to {new.task}"
     before, after = (
-        [*map(format_term, parts_of("and", read_formula(one.precondition))), *one.subtasks]
+        [*parts_of("and", read_formula(one.precondition)), *map(parse_term, one.subtasks)]
         for one in (old, new)
     )
-    if gained := [part for part in after if part not in before]:
+    # A method that takes a chain's place may have other names for its task's variables.
+    names = dict(zip(*(variables(parse_term(one.task)) for one in (old, new)), strict=False))
+    before = [substitute(part, names) for part in before]
+    if gained := [format_term(part) for part in after if part not in before]:
         return f"it gained {' '.join(gained)}"
     return None if same_method(old, new) else "it lost a condition or a constraint"

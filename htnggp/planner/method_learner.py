@@ -79,15 +79,27 @@ class MethodLearner:
         return puzzle
 
     def study(self, enrolment: Enrolment) -> None:
-        """Chains are tried first. A level that they cannot win teaches by a search's trace."""
+        """Chains are tried first. A level that they cannot win teaches by a search's trace.
+
+        So does one that is won by the methods of a library that came with no agenda.
+        """
         if not self.experience.game.operators:
             self._adopt(self._experiment(), revises=False)
         target = GameWorld(self._engine, self._budget).target
-        if target is not None and (moves := self._by_chains(enrolment)):
-            self._keep_strategy(list(map(format_term, moves)))
-            return
-        methods = _for_win(self._known)
+        methods, operators = _for_win(self._known), self.experience.game.operators
         first = self._trial(methods) if methods and target else None
+        is_recalled = first is not None and first.moves is not None
+        if target is not None and not (is_recalled and enrolment.came_without_agenda):
+            before = self._budget.states
+            if moves := self._by_chains(enrolment):
+                if first and is_recalled:
+                    tallies = first.tallies(self._budget.states - before)
+                    self.experience = replace(self.experience, tallies=tallies)
+                    self.report = replace(self.report, recalled=True)
+                self._keep_strategy(list(map(format_term, moves)))
+                return
+            if first and not is_recalled and self.experience.game.operators != operators:
+                first = self._trial(methods)
         with Share(self._budget, _SHARE_FOR_SEARCH) as part:
             setting = setting_of(self._game, None, None)
             plan = solve_puzzle(self._game, setting, self._puzzle(part), jobs=self._jobs)

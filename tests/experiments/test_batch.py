@@ -141,7 +141,7 @@ def test_a_second_run_does_only_what_is_new_or_torn(folder):
         (b"my notes", "line 1 of .* is not a row"),
         (b'{"format": "htnggp-plan", "version": 1}', "line 1 of .* is not a row"),
         (b'\n{"format": "htnggp-batch", "ver\n{"format', "line 2 of .* is not a row"),
-        (b'{"format": "htnggp-batch", "version": 2}\n{"format', "upgrade htnggp"),
+        (b'{"format": "htnggp-batch", "version": 3}\n{"format', "upgrade htnggp"),
     ],
 )
 def test_a_file_that_is_not_ours_is_refused_and_left_alone(folder, content, cause):
@@ -173,6 +173,23 @@ def test_a_batch_teaches_what_learn_does_and_each_task_counts_once(folder):
 
     report = batch("solve halls.xsb --levels 8 --library batch.json --no-search")
     assert report["rows"][0]["length"] == 8
+
+
+def test_only_a_row_with_an_agenda_has_version_2_and_it_holds_the_review(folder):
+    batch(
+        "learn blocks-world halls.xsb --levels 1 --library batch.json --states 200000 -o rows.jsonl"
+    )
+    with results_file("rows.jsonl") as file:
+        versions = {
+            row.game: (row.version, bool(row.experience.game.agenda)) for row in file.rows()
+        }
+    assert versions["blocks-world"] == (2, True)
+    assert all(version == 1 + has_agenda for version, has_agenda in versions.values())
+    library = htnggp.Library.open("plain.json")
+    htnggp.learn([htnggp.load("blocks-world")], library, states=200_000)
+    library.save()
+    [expected] = json.loads((folder / "plain.json").read_text())["games"]
+    assert expected in json.loads((folder / "batch.json").read_text())["games"]
 
 
 def test_transfer_reports_regret_over_old_rows_and_new(folder):

@@ -103,7 +103,7 @@ def test_bad_methods_do_not_lose_a_level_and_solving_never_writes(tmp_path, meth
 
 
 def test_a_newer_file_is_refused_untouched(tmp_path):
-    before = (path := edited(tmp_path, lambda data: data.update(version=2))).read_bytes()
+    before = (path := edited(tmp_path, lambda data: data.update(version=3))).read_bytes()
     for command in ("learn", "solve"):
         assert "version" in run(command, "blocks-world", "--library", path, status=2).stderr
     assert path.read_bytes() == before
@@ -112,7 +112,7 @@ def test_a_newer_file_is_refused_untouched(tmp_path):
 def test_a_file_that_became_newer_meanwhile_is_not_saved_over(tmp_path):
     library = htnggp.Library.open(tmp_path / "library.json")
     htnggp.learn([level(0, 3)], library)
-    before = (path := edited(tmp_path, lambda data: data.update(version=2))).read_bytes()
+    before = (path := edited(tmp_path, lambda data: data.update(version=3))).read_bytes()
     with pytest.raises(htnggp.InputError, match="version"):
         library.save()
     assert path.read_bytes() == before
