@@ -50,6 +50,16 @@ def test_a_version_1_library_still_has_its_methods_and_its_strategy():
     assert htnggp.analogies(htnggp.load("micro-rogue"), library)
 
 
+def test_a_version_2_library_opens_whole_and_wins_by_its_agenda(tmp_path):
+    stored = json.loads((RELEASED / "library-2.json").read_text())
+    assert (stored["format"], stored["version"]) == ("htnggp-library", 2)
+    (tmp_path / "old.json").write_text(json.dumps(stored))
+    (library := htnggp.Library.open(tmp_path / "old.json")).save(tmp_path / "new.json")
+    assert json.loads((tmp_path / "new.json").read_text()) == stored
+    plan = htnggp.solve(htnggp.load("blocks-world"), library=library, search=False)
+    assert (plan.score, plan.tree[plan.root].method) == (100, "agenda")
+
+
 def test_a_version_1_domain_plans():
     domain = htnggp.load_domain(RELEASED / "domain-1.json")
     plan = htnggp.htn.plan(domain, htnggp.load_problem(RELEASED / "problem-1.json", domain))

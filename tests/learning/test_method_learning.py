@@ -1,7 +1,6 @@
 """Methods learned on small levels win large ones with no search, and run in other planners."""
 
 import json
-import re
 import runpy
 
 import pytest
@@ -19,9 +18,9 @@ def learned(sheets):
     return library
 
 
-def won_by_methods(sheet, library):
+def won_by_methods(sheet, library, shorten=True):
     game = htnggp.Game(sheet)
-    plan = htnggp.solve(game, library=library, search=False)
+    plan = htnggp.solve(game, library=library, search=False, shorten=shorten)
     assert plan.status == "solved", plan.reason
     assert htnggp.verify(game, plan).score == 100
     assert {node.origin for node in plan.nodes if node.children} == {"method"}
@@ -48,8 +47,12 @@ def test_small_blocks_worlds_teach_large_ones_whatever_the_names(style, goal):
 @pytest.mark.parametrize("style", ["squares", "things", "depot"])
 def test_small_boards_teach_fetching_on_large_ones(style):
     library = learned([fetch_and_deliver(5, 2, seed, style) for seed in range(3)])
-    plan = won_by_methods(fetch_and_deliver(15, 3, 100, style), library)
+    sheet = fetch_and_deliver(15, 3, 100, style)
+    plan = won_by_methods(sheet, library, shorten=False)  # shortening tries other orders
     assert len(plan.moves) <= 3 * (2 * 28 + 2)  # two crossings of the board for each parcel
+    shortened = htnggp.solve(htnggp.Game(sheet), library=library, search=False)
+    assert shortened.score == 100
+    assert len(shortened.moves) <= len(plan.moves)
 
 
 def test_walls_are_learned_though_the_first_level_had_none():
@@ -116,9 +119,11 @@ def test_a_library_alone_converts_to_a_domain():
     }
 
 
-@pytest.mark.parametrize(
-    "inputs, message",
-    [(["fetch.library"], "cannot express `nearer`"), (["blocks.library", "maze"], "knows no game")],
-)
-def test_what_cannot_be_converted_is_refused(inputs, message):
-    assert re.search(message, run("convert", *inputs, "--to", "hddl", status=2).stderr)
+def test_a_conversion_warns_of_what_it_cannot_express():
+    said = run("convert", "fetch.library", "--to", "hddl").stderr
+    assert "warning: an HTN domain cannot express `nearer`" in said
+
+
+def test_what_cannot_be_converted_is_refused():
+    said = run("convert", "blocks.library", "maze", "--to", "hddl", status=2).stderr
+    assert "knows no game" in said
