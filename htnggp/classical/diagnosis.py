@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from htnggp.classical.conditions import Condition, Values, bound, ground, is_atom, text_of
+from htnggp.classical.conditions import (
+    Condition,
+    UnsupportedError,
+    Values,
+    bound,
+    ground,
+    is_atom,
+    text_of,
+)
 from htnggp.classical.dispatch import Play
 from htnggp.classical.level import Level
 from htnggp.classical.methods import WALK, LiftedMethod, LiftedMethods
@@ -13,7 +21,7 @@ from htnggp.classical.queries import Query
 from htnggp.classical.routes import reachable
 from htnggp.logic.patterns import free_variables, match
 from htnggp.model.plan import Failure
-from htnggp.refiners.tasks import ACHIEVE
+from htnggp.refiners.tasks import ACHIEVE, WIN
 
 
 def failure_of(level: Level, methods: LiftedMethods, play: Play) -> Failure:
@@ -67,7 +75,14 @@ def _fault(
     return 0.99, method.name, "progress", None
 
 
+def misfit(fault: UnsupportedError) -> Failure:
+    """For a level that is not a classical problem."""
+    return Failure(task=WIN, kind="form", condition=str(fault), moves=0)
+
+
 def describe(failure: Failure) -> str:
+    if failure.kind == "form":
+        return f"chains of moves do not fit it, since {failure.condition}"
     start = (
         f"after {failure.moves} move{'s' * (failure.moves != 1)} they are stuck on {failure.task}"
     )

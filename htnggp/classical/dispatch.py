@@ -27,7 +27,7 @@ from htnggp.refiners.tasks import ACHIEVE
 
 _FEW_ROWS = 24  # so few instances are measured one by one; more are looked for outwards
 _TIES_COMPARED = _MOST_ONWARD = 5
-_SPARE_SEGMENTS, _SEGMENTS_PER_GOAL = 30, 12  # that may pass with no more goals settled
+_SPARE_SEGMENTS, _SEGMENTS_PER_GOAL = 30, 12  # that may pass with no progress
 
 
 class Play(NamedTuple):
@@ -77,7 +77,7 @@ class Dispatcher:
         self._visited, self._shortest = {start}, {}
         self._left_to_gather = Counter(dict.fromkeys(self._agenda.gathering, len(goals.all)))
         patience = _SPARE_SEGMENTS + _SEGMENTS_PER_GOAL * len(goals.all)
-        record, last_turn = len(goals.settled), patience
+        record, last_turn = goals.progress, patience
         while not goals.are_met and len(segments) < last_turn:
             self._world.budget.check()
             if (segment := self._next(state)) is None:
@@ -86,8 +86,8 @@ class Dispatcher:
             self._left_to_gather[segment.method.name] -= 1
             goals.follow(segment.transitions)
             self._visited.add(state := segment.end)
-            if len(goals.settled) > record:
-                record, last_turn = len(goals.settled), len(segments) + patience
+            if goals.progress > record:
+                record, last_turn = goals.progress, len(segments) + patience
         if segments and goals.are_met:
             segments[-1] = self._up_to_the_win(segments[-1])
             state = segments[-1].end

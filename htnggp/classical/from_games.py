@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from math import prod
 
 from htnggp.analysis.action_model import ActionModel
 from htnggp.analysis.goal_literals import goal_literals
+from htnggp.classical.abduction import facts_asked_for
 from htnggp.classical.conditions import (
     Atom,
     Condition,
@@ -52,8 +54,6 @@ def game_problem(
     """
     model = ActionModel(world, operators)
     moves = _with_events([unnested(one) for one in operators if one.move], operators)
-    goals = [one for one in goal_literals(model, world.start) if one != TERMINAL[0]]
-    literals = [part for goal in goals for part in conjuncts(read_condition(goal))]
     relations = _Relations(model)
     for operator in moves:
         relations.add(read_condition(read_formula(operator.precondition)))
@@ -70,15 +70,26 @@ def game_problem(
         for one in moves
         for action in actions_of(one, parse_term(one.move or ""), {}, relations.views, facts)
     ]
-    problem = ClassicalProblem(actions, relations.views, facts + relations.facts(), literals)
+    problem = ClassicalProblem(actions, relations.views, facts + relations.facts(), ())
     events = (read_formula(one.effect) for one in model.operators if not one.move)
     ticking = {read_atom(change.atom)[0] for effect in events for change in changes(effect)}
     if not (ticking - problem.fluents).isdisjoint(relations.mentioned):
         raise UnsupportedError("the moves depend on events")
+    return replace(problem, goals=_goals(model, problem))
+
+
+def _goals(model: ActionModel, problem: ClassicalProblem) -> list[Condition]:
+    goals: list[Term] = []
+    for goal in goal_literals(model, model.world.start):
+        if model.is_view(goal) and model.is_recursive(goal):
+            goals += facts_asked_for(model, problem, goal)
+        elif goal != TERMINAL[0]:
+            goals.append(goal)
+    literals = [part for goal in goals for part in conjuncts(read_condition(goal))]
     odd = [one for one in literals if atom_of(one)[0] not in problem.fluents or "?" in text_of(one)]
     if odd or not literals:
         raise UnsupportedError("the goal is not a list of facts that moves change")
-    return problem
+    return literals
 
 
 def _kinds_changed(operator: LearnedOperator) -> set[Signature]:

@@ -55,6 +55,7 @@ class Goals:
         self.open: dict[Condition, None] = {}
         self.settled: set[Condition] = set()
         self.promoted: set[Condition] = set()
+        self._removed: set[Condition] = set()  # the obstacles that have been achieved
         self._later: dict[Condition, list[Condition]] = {}
         self._waits: dict[Condition, int] = {}  # for so many earlier goals
 
@@ -82,13 +83,17 @@ class Goals:
                 self._waits[goal] += 1
         for goal in list(self.open):
             self._mark(goal, False)
-        self.settled, self.promoted = set(), set()
+        self.settled, self.promoted, self._removed = set(), set(), set()
         self._world.visit(start)
         self._review(self.all)
 
     @property
     def are_met(self) -> bool:
         return len(self.settled) == len(self.all)
+
+    @property
+    def progress(self) -> int:
+        return len(self.settled) + len(self._removed)
 
     def promote(self, obstacle: Condition) -> None:
         self.promoted.add(obstacle)
@@ -100,6 +105,7 @@ class Goals:
         for literal in (literal for one in transitions for literal in one.made_true()):
             if literal in self.promoted:
                 self.promoted.remove(literal)
+                self._removed.add(literal)
                 self._mark(literal, False)
         self._review(self._touched(transitions))
 

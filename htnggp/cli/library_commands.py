@@ -108,7 +108,7 @@ def learn(
             {
                 "library": file,
                 "solved": solved,
-                "won_alone": sum(one.wins_alone for one in studies),
+                "won_alone": sum(bool(one.wins_alone) for one in studies),
                 "methods": methods,
                 "levels": [asdict(one) for one in studies],
                 "skipped": list(map(str, faults)),
@@ -134,12 +134,13 @@ def _learner(
     from htnggp.planner.domains import DomainStudies
     from htnggp.planner.learning import GameStudies
 
-    if not (isfile(names[0]) and is_domain(names[0])):
+    domain_file = next((name for name in names if isfile(name) and is_domain(name)), None)
+    if domain_file is None:
         playable, faults = _levels(names, *level_range(levels))
         return GameStudies(budget, open_library(file), seed, jobs), playable, faults
-    domain, paths = load_domain(names[0]), [name for name in names[1:] if name != names[0]]
+    domain, paths = load_domain(domain_file), [name for name in names if name != domain_file]
     if not paths or levels is not None:
-        cause = "--levels is for games" if paths else f"{names[0]} is a domain, with no problem"
+        cause = "--levels is for games" if paths else f"{domain_file} is a domain, with no problem"
         raise InputError(cause, "name the problems to learn from, after their domain")
     problems = [(path, load_problem(path, domain)) for path in paths]
     return DomainStudies(budget, open_library(file), domain, problems), problems, []
@@ -147,10 +148,13 @@ def _learner(
 
 def _verdict(studies: list["Study"]) -> list[str]:
     """Whether the methods now win by themselves, and where they first stick."""
-    stuck = [one for one in studies if one.stuck]
-    won = sum(one.wins_alone for one in studies)
-    lines = [f"with no search, the methods now win {won} of {counted(len(studies), 'level')}"]
-    return lines + [f"  in {one.game}: {one.stuck}" for one in stuck[:_LOSSES_SHOWN]]
+    tried = [one for one in studies if one.wins_alone is not None]
+    won = sum(bool(one.wins_alone) for one in tried)
+    line = f"with no search, the methods now win {won} of {counted(len(tried), 'level')}"
+    if untried := len(studies) - len(tried):
+        line += f"; a limit ended their trial on {untried} more"
+    stuck = [one for one in tried if one.stuck][:_LOSSES_SHOWN]
+    return [line, *(f"  in {one.game}: {one.stuck}" for one in stuck)]
 
 
 def level_range(text: str | None) -> tuple[int | None, int | None]:

@@ -17,6 +17,7 @@ from htnggp.learning.entries import Experience
 from htnggp.logic.terms import signature
 from htnggp.model.library import Entry, StoredMethod, Utility
 from htnggp.model.operators import LearnedOperator
+from htnggp.model.plan import Failure
 
 # From operators to the level as they see it. It may raise `UnsupportedError`.
 Reading = Callable[[Sequence[LearnedOperator], Budget], ClassicalProblem]
@@ -35,6 +36,7 @@ class Enrolment:
         self._readings: dict[object, Reading] = {}
         self.came_without_agenda = known is not None and known.agenda is None
         self.had_methods = False  # before the latest level
+        self.misfit: Failure | None = None  # why some level was no classical problem
         self._recorded = {form_of(one): one for one in self.course.methods}
         self._counted: Counter[str] = Counter()
         self._outcomes: Counter[bool] = Counter()

@@ -16,6 +16,7 @@ from htnggp.analysis.goal_literals import goal_literals
 from htnggp.analysis.recognition import fingerprint, predicates_of, views_of
 from htnggp.budget import Budget
 from htnggp.classical.conditions import UnsupportedError
+from htnggp.classical.diagnosis import misfit
 from htnggp.classical.from_games import game_problem
 from htnggp.classical.problems import ClassicalProblem
 from htnggp.errors import LimitError
@@ -122,16 +123,22 @@ class MethodLearner:
         if enrolment.is_hopeless or not self.experience.game.operators:
             return None
         moves = None
-        with Share(self._budget, _SHARE_FOR_CHAINS) as part, suppress(LimitError, UnsupportedError):
-            world = GameWorld(self._engine, part)
-            monitor = Monitor(world, self.experience.game.operators, self._seed, MAX_EXPERIMENTS)
-            monitor.revise(is_stuck=self._known is not None)
-            for _ in range(_MOST_DOUBTS):
-                if monitor.model.operators != self.experience.game.operators:
-                    self._adopt(monitor.model.operators, revises=True)
-                if (moves := self._play_by_chains(enrolment, monitor)) or not monitor.revise():
-                    break
+        try:
+            with Share(self._budget, _SHARE_FOR_CHAINS) as part, suppress(LimitError):
+                moves = self._revise_and_play(enrolment, GameWorld(self._engine, part))
+        except UnsupportedError as fault:
+            enrolment.misfit = misfit(fault)
         enrolment.note(bool(moves))
+        return moves
+
+    def _revise_and_play(self, enrolment: Enrolment, world: GameWorld) -> list[Term] | None:
+        monitor = Monitor(world, self.experience.game.operators, self._seed, MAX_EXPERIMENTS)
+        monitor.revise(is_stuck=self._known is not None)
+        for _ in range(_MOST_DOUBTS):
+            if monitor.model.operators != self.experience.game.operators:
+                self._adopt(monitor.model.operators, revises=True)
+            if (moves := self._play_by_chains(enrolment, monitor)) or not monitor.revise():
+                break
         return moves
 
     def _play_by_chains(self, enrolment: Enrolment, monitor: Monitor) -> list[Term] | None:

@@ -7,7 +7,7 @@ from math import inf
 
 from htnggp.analysis.achievers import Achievers
 from htnggp.classical.conditions import UnsupportedError
-from htnggp.classical.diagnosis import describe
+from htnggp.classical.diagnosis import describe, misfit
 from htnggp.classical.from_games import game_problem
 from htnggp.classical.recall import by_methods
 from htnggp.htn.derivations import Derivation, actions_of
@@ -85,7 +85,8 @@ def by_agenda(
     world = puzzle.world
     try:
         problem = game_problem(world, operators or assumed_operators(puzzle.model), methods, agenda)
-    except UnsupportedError:
+    except UnsupportedError as fault:
+        puzzle.failure = puzzle.failure or misfit(fault)
         return None
     found = by_methods(
         problem, methods, agenda, puzzle.budget, spell=world.read, origin=origin, shorten=shorten
@@ -94,12 +95,12 @@ def by_agenda(
         puzzle.failure = puzzle.failure or found
         return None
     moves = list(actions_of(found))
-    if (fault := first_fault(world, moves)) is None:
+    if (index := first_fault(world, moves)) is None:
         puzzle.is_by_agenda = True
         return found
-    puzzle.monitor.play(moves[: fault + 1])
-    action = format_term(moves[fault]) if fault < len(moves) else None
-    puzzle.failure = Failure(task=WIN, action=action, kind="rules", moves=fault)
+    puzzle.monitor.play(moves[: index + 1])
+    action = format_term(moves[index]) if index < len(moves) else None
+    puzzle.failure = Failure(task=WIN, action=action, kind="rules", moves=index)
     return None
 
 

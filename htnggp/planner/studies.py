@@ -30,6 +30,7 @@ class Study:
 
     `added` and `dropped` name methods. `taught_strategy` says that other games can use the win.
     `wins_alone` says that methods win it with no search once all is learned; else see `stuck`.
+    It is None if a limit ended that trial.
     """
 
     game: str
@@ -42,7 +43,7 @@ class Study:
     taught_strategy: bool = False
     states: int = 0
     seconds: float = 0
-    wins_alone: bool = False
+    wins_alone: bool | None = False
     stuck: str | None = None
 
 
@@ -130,8 +131,11 @@ class Studies(Generic[Level]):
             with Share(self.budget, 1, most_seconds=self._at_most(_SECONDS_FOR_TRIAL)) as part:
                 moves, failure = self.play_alone(level, part)
         except LimitError as limit:
-            return replace(study, stuck=f"{limit} before their trial ended")
+            return replace(study, wins_alone=None, stuck=f"{limit} before their trial ended")
         if moves is None:
+            enrolment = self._enrolments[self.dynamics_of(level)]
+            if enrolment.misfit and not enrolment.has_won:
+                failure = enrolment.misfit
             return replace(study, stuck=describe(failure) if failure else "no method applies")
         if study.status != "solved":
             study = replace(study, status="solved", reason=None, moves=moves)

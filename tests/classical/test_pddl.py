@@ -49,7 +49,7 @@ def folder(tmp_path_factory):
     for size in (2, 4, 6, 60):
         (folder / f"{size}.pddl").write_text(picnic(size))
     (folder / "short.pddl").write_text(picnic(2, plain=0))
-    files = (folder / f"{name}.pddl" for name in ("domain", 2, 4, 6))
+    files = (folder / f"{name}.pddl" for name in (2, 4, 6, "domain"))  # as `*.pddl` lists them
     said = run("learn", *files, "--library", folder / "library.json").stdout
     assert "with no search, the methods now win 3 of 3 levels" in said
     return folder

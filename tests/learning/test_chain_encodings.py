@@ -23,6 +23,22 @@ def hanoi_with_no_successor(size):
     return f"{rules} {' '.join(order)} {each('(disc d{n}) (init (on d{n} a))', size)}", 2**size - 1
 
 
+def hanoi_whose_goal_is_a_height(size):
+    order = (f"(fits d{a} d{b})" for b in range(size) for a in range(b))
+    rules = f"""(peg a) (peg b) (peg c) (<= (fits ?d ?p) (disc ?d) (peg ?p))
+        (init (on d{size - 1} a)) (init (top d0)) (init (top b)) (init (top c))
+        (<= (legal p (put ?d ?to)) (true (top ?d)) (true (top ?to)) (fits ?d ?to))
+        (<= (next (on ?d ?to)) (does p (put ?d ?to)))
+        (<= (next (on ?d ?e)) (true (on ?d ?e)) (does p (put ?f ?to)) (distinct ?d ?f))
+        (<= (next (top ?e)) (true (on ?d ?e)) (does p (put ?d ?to)))
+        (<= (next (top ?e)) (true (top ?e)) (does p (put ?d ?to)) (distinct ?e ?to))
+        (<= (height ?e 0) (true (top ?e)))
+        (<= (height ?e ?m) (true (on ?d ?e)) (succ ?n ?m) (height ?d ?n))
+        (<= open (not (height c {size})))"""
+    things = each("(disc d{n}) (succ {n} {m})", size), each("(init (on d{n} d{m}))", size - 1)
+    return " ".join([rules, *order, *things]), 2**size - 1
+
+
 def blocks_whose_table_is_a_place(size):
     """The bottom block goes on top. Two more stand by, and tempt a move onto them."""
     rules = """(place table) (<= (place ?b) (block ?b))
@@ -109,6 +125,7 @@ def visits_on_a_board_that_holds_the_robot(size):
     "level, size",
     [
         (hanoi_with_no_successor, 7),
+        (hanoi_whose_goal_is_a_height, 7),
         (blocks_whose_table_is_a_place, 20),
         (spanners_that_are_counted, 20),
         (lift_whose_doors_let_everyone_through, 20),
@@ -124,3 +141,13 @@ def test_two_small_levels_teach_chains_that_win_a_large_one(level, size):
     assert plan.status == "solved", plan.reason
     assert plan.tree[plan.root].method == "agenda"
     assert len(plan.moves) <= 1.3 * fewest
+
+
+def test_a_goal_that_does_not_fit_chains_is_named():
+    rules, library = f"{hanoi_whose_goal_is_a_height(4)[0]} {END}", htnggp.Library()
+    any_three = htnggp.Game(rules.replace("(height c 4)", "(height c 3)"))
+    cause = "the goal (height c 3) does not say which facts it needs"
+    [study] = htnggp.learn([any_three], htnggp.Library(), states=20_000)
+    assert study.wins_alone is False and cause in study.stuck
+    htnggp.learn([htnggp.Game(rules)], library, states=20_000)
+    assert cause in htnggp.solve(any_three, library=library, search=False).reason

@@ -25,10 +25,10 @@ def library_for(name, encoding=0):
     return library
 
 
-def solved(name, size, encoding=0, library=None):
+def solved(name, size, encoding=0, library=None, **options):
     level = LEARNED[name].level(size, 7, encoding)
     game, library = htnggp.Game(level.rules), library or library_for(name, encoding)
-    return game, htnggp.solve(game, library=library, search=False), len(level.reference)
+    return game, htnggp.solve(game, library=library, search=False, **options), len(level.reference)
 
 
 def edited(name, change, tmp_path, encoding=0):
@@ -80,6 +80,12 @@ def test_learning_does_not_rest_on_the_names():
 def test_ten_times_the_balls_cost_about_ten_times_the_states():
     few, many = (solved("gripper", size)[1].stats.states for size in (40, 400))
     assert many <= 12 * few
+
+
+def test_one_goal_may_lie_behind_any_number_of_doors():
+    game, plan, _ = solved("keys", 46, shorten=False)
+    assert sum(move.startswith("(open") for move in plan.moves) == 23
+    assert htnggp.verify(game, plan).score == 100
 
 
 def test_without_gathering_the_spanners_are_left_behind(tmp_path):
