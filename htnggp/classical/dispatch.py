@@ -6,7 +6,7 @@ whose place is nearest. It does that method's first segment, and chooses again. 
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from heapq import heappop, heappush
@@ -14,7 +14,8 @@ from itertools import chain, count, islice, product, takewhile
 from math import inf
 from typing import NamedTuple
 
-from htnggp.classical.conditions import Atom, Condition, Values, atom_of, ground, opposite
+from htnggp.classical.conditions import Atom, Values, ground, kind_of, opposite
+from htnggp.classical.deferrals import Deferrals
 from htnggp.classical.level import Level
 from htnggp.classical.methods import LiftedMethod, LiftedMethods
 from htnggp.classical.obstacles import promote_obstacles
@@ -23,7 +24,6 @@ from htnggp.classical.segments import Segment, perform
 from htnggp.classical.world import START
 from htnggp.model.library import Agenda
 from htnggp.model.tasks import Method
-from htnggp.refiners.tasks import ACHIEVE
 
 _FEW_ROWS = 24  # so few instances are measured one by one; more are looked for outwards
 _TIES_COMPARED = _MOST_ONWARD = 5
@@ -67,14 +67,18 @@ class Dispatcher:
             ),
             level.walks,
         ]
+        self._names: defaultdict[str, set[str]] = defaultdict(set)
+        for method in chain.from_iterable(self._tiers):
+            self._names[kind_of(method.goal)].add(method.name)
         self._visited: set[int] = set()
-        self._shortest: dict[Condition, tuple[int, LiftedMethod | None, Values]] = {}
+        self._deferrals = Deferrals(level, self.methods, agenda.gathering, START)
         self._left_to_gather: Counter[str] = Counter()
 
     def play(self, start: int = START) -> Play:
         goals, segments, state = self._goals, list[Segment](), start
-        goals.reset(self._level.pairs(self._agenda.orders), start)
-        self._visited, self._shortest = {start}, {}
+        goals.reset(self._level.pairs(self._agenda.orders), start, self._names)
+        self._visited = {start}
+        self._deferrals = Deferrals(self._level, self.methods, self._agenda.gathering, start)
         self._left_to_gather = Counter(dict.fromkeys(self._agenda.gathering, len(goals.all)))
         patience = _SPARE_SEGMENTS + _SEGMENTS_PER_GOAL * len(goals.all)
         record, last_turn = goals.progress, patience
@@ -85,6 +89,7 @@ class Dispatcher:
             segments.append(segment)
             self._left_to_gather[segment.method.name] -= 1
             goals.follow(segment.transitions)
+            self._deferrals.follow(segment.transitions)
             self._visited.add(state := segment.end)
             if goals.progress > record:
                 record, last_turn = goals.progress, len(segments) + patience
@@ -111,6 +116,8 @@ class Dispatcher:
         found = self._best(state, is_careful=True)
         if found is None and promote_obstacles(self._level, self.methods, state):
             found = self._best(state, is_careful=True)
+        if found is None:
+            self._deferrals.forget()
         return found or self._best(state, is_careful=False)
 
     def _best(self, state: int, is_careful: bool) -> Segment | None:
@@ -131,7 +138,10 @@ class Dispatcher:
         tried = set()
         for method in tier:
             may_defer = is_careful and self._left_to_gather[method.name] <= 0
-            method.veto = partial(self._has_shorter, method, may_defer)
+            is_long = method.length > 1
+            method.veto = (
+                partial(self._deferrals.has_shorter, method) if may_defer and is_long else None
+            )
         self._world.visit(state)
         for distance, _, method, values in self._nearest(tier, furthest):
             key = method, *map(values.get, method.segment_variables)
@@ -144,28 +154,6 @@ class Dispatcher:
             if segment and is_new and not (is_careful and self._breaks_a_goal(segment)):
                 yield distance, segment
             self._world.visit(state)
-
-    def _has_shorter(self, method: LiftedMethod, may_defer: bool, values: Values) -> bool:
-        """Whether a method with fewer moves, but with some, applies to the same goal."""
-        if not may_defer or method.length < 2:
-            return False
-        atom, state = ground(atom_of(method.goal), values), self._world.store.current
-        goal = opposite(atom) if method.goal[0] == "not" else atom
-        when, known, row = self._shortest.get(goal, (None, None, {}))
-        if when != state:
-            if not (known and known.length < method.length and known.holds_for(row)):
-                known, row = self._shortest_for(goal)
-            elif known.length > 1:  # a still shorter one may apply by now
-                return True
-            self._shortest[goal] = state, known, row
-        return known is not None and known.length < method.length
-
-    def _shortest_for(self, goal: Condition) -> tuple[LiftedMethod | None, Values]:
-        task = ACHIEVE[0], goal
-        for method in sorted(self.methods.for_task(task), key=lambda one: one.length):
-            if method.length and (row := next(method.rows(task), None)) is not None:
-                return method, row
-        return None, {}
 
     def _breaks_a_goal(self, segment: Segment) -> bool:
         """A mover that stands where it must end is still free to go."""

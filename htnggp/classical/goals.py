@@ -1,13 +1,14 @@
 """The goal agenda: which goals may be worked on now, given the order that was learned.
 
 A goal is *settled* when it holds and all goals before it are settled. It is *open* when it does not
-hold and all before it are settled. Queries see each open goal as a fact.
+hold and all before it are settled. A method's queries see each open goal as a fact, unless it
+is hidden from that method.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from htnggp.classical.conditions import (
@@ -33,8 +34,8 @@ _OPEN, _GOAL = "open", "goal"
 Pair = tuple[Condition, Condition]
 
 
-def is_open(goal: Condition) -> Atom:
-    return f"{_OPEN} {kind_of(goal)}", *atom_of(goal)[1:]
+def is_open(goal: Condition, method: str) -> Atom:
+    return f"{_OPEN} {kind_of(goal)} for {method}", *atom_of(goal)[1:]
 
 
 def is_goal(goal: Condition) -> Atom:
@@ -56,6 +57,7 @@ class Goals:
         self.settled: set[Condition] = set()
         self.promoted: set[Condition] = set()
         self._removed: set[Condition] = set()  # the obstacles that have been achieved
+        self._methods: Mapping[str, Collection[str]] = {}  # their names, for each kind of goal
         self._later: dict[Condition, list[Condition]] = {}
         self._waits: dict[Condition, int] = {}  # for so many earlier goals
 
@@ -66,8 +68,10 @@ class Goals:
         for row in Query(self._world, [is_goal(first), is_goal(then), *link]).rows({}):
             yield bound(first, row), bound(then, row)
 
-    def reset(self, pairs: Sequence[Pair], start: int) -> None:
-        """Begin a play. Pairs that lie on a cycle order nothing."""
+    def reset(
+        self, pairs: Sequence[Pair], start: int, methods: Mapping[str, Collection[str]]
+    ) -> None:
+        """Begin a play by these methods for each kind of goal. Pairs on a cycle order nothing."""
         later = defaultdict(list)
         for first, then in dict.fromkeys(pairs):
             later[first].append(then)
@@ -83,6 +87,7 @@ class Goals:
                 self._waits[goal] += 1
         for goal in list(self.open):
             self._mark(goal, False)
+        self._methods = methods
         self.settled, self.promoted, self._removed = set(), set(), set()
         self._world.visit(start)
         self._review(self.all)
@@ -139,7 +144,16 @@ class Goals:
             return
         if opens:
             self.open[goal] = None
+            self.show(goal)
         else:
             del self.open[goal]
-        fact = [is_open(goal)]
-        self._facts.visit(self._facts.step([], fact) if opens else self._facts.step(fact, []))
+            self.hide(goal, self._methods.get(kind_of(goal), ()))
+
+    def hide(self, goal: Condition, methods: Iterable[str]) -> None:
+        self._facts.visit(self._facts.step([is_open(goal, one) for one in methods], ()))
+
+    def show(self, goal: Condition) -> None:
+        """Lets all its methods see the goal, if it is open."""
+        if goal in self.open:
+            facts = [is_open(goal, one) for one in self._methods.get(kind_of(goal), ())]
+            self._facts.visit(self._facts.step((), facts))

@@ -15,6 +15,7 @@ from htnggp.classical.conditions import (
     Condition,
     UnsupportedError,
     Values,
+    atom_of,
     bound,
     conjuncts,
     ground,
@@ -103,7 +104,7 @@ class LiftedMethod(CompiledMethod):
         self.segment = self.subtasks[: count + 1]
         if not self.is_direct:
             self.places, self.segment = [], list(takewhile(self.head.__ne__, self.subtasks))
-        self.veto: Test = lambda values: False  # a dispatcher may rule out some goals
+        self.veto: Test | None = None  # a dispatcher may rule out some goals
         self.segment_variables = variables(*self.segment)
         used = variables(*self.subtasks)
         self.stages = [Stage(self._join, self._ground_subtasks, used)]
@@ -151,8 +152,21 @@ class LiftedMethod(CompiledMethod):
 
     def _for_open_goals(self, conditions: Sequence[Condition], given: Sequence[str]) -> Query:
         wanted = variables(self.head, *self.segment)
-        veto = variables(self.head), lambda values: self.veto(values)
-        return Query(self._world, [is_open(self.goal), *conditions], given, wanted, veto)
+        veto = variables(self.head), lambda values: bool(self.veto and self.veto(values))
+        return Query(self._world, [is_open(self.goal, self.name), *conditions], given, wanted, veto)
+
+    @cached_property
+    def goal_arguments(self) -> list[tuple[str, int, str]] | None:
+        """For each changing condition, its predicate and a position that holds a variable of the
+        goal, with that variable. None if some such condition is no fact, or holds none.
+        """
+        problem, own, found = self._world.problem, variables(self.head), []
+        for atom in (atom_of(one) for one in self.conditions if problem.behind(one)):
+            name = next((one for one in own if one in atom), None)
+            if name is None or atom[0] not in problem.fluents:
+                return None
+            found.append((atom[0], atom.index(name), name))
+        return found
 
     @cached_property
     def holds_for(self) -> Test:

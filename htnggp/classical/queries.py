@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, partial
+from math import inf
 from typing import Protocol, TypeAlias
 
 from htnggp.classical.conditions import (
@@ -30,6 +31,7 @@ Test: TypeAlias = Callable[[Values], bool]
 _Solver: TypeAlias = Callable[[Values], Iterable[None]]  # writes each solution into the values
 
 _VETO = "the veto"  # no symbol holds a space
+_DETOUR = 16  # the weight of a choice that binds no wanted variable, while some are unbound
 
 
 class Relations(Protocol):
@@ -105,26 +107,27 @@ class Query:
 
     def _branching(self, parts: tuple[Condition, ...], known: frozenset[str]) -> _Solver:
         relations, options = self._relations, []
+        unknown = self._wanted.intersection(free_variables(*parts)) - known
         for atom in parts:
             if is_atom(atom) and atom[0] not in relations.views:
                 fixed = tuple(n for n in range(1, len(atom)) if _is_known(atom[n], known))
                 index = relations.store_of(atom[0]).index(atom[0], fixed)
                 key = (atom[0], *(atom[n] for n in fixed)) if fixed else None
-                options.append(
-                    (index, key, atom[0], cache(partial(self._after, atom, parts, known)))
-                )
+                weight = _DETOUR if unknown and unknown.isdisjoint(atom) else 1
+                after = cache(partial(self._after, atom, parts, known))
+                options.append((index, key, atom[0], after, weight))
         if not options:
             raise UnsupportedError(f"nothing binds the variables of {text_of(parts[0])}")
 
         def solve(values: Values) -> Iterator[None]:
             relations.poll()
-            fewest, chosen, get = None, options[0][3], values.get
-            for index, key, predicate, after in options:
+            least, fewest, chosen, get = inf, None, options[0][3], values.get
+            for index, key, predicate, after, weight in options:
                 facts = index.get(tuple(map(get, key, key)) if key else predicate)
                 if not facts:
                     return
-                if fewest is None or len(facts) < len(fewest):
-                    fewest, chosen = facts, after
+                if (cost := (len(facts) - 1) * weight) < least:
+                    least, fewest, chosen = cost, facts, after
             slots, rest = chosen()
             for fact in fewest or ():
                 for position, name in slots:
