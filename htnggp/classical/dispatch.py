@@ -12,6 +12,7 @@ from functools import partial
 from heapq import heappop, heappush
 from itertools import chain, count, islice, product, takewhile
 from math import inf
+from random import Random
 from typing import NamedTuple
 
 from htnggp.classical.conditions import Atom, Values, ground, kind_of, opposite
@@ -71,10 +72,13 @@ class Dispatcher:
         for method in chain.from_iterable(self._tiers):
             self._names[kind_of(method.goal)].add(method.name)
         self._visited: set[int] = set()
+        self._chance: Random | None = None
         self._deferrals = Deferrals(level, self.methods, agenda.gathering, START)
         self._left_to_gather: Counter[str] = Counter()
 
-    def play(self, start: int = START) -> Play:
+    def play(self, start: int = START, chance: Random | None = None) -> Play:
+        """With `chance`, ties between instances of one method are broken at random."""
+        self._chance = chance
         goals, segments, state = self._goals, list[Segment](), start
         goals.reset(self._level.pairs(self._agenda.orders), start, self._names)
         self._visited = {start}
@@ -124,12 +128,16 @@ class Dispatcher:
         for tier in self._tiers:
             options = self._options(tier, state, is_careful, inf)
             if first := next(options, None):
-                if self._agenda.ties == "first":
-                    return first[1]
                 ties = islice(self._options(tier, state, is_careful, first[0]), _TIES_COMPARED)
+                if self._agenda.ties == "first":
+                    return self._any(first[1], ties) if self._chance else first[1]
                 choose = min if self._agenda.ties == "fewest-onward" else max
                 return choose([one for _, one in ties], key=partial(self._onward, tier))
         return None
+
+    def _any(self, first: Segment, ties: Iterable[tuple[float, Segment]]) -> Segment:
+        alike = [one for _, one in takewhile(lambda tie: tie[1].method is first.method, ties)]
+        return self._chance.choice(alike) if self._chance and alike else first
 
     def _options(
         self, tier: Sequence[LiftedMethod], state: int, is_careful: bool, furthest: float

@@ -9,7 +9,7 @@ from htnggp.classical.diagnosis import failure_of
 from htnggp.classical.dispatch import Dispatcher
 from htnggp.classical.level import Level
 from htnggp.classical.problems import ClassicalProblem
-from htnggp.classical.shortening import reordered, trimmed
+from htnggp.classical.shortening import other_plays, reordered, trimmed
 from htnggp.classical.trees import TreeBuilder
 from htnggp.classical.world import ClassicalWorld
 from htnggp.htn.derivations import Derivation
@@ -41,5 +41,7 @@ def by_methods(
     segments = trimmed(dispatcher.methods, play.segments)
     if shorten:
         with budget.briefly(_SHARE_FOR_REORDERING, _STATES_FOR_REORDERING):
+            for shorter in other_plays(dispatcher, segments):
+                segments = shorter
             segments = reordered(dispatcher.methods, segments)
     return TreeBuilder(level.routes, origin, spell).root(segments)

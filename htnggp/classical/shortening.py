@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from math import inf
+from random import Random
 from typing import NamedTuple
 
 from htnggp.classical.conditions import Condition, atom_of, bound
+from htnggp.classical.dispatch import Dispatcher
 from htnggp.classical.methods import LiftedMethods
 from htnggp.classical.obstacles import is_fact
 from htnggp.classical.segments import Segment, perform, replayed
 
 _MOST_SEGMENTS, _WIDTH = 64, 24
+_MOST_SEGMENTS_REPLAYED, _MOST_PLAYS, _PLAYS_ALIKE = 100, 12, 3
 
 
 def trimmed(methods: LiftedMethods, segments: Sequence[Segment]) -> Sequence[Segment]:
@@ -51,6 +54,23 @@ def _needed(methods: LiftedMethods, segments: Sequence[Segment]) -> list[Segment
             needs = (bound(part, step.values) for part in step.action.precondition)
             wanted.update(one for one in needs if not routes.is_place(atom_of(one)))
     return kept[::-1]
+
+
+def other_plays(dispatcher: Dispatcher, segments: Sequence[Segment]) -> Iterator[Sequence[Segment]]:
+    """Each win that is the shortest so far, of plays that break ties at random.
+
+    It ends once a few in a row are just as long, since ties then matter little.
+    """
+    chance, best, alike = Random(0), _length(segments), 0
+    for _ in range(_MOST_PLAYS if len(segments) <= _MOST_SEGMENTS_REPLAYED else 0):
+        play = dispatcher.play(chance=chance)
+        found = () if play.unmet else trimmed(dispatcher.methods, play.segments)
+        alike = alike + 1 if _length(found) == _length(segments) else 0
+        if alike == _PLAYS_ALIKE:
+            return
+        if 0 < _length(found) < best:
+            best = _length(found)
+            yield found
 
 
 def reordered(methods: LiftedMethods, segments: Sequence[Segment]) -> Sequence[Segment]:

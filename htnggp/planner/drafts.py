@@ -57,8 +57,10 @@ class Draft:
     @property
     def _is_final(self) -> bool:
         """A long win by an agenda is trimmed already, and the rules' proofs would cost far more."""
-        puzzle, size = self._puzzle, len(self._moves) * len(self._puzzle.start)
-        return puzzle.is_by_agenda and self.has_tree and size > _MOST_FACTS_TRACED
+        if not (self._puzzle.is_by_agenda and self._tree):
+            return False
+        facts = max(len(self._puzzle.start), len(self._tree.children))  # each goal may add one
+        return len(self._moves) * facts > _MOST_FACTS_TRACED
 
     @property
     def has_tree(self) -> bool:

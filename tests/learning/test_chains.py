@@ -131,3 +131,22 @@ def test_with_no_library_a_level_of_many_goals_teaches_its_own_methods():
     level = LEARNED["spanner"].level(30, 0, 1)
     plan = htnggp.solve(htnggp.Game(level.rules), states=300_000)
     assert len(plan.moves) == len(level.reference)
+
+
+def test_other_ways_to_break_ties_shorten_a_small_plan():
+    levels = [htnggp.Game(LEARNED["blocks"].level(15, seed, 0).rules) for seed in range(201, 207)]
+    first, best = (
+        sum(
+            len(htnggp.solve(one, library=library_for("blocks"), search=False, shorten=on).moves)
+            for one in levels
+        )
+        for on in (False, True)
+    )
+    assert best < first
+
+
+def test_a_long_tour_from_a_small_start_has_a_true_tree_without_the_rules_proofs(monkeypatch):
+    library = library_for("visit-all")
+    monkeypatch.delattr("htnggp.planner.drafts.CausalLinks")
+    game, plan, _ = solved("visit-all", 12, library=library)
+    assert plan.true_tasks and htnggp.verify(game, plan).score == 100
