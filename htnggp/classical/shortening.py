@@ -1,4 +1,4 @@
-"""Shortens a win by methods: drops the segments that nothing needed, and reorders the rest."""
+"""Shortens a win by methods: drops idle segments, breaks ties in other ways, and reorders."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from htnggp.classical.obstacles import is_fact
 from htnggp.classical.segments import Segment, perform, replayed
 
 _MOST_SEGMENTS, _WIDTH = 64, 24
-_MOST_SEGMENTS_REPLAYED, _MOST_PLAYS, _PLAYS_ALIKE = 100, 12, 3
+_MOST_PLAYS, _PLAYS_ALIKE = 12, 3
 
 
 def trimmed(methods: LiftedMethods, segments: Sequence[Segment]) -> Sequence[Segment]:
@@ -62,7 +62,7 @@ def other_plays(dispatcher: Dispatcher, segments: Sequence[Segment]) -> Iterator
     It ends once a few in a row are just as long, since ties then matter little.
     """
     chance, best, alike = Random(0), _length(segments), 0
-    for _ in range(_MOST_PLAYS if len(segments) <= _MOST_SEGMENTS_REPLAYED else 0):
+    for _ in range(_MOST_PLAYS if len(segments) <= _MOST_SEGMENTS else 0):
         play = dispatcher.play(chance=chance)
         found = () if play.unmet else trimmed(dispatcher.methods, play.segments)
         alike = alike + 1 if _length(found) == _length(segments) else 0
