@@ -7,7 +7,7 @@ from itertools import islice
 from math import inf
 
 from htnggp.analysis.achievers import Achievers
-from htnggp.analysis.goal_literals import goal_literals, unmet_goals
+from htnggp.analysis.goal_literals import unmet_goals
 from htnggp.analysis.pebble_graph import PebbleGraph, pieces_of
 from htnggp.errors import LimitError
 from htnggp.heuristics.relaxation import RelaxedPlan
@@ -31,7 +31,6 @@ _SHARE_WITH_SEARCHES = 0.05
 _SHARE_FOR_REGRESSION = 0.6
 _STALL = 0.12  # of the time, in which it must get further
 _SHARE_FOR_SECOND_TRIES = 0.2  # of the time: a failure that took longer is not tried again
-_SECONDS_TO_UNFOLD = 3
 _STATES_TO_COMPARE = 3000
 _STATES_PER_TASK = 20_000
 _SEARCHES = 12
@@ -56,7 +55,7 @@ def regress(
     if world.target is None or world.score(puzzle.start, world.check) is not None:
         return None
     achievers = Achievers(puzzle.model)
-    if not _can_unfold_goal(puzzle):
+    if puzzle.goal_count is None:
         return None
     if found := _piece_by_piece(puzzle, share) or (teach and teach(puzzle)):
         return found
@@ -100,15 +99,6 @@ def _is_slow(puzzle: Puzzle) -> bool:
     budget = puzzle.budget
     is_late = not budget.counts_states and budget.seconds > _SHARE_FOR_SECOND_TRIES * budget.time
     return puzzle.monitor.was_cut_short or is_late
-
-
-def _can_unfold_goal(puzzle: Puzzle) -> bool:
-    """Whether the goal's literals are soon found. A rule may have countless ways to hold."""
-    model = puzzle.model
-    with puzzle.budget.briefly(_SHARE_FOR_REGRESSION, inf, _SECONDS_TO_UNFOLD):
-        goal_literals(model, puzzle.start)
-        return True
-    return False
 
 
 def _is_better_left_to_macros(puzzle: Puzzle, achievers: Achievers) -> bool:

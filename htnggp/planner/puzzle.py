@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cache, cached_property, partial, reduce
+from math import inf
 from sys import maxsize
 
 from htnggp.analysis.action_model import ActionModel
+from htnggp.analysis.goal_literals import unmet_goals
 from htnggp.analysis.invariants import Invariants
 from htnggp.budget import Budget
 from htnggp.circuit.readings import FINAL
@@ -33,6 +35,8 @@ from htnggp.worlds.engine import Engine
 from htnggp.worlds.game_world import GameWorld
 
 SMALL_LEVEL = 120  # facts at the start, up to which grounding is not put off
+_MANY_GOALS = 20  # with fewer, regression is quick, and finds shorter plans
+_SHARE_TO_UNFOLD, _SECONDS_TO_UNFOLD = 0.6, 3
 _SECONDS_OF_GRACE = 0.5
 _SHARE_FOR_LAYERS, _STATES_FOR_LAYERS = 0.45, 1_000_000
 _SECONDS_FOR_LAYERS = 5
@@ -110,6 +114,21 @@ class Puzzle:
     def known_invariants(self) -> Invariants | None:
         """Those that planning has found already."""
         return vars(self.model).get("invariants") if "monitor" in vars(self) else None
+
+    @cached_property
+    def goal_count(self) -> int | None:
+        """How many goal literals are unmet at the start.
+
+        None if they are not soon found, since a rule may have countless ways to hold.
+        """
+        model = self.model
+        with self.budget.briefly(_SHARE_TO_UNFOLD, inf, _SECONDS_TO_UNFOLD):
+            return len(unmet_goals(model, self.start))
+        return None
+
+    @property
+    def has_many_goals(self) -> bool:
+        return (self.goal_count or 0) >= _MANY_GOALS
 
     def relearned(self) -> list[Relearned]:
         """The library's operators that play has shown to be wrong, each revised by now."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from htnggp.analysis.goal_literals import unmet_goals
 from htnggp.classical.conditions import UnsupportedError
 from htnggp.classical.from_games import game_problem
 from htnggp.htn.derivations import Derivation
@@ -11,17 +10,16 @@ from htnggp.learning.operators.assumptions import assumed_operators
 from htnggp.planner.puzzle import Puzzle
 from htnggp.planner.recalling import by_agenda
 
-_MANY_GOALS = 20  # with fewer, regression is quick, and finds shorter plans
 _SHARE, _STATES, _SECONDS = 0.3, 400_000, 20
 _SHARE_FOR_PLAY = 0.4
 
 
 def by_own_methods(puzzle: Puzzle) -> Derivation | None:
     """Each of a few goals is searched by itself, and the chains that this shows do the rest."""
+    if not puzzle.has_many_goals:
+        return None
     budget, course, is_won = puzzle.budget, Course(), False
     with budget.briefly(_SHARE, _STATES, _SECONDS):
-        if len(unmet_goals(puzzle.model, puzzle.start)) < _MANY_GOALS:
-            return None
         budget.report("learning from the level's own goals")
         operators = assumed_operators(puzzle.model)
         try:

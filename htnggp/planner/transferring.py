@@ -78,11 +78,16 @@ def by_survey(puzzle: Puzzle, is_before_regression: bool) -> Derivation | None:
 def by_analogy(
     puzzle: Puzzle, library: Library, controls: Controls | None = None
 ) -> tuple[Derivation, list[Analogy]] | None:
-    """As `by_survey`, but with the steps of the library's closest strategies first."""
+    """As `by_survey`, but with the steps of the library's closest strategies first.
+
+    A level of many goals is passed over: it is won goal by goal sooner than it would be ground.
+    """
     sources = strategy_sources(library)
+    if not sources or (puzzle.is_guided and puzzle.world.target and puzzle.has_many_goals):
+        return None
     with suppress(_OutOfShareError):
         kinds = {strategy.walks for _, strategy in sources}
-        if survey := sources and _survey(puzzle, _share(puzzle.budget), kinds):
+        if survey := _survey(puzzle, _share(puzzle.budget), kinds):
             case, helper = Case(survey), SurveyedActions(survey)
             drawn = translate(sources, case, controls or Controls())
             methods = TransferredMethods(ActionModel(puzzle.world, ()), helper, case, drawn)

@@ -12,6 +12,7 @@ from htnggp.experiments.disguise import disguise
 from htnggp.formats.gdl.keywords import KEYWORDS
 from htnggp.learning.library import contents_of, library_with
 from htnggp.logic.terms import format_term, parse_terms
+from htnggp.worlds.engine import Engine
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 from families import LEARNED
@@ -98,6 +99,13 @@ def test_an_irrelevant_library_costs_no_state():
     )
     assert (plan.moves, plan.stats.states) == (alone.moves, alone.stats.states)
     assert not plan.analogies
+
+
+def test_a_level_of_many_goals_is_not_ground_for_the_sake_of_a_strategy(monkeypatch):
+    source = library("gripper")
+    assert contents_of(source).games[0].strategy
+    monkeypatch.setattr(Engine, "ground", lambda *_: pytest.fail("the level was ground"))
+    assert htnggp.solve(target("sliding-tiles", 0, 5), library=source).status == "solved"
 
 
 def test_the_transfer_command_names_the_source_and_the_actions_that_correspond(tmp_path):
