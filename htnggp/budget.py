@@ -152,6 +152,11 @@ class Budget:
         with self._lock:
             self.spent[kind] += states
 
+    def charge(self, kind: Spending) -> None:
+        """Spend one state, unless a limit has been reached."""
+        self.check()
+        self.spend(kind)
+
     def hold_back(self, states: int) -> None:
         """Keep `states` out of the search's reach, for replaying the plan that it finds."""
         self._held_back = max(self._held_back, states)

@@ -104,8 +104,7 @@ class Achievers:
         found = list(dict.fromkeys(self._achievers(condition, state)))
         self.made += len(found) + 1
         if found and found[0].move is not None:
-            self._world.budget.check()
-            self._world.budget.spend("reachability")
+            self._world.budget.charge("reachability")
         if not self._used_state:
             self._known[condition] = found
         return found

@@ -95,6 +95,6 @@ class MeansEnds(Refiner):
         if needs and plan.cost(goal) < self._bounds.get(task, inf):
             first = achieve(*map(world.written, needs))
             self._bounds[task] = self._bounds[first] = plan.cost(goal)
-            world.budget.spend("expanded")
+            world.budget.charge("expanded")
             subtasks = [first, as_action(way.move), task]
             yield Round("", Shape.chain(3), subtasks, goal=world.written(goal))

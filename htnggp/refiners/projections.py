@@ -197,7 +197,6 @@ class Projections(Refiner):
 
         start = layout.gap, *(layout.at[piece] for piece in targets)
         for path in cheapest_first([start], successors, heuristic):
-            budget.check()
-            budget.spend("expanded")
+            budget.charge("expanded")
             is_goal = all(one in target for one, target in zip(path.end, goal, strict=True))
             yield [layout.gap, *path.steps] if is_goal else []

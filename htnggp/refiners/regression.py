@@ -129,7 +129,7 @@ class Regression(Refiner):
             elif signature(task) == ACHIEVE and not variables(task):
                 instances = self._ways(state, world.read(task[1]), protections)
             for number, instance in enumerate(instances):
-                world.budget.spend("expanded")
+                world.budget.charge("expanded")
                 self._setbacks_left -= bool(number)
                 self._own_tasks.update(instance.subtasks)
                 yield instance

@@ -97,7 +97,7 @@ class SharedTrips(Refiner):
         if (step.condition, step.goal) in self._taken:
             return
         self._taken.add((step.condition, step.goal))
-        world.budget.spend("expanded")
+        world.budget.charge("expanded")
         tasks = [achieve(world.written(step.condition)), WIN]
         if step.user is None:
             yield NextGoal.of(agenda(tasks))

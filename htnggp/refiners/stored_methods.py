@@ -206,14 +206,14 @@ class StoredMethods(Refiner):
     def refine(self, state: Facts, task: Term, protected: Collection[Term]) -> Instances:
         world, kind = self._world, signature(task)
         if kind == ACHIEVE and world.holds(state, task[1]):
-            world.budget.spend("expanded")
+            world.budget.charge("expanded")
             yield playing(())
             return
         if kind == ACHIEVE and negate(task[1]) in protected:
             return
         for move in world.legal(state) or () if kind == _SOME_MOVE else ():
             if match(task[1], move) is not None:
-                world.budget.spend("expanded")
+                world.budget.charge("expanded")
                 yield _ChosenMove(None, Shape.chain(1), [as_action(move)])
         closed: list[list[Term]] = []
         routes_tried = 0
@@ -221,7 +221,7 @@ class StoredMethods(Refiner):
             routes_tried = len(closed) + 1
             for method in self._methods.get(kind, ()):
                 for instance in method.instances(state, task):
-                    world.budget.spend("expanded")
+                    world.budget.charge("expanded")
                     self.tried[method.schema.name] += 1
                     setback = yield instance
                     step = method.ground_steps(instance.values)[0] if method.clears_the_way else []

@@ -82,7 +82,7 @@ class SurveyedActions(Refiner):
             children = [head, *(child for _, child in tail.children)]
             return protecting(self._world, state, tail.task, children, self.origin)
 
-        self._world.budget.spend("expanded")
+        self._world.budget.charge("expanded")
         return _Instance("", Shape.chain(2), [self.task_for(first), rest], finish=spliced)
 
     def _next_objectives(self, state: Facts) -> Iterator[Objective]:

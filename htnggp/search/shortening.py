@@ -166,8 +166,7 @@ class CircuitShortener(Shortener):
         game = self._space.game
 
         def step(state: int, move: int) -> int:
-            self._space.budget.check()
-            self._space.budget.spend("expanded")
+            self._space.budget.charge("expanded")
             return game.successors([state], [[move]])[0]
 
         return list(accumulate(self.path, step, initial=self._start))

@@ -17,7 +17,7 @@ from htnggp.worlds.engine import Engine
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 from families import LEARNED
 
-TRAINING = {"gripper": (3,), "hanoi": (3, 4), "spanner": (2, 3)}
+TRAINING = {"gripper": (3,), "hanoi": (3, 4), "spanner": (2, 3), "keys": (5,)}
 
 
 @cache
@@ -102,7 +102,7 @@ def test_an_irrelevant_library_costs_no_state():
 
 
 def test_a_level_of_many_goals_is_not_ground_for_the_sake_of_a_strategy(monkeypatch):
-    source = library("gripper")
+    source = library("keys")
     assert contents_of(source).games[0].strategy
     monkeypatch.setattr(Engine, "ground", lambda *_: pytest.fail("the level was ground"))
     assert htnggp.solve(target("sliding-tiles", 0, 5), library=source).status == "solved"
