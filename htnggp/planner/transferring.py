@@ -80,7 +80,7 @@ def by_analogy(
 ) -> tuple[Derivation, list[Analogy]] | None:
     """As `by_survey`, but with the steps of the library's closest strategies first.
 
-    A level of many goals is passed over: it is won goal by goal sooner than it would be ground.
+    A level of many goals is passed over: a survey would ground it, which it seldom needs.
     """
     sources = strategy_sources(library)
     if not sources or (puzzle.is_guided and puzzle.world.target and puzzle.has_many_goals):
