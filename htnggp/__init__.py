@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from htnggp.formats.hddl_reader import load_hddl
     from htnggp.formats.plan_files import load_plan
     from htnggp.learning.library import Library
+    from htnggp.learning.simulators.simulator import Simulator
     from htnggp.model.analysis import Analysis
     from htnggp.model.plan import Plan
     from htnggp.planner.agent import Agent
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from htnggp.planner.loading import load
     from htnggp.planner.repairing import repair
     from htnggp.planner.replay import verify
+    from htnggp.planner.simulators import learn_operators, problem_for
     from htnggp.planner.solving import solve
     from htnggp.players.matches import match
     from htnggp.players.player import Player
@@ -57,15 +59,18 @@ _HOMES = {
     "Player": "players.player",
     "QTable": "players.q_table",
     "Progress": "budget",
+    "Simulator": "learning.simulators.simulator",
     "State": "worlds.state",
     "hint": "planner.asking",
     "learn": "planner.learning",
+    "learn_operators": "planner.simulators",
     "load": "planner.loading",
     "load_hddl": "formats.hddl_reader",
     "load_domain": "formats.domain_files",
     "load_plan": "formats.plan_files",
     "load_problem": "formats.domain_files",
     "plan": "planner.domains",
+    "problem_for": "planner.simulators",
     "repair": "planner.repairing",
     "show": "views.showing",
     "solve": "planner.solving",
@@ -90,12 +95,14 @@ __all__ = [
     "Player",
     "Progress",
     "QTable",
+    "Simulator",
     "State",
     "analogies",
     "analyze",
     "hint",
     "htn",
     "learn",
+    "learn_operators",
     "load",
     "load_domain",
     "load_hddl",
@@ -103,6 +110,7 @@ __all__ = [
     "load_problem",
     "match",
     "plan",
+    "problem_for",
     "repair",
     "show",
     "solve",
@@ -111,12 +119,14 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name == "htn":
-        return import_module("htnggp.htn")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'htnggp' has no attribute {name!r}")
-    return getattr(import_module(f"htnggp.{_HOMES[name]}"), name)
+if not TYPE_CHECKING:  # or else a type checker would accept any name
+
+    def __getattr__(name: str) -> Any:
+        if name == "htn":
+            return import_module("htnggp.htn")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'htnggp' has no attribute {name!r}")
+        return getattr(import_module(f"htnggp.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

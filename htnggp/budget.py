@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from time import monotonic
 from typing import Generic, Literal, Protocol, TypeAlias, TypeVar
 
@@ -18,12 +19,14 @@ CANCELLED = "the run was cancelled"
 COMPILING = "compiling the kernels; this happens once, and is not counted against the time"
 _COUNT = ", with "
 _SECONDS_BETWEEN_LOOKS = 0.05
+_ITEMS_PER_CHECK = 64
 _MOST_FOR_TIMED = 0.4  # of the time, for all timed entrants together
 
 Spending = Literal["expanded", "reachability", "experiments", "replay"]
 
 Check: TypeAlias = Callable[[], None]
 Found = TypeVar("Found")
+Item = TypeVar("Item")
 
 
 class Signal(Protocol):
@@ -48,6 +51,15 @@ def check_seed_and_jobs(seed: int, jobs: int = 1) -> None:
         raise InputError(f"jobs must be a whole number above 0, not {jobs!r}")
     if not isinstance(seed, int):
         raise InputError(f"seed must be a whole number, not {seed!r}")
+
+
+class Clock:
+    """The seconds that work has had. If the work is in slices, the clock stops between them."""
+
+    def __init__(self) -> None:
+        self.idle = 0.0
+        self.slice_ends = float("inf")  # by `monotonic`
+        self.suspend: Callable[[], None] = never
 
 
 class Budget:
@@ -84,6 +96,7 @@ class Budget:
         self._brief_states, self._brief_seconds = sys.maxsize, float("inf")
         self._cancel = cancel
         self._on_progress = on_progress
+        self.clock = Clock()
         self._started = self._looked = monotonic()
         self._baseline: int | None = None
         self._lock = threading.Lock()
@@ -92,7 +105,8 @@ class Budget:
     def part(self, time: float, states: int | None) -> Budget:
         """A budget that also ends, for the same reason, when this one's time or memory does."""
         part = Budget(time, states, self.bytes // 2**20 or 1, None, self._relay)
-        part._whole = self
+        part._whole, part.clock = self, self.clock
+        part._started = part._looked = monotonic() - self.clock.idle
         return part
 
     def _relay(self, progress: Progress) -> None:
@@ -105,7 +119,7 @@ class Budget:
 
     @property
     def seconds(self) -> float:
-        return monotonic() - self._started
+        return monotonic() - self.clock.idle - self._started
 
     @property
     def seconds_left(self) -> float:
@@ -176,7 +190,10 @@ class Budget:
             self._whole.check_clock()
         else:
             self.check_cancelled()
-        now = monotonic()
+        if (now := monotonic()) >= self.clock.slice_ends:
+            self.pause()
+            now = monotonic()
+        now -= self.clock.idle
         if now - self._started >= min(self.time - self._seconds_held_back, self._brief_seconds):
             raise LimitError(self._reached(f"the time limit of {self.time:g} s"))
         if now - self._looked >= _SECONDS_BETWEEN_LOOKS:
@@ -184,6 +201,19 @@ class Budget:
             if self._growth() > self.bytes:
                 raise self.memory_error(LimitError)
             self.report(self.activity)
+
+    def pause(self) -> None:
+        """Hand control back if the slice is over. What the host does meanwhile is not counted."""
+        if monotonic() < self.clock.slice_ends:
+            return
+        if self._whole is not None:
+            self._whole.pause()
+        elif self._baseline is None:
+            self.clock.suspend()
+        else:
+            before = self._growth()
+            self.clock.suspend()
+            self._baseline += self._growth() - before
 
     def _growth(self) -> int:
         """What the process has gained since the first look. Searches size their own tables to fit;
@@ -207,10 +237,10 @@ class Budget:
     @contextmanager
     def aside(self) -> Iterator[Callable[[], None]]:
         """Work that is not checked. If it calls what this yields, it is not counted either."""
-        started, before, forgiven = monotonic(), self._growth(), threading.Event()
+        started, before, forgiven = self.seconds, self._growth(), threading.Event()
         yield forgiven.set
         if forgiven.is_set():
-            self._forgive(monotonic() - started, self._growth() - before)
+            self._forgive(self.seconds - started, self._growth() - before)
 
     def _forgive(self, seconds: float, growth: int) -> None:
         self._started += seconds
@@ -298,3 +328,17 @@ def _whose_turn(running: Sequence[Entrant[Found]]) -> Entrant[Found]:
 
 def never() -> None:
     pass
+
+
+def polled(items: Iterable[Item], check: Check) -> Iterator[Item]:
+    """The items, with a check after every few, so that a long loop keeps to its limits."""
+    if isinstance(items, Sized) and len(items) < _ITEMS_PER_CHECK:
+        return iter(items)
+    return _polled(iter(items), check)
+
+
+def _polled(rest: Iterator[Item], check: Check) -> Iterator[Item]:
+    while len(batch := list(islice(rest, _ITEMS_PER_CHECK))) == _ITEMS_PER_CHECK:
+        yield from batch
+        check()
+    yield from batch

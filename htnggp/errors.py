@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 _EXCERPT_WIDTH = 120
+_IN_FUNCTION, _IN_METHOD = "htnggp called ", "It was working on "
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -46,6 +47,18 @@ def suggestion(name: str, known: Iterable[str], otherwise: str) -> str:
     """The cure for a name that may be misspelled."""
     similar = get_close_matches(name, list(known), n=1)
     return f"did you mean `{similar[0]}`?" if similar else otherwise
+
+
+def note_function(error: Exception, function: str) -> None:
+    """Say which of a caller's functions raised an error. Its type and its traceback stay."""
+    error.add_note(f"{_IN_FUNCTION}{function}.")
+
+
+def note_method(error: Exception, method: str | None, task: str) -> None:
+    """Say where the planner was, if the error is from a caller's function and does not yet say."""
+    if getattr(error, "__notes__", [""])[-1].startswith(_IN_FUNCTION):
+        place = f"the method `{method}` of the task {task}" if method else "the problem's own tasks"
+        error.add_note(f"{_IN_METHOD}{place}.")
 
 
 class Error(Exception):

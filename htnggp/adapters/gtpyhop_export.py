@@ -124,7 +124,11 @@ def export(domain: Domain, problem: Problem | None = None, *, avoid_loops: bool 
 
     With `avoid_loops`, no plan passes through the same state twice.
     """
-    return _Module(Situation(domain, problem or Problem())).text(problem is not None, avoid_loops)
+    situation = Situation(domain, problem or Problem(), is_whole=problem is not None)
+    if situation.numerics.is_used:
+        cause = "a domain with numbers or callbacks cannot be written for GTPyhop"
+        raise InputError(cause, "write it as HDDL or JSON, or in Python as a `PythonDomain`")
+    return _Module(situation).text(problem is not None, avoid_loops)
 
 
 class _Module:

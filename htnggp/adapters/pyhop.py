@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from htnggp.adapters.gtpyhop import PyhopPlan, plan
-from htnggp.adapters.snapshots import fields
 from htnggp.errors import LimitError
+from htnggp.model.python_plan import fields
 
 __all__ = ["Domain", "Goal", "State"]
 

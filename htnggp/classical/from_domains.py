@@ -30,6 +30,8 @@ def move_of(operator: Operator) -> Term:
 
 def domain_problem(situation: Situation) -> ClassicalProblem:
     """Raises `UnsupportedError` unless the goal is a conjunction of literals."""
+    if situation.numerics.is_used:
+        raise UnsupportedError("the domain has numbers or callbacks")
     goals = conjuncts(read_condition(read_formula(situation.problem.goal)))
     if not all(is_atom(atom_of(goal)) for goal in goals):
         raise UnsupportedError("the goal is not a list of literals")

@@ -1,5 +1,6 @@
 """The commands for hand-written domains, and `convert`. Each imports what it needs."""
 
+import gc
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -59,7 +60,12 @@ def plan(
 
         model = htnggp.load_domain(domain)
         task, known = htnggp.load_problem(problem, model), read_library(library)
-        found = plan_within(run.budget, model, task, known, not no_search, optimal)
+        # A search keeps nearly all that it makes, and walking that would be much of its time.
+        gc.disable()
+        try:
+            found = plan_within(run.budget, model, task, known, not no_search, optimal)
+        finally:
+            gc.enable()
     if as_json or output == "-":
         text = found.to_json()
     elif style == PlanFormat.text:

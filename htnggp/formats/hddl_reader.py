@@ -10,15 +10,17 @@ from typing import Any
 from htnggp.errors import InputError
 from htnggp.files import FilePath, Source, read_source
 from htnggp.formats.hddl_facts import PlainFacts
-from htnggp.formats.hddl_terms import TermReader, keyword_of
+from htnggp.formats.hddl_terms import Spellings, TermReader, keyword_of
+from htnggp.logic.arithmetic import NUMBER_TYPE
 from htnggp.logic.clauses import join
 from htnggp.logic.expressions import Expression, read_expressions
 from htnggp.logic.formulas import KEYWORDS, either_type, free_variables, leaves, read_formula
 from htnggp.logic.terms import Term, format_term, name_of, parse_term, variables
 from htnggp.model.domain import Domain, Problem
+from htnggp.model.faults import DomainError, refuse
+from htnggp.model.numerics import TOTAL_COST, TOTAL_TIME
 from htnggp.model.situation import Situation
-from htnggp.model.tasks import Before, Method, Operator, Precedence, Predicate, Task
-from htnggp.model.validation import DomainError, refuse
+from htnggp.model.tasks import Before, Function, Method, Operator, Precedence, Predicate, Task
 
 _SUBTASKS = {":subtasks": False, ":tasks": False, ":ordered-subtasks": True, ":ordered-tasks": True}
 _NETWORK = (*_SUBTASKS, ":ordering", ":order", ":constraints", ":parameters")
@@ -40,6 +42,7 @@ def read_problem(source: Source, domain: Domain) -> Problem:
         "type": vocabulary.types,
         "object": vocabulary.objects,
         "predicate": vocabulary.predicates,
+        "function": vocabulary.numerics.functions,
         "task": [*vocabulary.tasks, *vocabulary.actions],
     }
     spellings = {(kind, name.lower()): name for kind, own in names.items() for name in sorted(own)}
@@ -47,6 +50,10 @@ def read_problem(source: Source, domain: Domain) -> Problem:
 
 
 class _Reader(TermReader):
+    def __init__(self, source: Source, spellings: Spellings) -> None:
+        known = {("function", name): name for name in (TOTAL_COST, TOTAL_TIME)}
+        super().__init__(source, known | spellings)
+
     def _network(self, fields: dict[str, Expression]) -> tuple[list[Term], list[Precedence], bool]:
         keys = [key for key in fields if key in _SUBTASKS]
         if len(keys) > 1:
@@ -114,6 +121,8 @@ class _Reader(TermReader):
                             self._typed("object", rest),
                         )
                         _declare(lists["predicates"], Predicate(name=title, parameters=parameters))
+            elif keyword == ":functions":
+                self._functions(lists, parts)
             elif keyword in (":task", ":action", ":method") and parts:
                 field = {":task": "tasks", ":action": "operators", ":method": "methods"}[keyword]
                 self._begin(field, lists, section)
@@ -131,12 +140,35 @@ class _Reader(TermReader):
             refuse(domain._vocabulary().mistyped)
             return domain
 
+    def _functions(self, lists: dict[str, Any], parts: Sequence[Expression]) -> None:
+        for item in parts:
+            if item.word.lower().removeprefix("-") in ("", NUMBER_TYPE) and item.word:
+                continue
+            if item.word or not item.parts:
+                cause = f"a function's value is a number, not `{item.word or '()'}`"
+                raise self._error(item, cause, "use a predicate for a relation between objects")
+            lists.setdefault("functions", [])
+            self._begin("functions", lists, item)
+            with self._located(item):
+                name, given = self._name("function", item.parts[0]), item.parts[1:]
+                function = Function(name=name, parameters=self._typed("object", given))
+                lists["functions"].append(function)
+
+    def _metric(self, section: Expression) -> str:
+        """What is to be made least."""
+        direction = section.parts[1].word.lower() if len(section.parts) == 3 else None
+        if direction not in ("minimize", "maximize"):
+            cure = "write `(:metric minimize (total-cost))`"
+            raise self._error(section, "this is not a metric", cure)
+        metric = self._quantity(section.parts[2])
+        return format_term(metric if direction == "minimize" else ("-", metric))
+
     def _begin(self, field: str, lists: dict[str, list[Any]], section: Expression) -> None:
         self._owner = field, len(lists[field])
         self._offsets[self._owner, None] = section.offset
 
     def _unsupported(self, section: Expression) -> InputError:
-        cure = "numbers, time and derived predicates are not supported; else check the parentheses"
+        cure = "time and derived predicates are not supported; else check the parentheses"
         return self._error(section, f"cannot read the section `{keyword_of(section) or '('}`", cure)
 
     def _declaration(self, keyword: str, section: Expression) -> Task | Operator | Method:
@@ -189,17 +221,19 @@ class _Reader(TermReader):
         for one in literals:
             if keyword_of(one) == "not" and self._atom("predicate", one.parts[-1]) in true:
                 raise self._error(one, "this fact is listed as both true and false", "keep one")
-        return tuple(
-            one if isinstance(one, str) else f"({' '.join(map(str, one))})" for one in facts
-        )
+        return tuple(map(format_term, facts))
 
     def problem(self, domain: Domain) -> Problem:
         plain = PlainFacts.of(self._source.text)
         whole, name, sections = self._definition("problem", plain.other_expressions(self._source))
         self._owner = ("problem", 0)
         given: dict[str, Sequence[Expression]] = {}
+        metric = None
         for section in sections:
             keyword = keyword_of(section)
+            if keyword == ":metric" and metric is None:
+                metric = self._metric(section)
+                continue
             if keyword not in (":domain", ":requirements", ":objects", ":htn", ":init", ":goal"):
                 raise self._unsupported(section)
             given[keyword] = [*given.get(keyword, ()), *section.parts[1:]]
@@ -229,6 +263,7 @@ class _Reader(TermReader):
                 constraints=(*orderings, *([Before(literal=limits)] if limits else [])),
                 ordered=ordered,
                 goal=_text(goal) if ":htn" in given else format_term(goal),
+                metric=metric,
             )
             meant = [part for part in given.get(":domain", ()) if part.word]
             try:

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 
 from htnggp.errors import Diagnostic, InputError
 from htnggp.files import Source
+from htnggp.logic.arithmetic import OPERATIONS, UPDATES, number_of
 from htnggp.logic.clauses import join
 from htnggp.logic.expressions import Expression
 from htnggp.logic.formulas import ANY_TYPE, CONNECTIVES, KEYWORDS, QUANTIFIERS, typed_list
 from htnggp.logic.terms import Term, compound
-from htnggp.model.mistakes import NUMERIC
-from htnggp.model.validation import DomainError, Owner
+from htnggp.model.faults import DomainError, Owner
+from htnggp.model.numerics import NUMERIC
 
 Spellings = dict[tuple[str, str], str]
 
@@ -91,10 +92,29 @@ class TermReader:
             cure = "write `(name argument ...)`"
             raise self._error(expression, f"a {kind} must stand here", cure)
         name, *rest = expression.parts
-        if name.word.lower() in NUMERIC and not all(part.word for part in rest):
-            raise self._error(expression, "numeric fluents are not supported", "remove them")
+        if name.word.lower() in NUMERIC and kind == "predicate" and self._is_numeric(expression):
+            terms = [self._quantity(part) for part in rest]
+            return self._note(compound(name.word.lower(), *terms), expression)
         terms = [self._name("object", part) for part in rest]
         return self._note(compound(self._name(kind, name), *terms), expression)
+
+    def _is_numeric(self, atom: Expression) -> bool:
+        """Whether it is arithmetic, and no predicate of the domain's own."""
+        name, *rest = (part.word.lower() for part in atom.parts)
+        if name == "=":
+            return any(not word or ("function", word) in self._spellings for word in rest)
+        return not all(rest) or (("predicate", name) not in self._spellings and name not in UPDATES)
+
+    def _quantity(self, expression: Expression) -> Term:
+        """An arithmetic expression."""
+        if word := expression.word:
+            if number_of(word) is not None:
+                return word
+            return self._name("object" if word.startswith("?") else "function", expression)
+        if keyword_of(expression) not in OPERATIONS or not expression.parts[1:]:
+            return self._atom("function", expression)
+        parts = map(self._quantity, expression.parts[1:])
+        return self._note(compound(keyword_of(expression), *parts), expression)
 
     def _facts(self, listed: Iterable[tuple[int, list[str]]]) -> list[Term]:
         """As `_atom` for each flat fact, given its offset and its words, but many times quicker."""

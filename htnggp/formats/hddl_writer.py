@@ -8,6 +8,7 @@ between-constraint that spans a subtask has no such form, and is refused.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from htnggp.errors import InputError
+from htnggp.logic.arithmetic import NUMBER_TYPE, is_operation, number_of
 from htnggp.logic.clauses import join, parts_of
 from htnggp.logic.formulas import (
     ANY_TYPE,
@@ -19,12 +20,13 @@ from htnggp.logic.formulas import (
     read_formula,
     type_names,
 )
-from htnggp.logic.terms import Term, arguments, compound, format_term, name_of
+from htnggp.logic.terms import Term, arguments, compound, format_term, is_variable, name_of
 from htnggp.model.domain import Domain, Problem
+from htnggp.model.networks import bound_variables
+from htnggp.model.numerics import TOTAL_COST
 from htnggp.model.schemas import Schema
 from htnggp.model.situation import Situation
-from htnggp.model.tasks import Method, Predicate, Task
-from htnggp.model.validation import bound_variables
+from htnggp.model.tasks import Function, Method, Predicate, Task
 
 _REQUIREMENTS = ":hierarchy :typing :negative-preconditions :method-preconditions"
 _REQUIRED_BY = {
@@ -46,15 +48,8 @@ def _declared(names: Mapping[str, str]) -> str:
     return " ".join(f"{name} - {one}" for name, kind in names.items() for one in type_names(kind))
 
 
-def _form(formula: Term) -> str:
-    name, parts = name_of(formula), arguments(formula)
-    if name in QUANTIFIERS:
-        return f"({name} ({_typed(quantified(formula))}) {_form(parts[1])})"
-    return f"({' '.join([name, *map(_form if name in CONNECTIVES else format_term, parts)])})"
-
-
 def _signatures(
-    declared: Sequence[Predicate | Task], arities: Mapping[str, int]
+    declared: Sequence[Predicate | Task | Function], arities: Mapping[str, int]
 ) -> dict[str, dict[str, str]]:
     """The parameters of each name: as declared, or with no types if nothing is declared."""
     if declared:
@@ -64,7 +59,8 @@ def _signatures(
 
 def hddl_texts(domain: Domain, problem: Problem | None = None) -> tuple[str, str | None]:
     """The domain, and the problem if one is given. The domain then has what the problem needs."""
-    situation = Situation(domain, problem or Problem())
+    domain._refuse_callbacks("HDDL")
+    situation = Situation(domain, problem or Problem(), is_whole=problem is not None)
     _refuse_clashes(situation)
     writer = _Writer(situation)
     problem_text = writer.problem() if problem else None
@@ -102,6 +98,20 @@ class _Writer:
         self._root = Schema.of(without_goal._as_method(), None)
         self._checks: list[Method] = []
 
+    def _form(self, formula: Term) -> str:
+        name, parts = name_of(formula), arguments(formula)
+        if name in QUANTIFIERS:
+            return f"({name} ({_typed(quantified(formula))}) {self._form(parts[1])})"
+        write = self._quantity if self._situation.numerics.is_computed(formula) else format_term
+        return f"({' '.join([name, *map(self._form if name in CONNECTIVES else write, parts)])})"
+
+    def _quantity(self, expression: Term) -> str:
+        name, parts = name_of(expression), arguments(expression)
+        if number_of(expression) is not None or is_variable(expression):
+            return name
+        write = self._quantity if is_operation(expression) else format_term
+        return f"({' '.join([name, *map(write, parts)])})"
+
     def _check_task(self, schema: Schema, literal: Term) -> Term:
         """A new task whose only method is empty, and needs the literal."""
         vocabulary, objects = self._vocabulary, self._situation.objects
@@ -110,7 +120,7 @@ class _Writer:
         while {name, f"{name}-holds"} & {other.lower() for other in taken}:
             name += "x"
         types = {variable: schema.types[variable] for variable in free_variables(literal)}
-        self._constants |= {one: objects[one] for one in free_terms(literal) if one not in types}
+        self._constants |= {one: objects[one] for one in free_terms(literal) if one in objects}
         task = compound(name, *types)
         head, test = format_term(task), format_term(literal)
         check = Method(name=f"{name}-holds", task=head, parameters=types, precondition=test)
@@ -137,7 +147,7 @@ class _Writer:
             if gaps.get(gap):
                 subtasks.append(self._check_task(schema, join("and", gaps[gap])))
             subtasks += schema.subtasks[gap : gap + 1]
-        labelled = " ".join(f"(t{index} {_form(task)})" for index, task in enumerate(subtasks))
+        labelled = " ".join(f"(t{index} {self._form(task)})" for index, task in enumerate(subtasks))
         is_total = schema.shape.is_total
         yield f":{'ordered-' if is_total else ''}subtasks ({'and ' if subtasks else ''}{labelled})"
         # In a partial order, the only check is at the start of the problem, before all else.
@@ -152,13 +162,13 @@ class _Writer:
         at_start, gaps = self._compiled(schema)
         conjuncts = [*parts_of("and", schema.precondition), *at_start]
         lines = [f"(:method {schema.name}", f":parameters ({_typed(schema.types)})"]
-        lines.append(f":task {_form(schema.head)}")
+        lines.append(f":task {self._form(schema.head)}")
         sorts = [part for part in conjuncts if name_of(part) == "sortof"]
         if others := [part for part in conjuncts if part not in sorts]:
-            lines.append(f":precondition {_form(join('and', others))}")
+            lines.append(f":precondition {self._form(join('and', others))}")
         lines += self._network(schema, gaps)
         if sorts:
-            lines.append(f":constraints {_form(join('and', sorts))}")
+            lines.append(f":constraints {self._form(join('and', sorts))}")
         return "\n    ".join(lines) + ")"
 
     def domain(self) -> str:
@@ -169,36 +179,50 @@ class _Writer:
         tasks = _signatures(domain.tasks, vocabulary.tasks)
         tasks |= {check.name.removesuffix("-holds"): check.parameters for check in self._checks}
         sections = [f"(:types {_declared(domain.types)})"] if domain.types else []
-        if self._constants:
-            sections.append(f"(:constants {_declared(self._constants)})")
-        if predicates:
-            listed = (f"({f'{name} {_typed(own)}'.strip()})" for name, own in predicates.items())
-            sections.append("\n    ".join(["(:predicates", *listed]) + ")")
+        if constants := self._named(self._constants):
+            sections.append(f"(:constants {_declared(constants)})")
+        arities = vocabulary.numerics.functions
+        functions = _signatures((), arities) | _signatures(domain.functions or (), {})
+        for key, names in ((":predicates", predicates), (":functions", functions)):
+            if listed := [f"({f'{name} {_typed(own)}'.strip()})" for name, own in names.items()]:
+                sections.append("\n    ".join([f"({key}", *listed]) + ")")
         sections += [f"(:task {name} :parameters ({_typed(own)}))" for name, own in tasks.items()]
         sections += methods
         for operator in domain.operators:
             lines = [f"(:action {operator.name}", f":parameters ({_typed(operator.parameters)})"]
-            formulas = {":precondition": operator.precondition, ":effect": operator.effect}
+            formulas = {":precondition": operator.precondition, ":effect": operator._whole_effect()}
             for key, text in formulas.items():
-                lines += [f"{key} {_form(read_formula(text))}"] if text else []
+                lines += [f"{key} {self._form(read_formula(text))}"] if text else []
             sections.append("\n    ".join(lines) + ")")
         body = "\n  ".join(sections)
         needed = dict.fromkeys(flag for mark, flag in _REQUIRED_BY.items() if mark in body)
+        if functions:
+            needed[":action-costs" if set(functions) == {TOTAL_COST} else ":numeric-fluents"] = None
         requirements = " ".join([_REQUIREMENTS, *needed])
         return f"(define (domain {domain.name})\n  (:requirements {requirements})\n  {body})\n"
+
+    def _named(self, objects: Mapping[str, str]) -> dict[str, str]:
+        """The objects, but for numerals that need no declaring."""
+        unlisted = NUMBER_TYPE if self._vocabulary.has_numerals else None
+        return {name: kind for name, kind in objects.items() if kind != unlisted}
 
     def problem(self) -> str:
         situation = self._situation
         at_start, gaps = self._compiled(self._root)
         network = " ".join(self._network(self._root, {0: at_start, **gaps}))
         objects = {one: own for one, own in situation.objects.items() if one not in self._constants}
+        metric, facts = situation.metric, list(situation.facts)
+        unstated = metric.weights.keys() - situation.start().values.keys()
+        facts += [("=", name, "0") for name in sorted(unstated)]
         sections = [
             f"(define (problem {situation.problem.name})",
             f"(:domain {situation.domain.name})",
-            f"(:objects {_declared(objects)})",
+            f"(:objects {_declared(self._named(objects))})",
             f"(:htn :parameters ({_typed(self._root.types)}) {network})",
-            "\n    ".join(["(:init", *map(_form, situation.facts)]) + ")",
+            "\n    ".join(["(:init", *map(self._form, facts)]) + ")",
         ]
         if situation.problem.goal:
-            sections.append(f"(:goal {_form(read_formula(situation.problem.goal))})")
+            sections.append(f"(:goal {self._form(read_formula(situation.problem.goal))})")
+        if metric.expression:
+            sections.append(f"(:metric minimize {self._quantity(metric.expression)})")
         return "\n  ".join(sections) + ")\n"

@@ -3,12 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from htnggp.model.callbacks import StateView
 from htnggp.model.domain import Domain, Problem
 from htnggp.model.plan import Failure, Plan
 from htnggp.model.tasks import (
     After,
     Before,
     Between,
+    Function,
     Method,
     Operator,
     Precedence,
@@ -19,20 +21,26 @@ from htnggp.model.tasks import (
 from htnggp.model.tree import Node, Tree
 
 if TYPE_CHECKING:
-    from htnggp.htn.acting import Actor, next_state
+    from htnggp.htn.acting import next_state
     from htnggp.htn.conformance import check, verify
-    from htnggp.htn.planning import plan, plans
+    from htnggp.htn.planning import Planning, plan, plans
     from htnggp.htn.repairing import repair
+    from htnggp.model.python_plan import PythonPlan
+    from htnggp.planner.actor import Actor
+    from htnggp.worlds.python_domain import PythonDomain
 
 # Solving a game needs none of these, so they are imported on first use.
 _HOMES = {
-    "Actor": "acting",
-    "check": "conformance",
-    "next_state": "acting",
-    "plan": "planning",
-    "plans": "planning",
-    "repair": "repairing",
-    "verify": "conformance",
+    "Actor": "planner.actor",
+    "check": "htn.conformance",
+    "next_state": "htn.acting",
+    "plan": "htn.planning",
+    "Planning": "htn.planning",
+    "plans": "htn.planning",
+    "PythonDomain": "worlds.python_domain",
+    "PythonPlan": "model.python_plan",
+    "repair": "htn.repairing",
+    "verify": "htn.conformance",
 }
 
 __all__ = [
@@ -42,13 +50,18 @@ __all__ = [
     "Between",
     "Domain",
     "Failure",
+    "Function",
     "Method",
     "Node",
     "Operator",
     "Plan",
+    "Planning",
     "Precedence",
     "Predicate",
     "Problem",
+    "PythonDomain",
+    "PythonPlan",
+    "StateView",
     "Task",
     "TaskNetwork",
     "Tree",
@@ -61,10 +74,12 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'htnggp.htn' has no attribute {name!r}")
-    return getattr(import_module(f"htnggp.htn.{_HOMES[name]}"), name)
+if not TYPE_CHECKING:  # or else a type checker would accept any name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'htnggp.htn' has no attribute {name!r}")
+        return getattr(import_module(f"htnggp.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

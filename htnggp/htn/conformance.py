@@ -5,17 +5,25 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from math import isclose
+from typing import Any, cast
 
 from htnggp.budget import Budget
 from htnggp.errors import InputError, InvalidPlanError
+from htnggp.htn.domain_problem import DomainProblem
 from htnggp.htn.goal_plans import check_goal_plan
-from htnggp.htn.planning import Planner
+from htnggp.htn.python_plans import python_problem_of, states_of, verify_python_plan
+from htnggp.htn.python_problem import PythonProblem
 from htnggp.htn.recognition import check_actions, check_decomposition
+from htnggp.htn.searches import Planner
 from htnggp.htn.verification import check_shape, verify_tree
+from htnggp.logic.arithmetic import Number, plain
 from htnggp.logic.formulas import instantiate, of_type
 from htnggp.logic.terms import Term, arguments, format_term, name_of, parse_term
 from htnggp.model.domain import Domain, Problem
+from htnggp.model.faults import DomainError, refuse
 from htnggp.model.gaps import MARK, MARK_METHOD, with_mark
+from htnggp.model.networks import bound_variables
 from htnggp.model.plan import Plan
 from htnggp.model.situation import Situation
 from htnggp.model.tasks import (
@@ -28,7 +36,6 @@ from htnggp.model.tasks import (
     nodes_of,
 )
 from htnggp.model.tree import Node, Tree
-from htnggp.model.validation import DomainError, bound_variables, refuse
 
 
 def problem_of(plan: object) -> Problem:
@@ -46,19 +53,24 @@ def check(domain: Domain, problem: Problem | None = None) -> None:
 
 
 def verify(
-    domain: Domain,
-    plan: Plan | Sequence[str],
-    problem: Problem | None = None,
+    domain: object,
+    plan: Plan | Sequence[Any],
+    problem: Any = None,
     *,
+    tasks: Sequence[Any] | None = None,
     time: float | None = None,
 ) -> None:
     """Check each action and constraint, and that each task is refined as its method says.
 
     `problem` defaults to the plan's own. Raises `InvalidPlanError` at the first fault.
     A list of actions, or another planner's tree, takes a search: it raises `LimitError` if `time`
-    runs out. For a classical problem, any actions that reach the goal will do.
+    runs out. For a classical problem, any actions that reach the goal will do. For a domain in
+    Python, `problem` is the state, and a list of actions also needs the `tasks`.
     """
     budget = Budget(time)
+    if not isinstance(domain, Domain):
+        _verify_in_python(budget, domain, plan, problem, tasks)
+        return
     if not isinstance(plan, Plan):
         if problem is None or not isinstance(plan, list | tuple):
             raise InputError("expected a Plan, or a list of actions and their problem")
@@ -74,6 +86,7 @@ def verify(
         raise InvalidPlanError(f"the plan is empty: its status is {plan.status}")
     if situation.problem._is_classical():
         check_goal_plan(situation, tree, plan.moves)
+        _check_cost(plan, lambda: situation.cost(plan.moves))
         return
     is_ours = tree is not None and any(
         node.constraints is not None or node.subtask is not None for node in tree.nodes
@@ -84,25 +97,49 @@ def verify(
         situation.vocabulary.check_condition(parse_term(text))
         return parse_term(text)
 
-    facts = verify_tree(
+    facts: set[Term] = verify_tree(
         tree if is_ours else None,
         plan.moves,
-        set(situation.facts),
+        situation.start(),
         lambda facts, move: situation.apply(facts, parse_term(move)),
         lambda facts, literal: situation.holds(facts, condition(literal)),
     )
     goal = situation.problem.goal
     if goal and (unmet := situation.first_false(facts, [parse_term(goal)])):
         raise InvalidPlanError(f"the goal {format_term(unmet)} is false after the last move")
+    _check_cost(plan, lambda: situation.cost(plan.moves))
+
+    def planner() -> Planner:
+        return Planner(DomainProblem(domain, situation.problem, budget.check_clock), budget)
+
     if tree is None:
-        check_actions(Planner(domain, situation.problem, budget), plan.moves)
+        check_actions(planner(), plan.moves)
     elif tree[tree.root].step is not None:
         raise InvalidPlanError("the root is a move, and not the problem's tasks")
     elif is_ours:
         _check_methods(situation, tree)
     else:
         check_shape(tree, plan.moves)
-        check_decomposition(Planner(domain, situation.problem, budget), plan.moves, tree)
+        check_decomposition(planner(), plan.moves, tree)
+
+
+def _check_cost(plan: Plan, true_cost: Callable[[], Number | None]) -> None:
+    if plan.cost is not None and ((cost := true_cost()) is None or not isclose(cost, plan.cost)):
+        truth = "its actions have no costs" if cost is None else f"it is {plain(cost)}"
+        raise InvalidPlanError(f"the plan says that its cost is {plan.cost}, but {truth}")
+
+
+def _verify_in_python(
+    budget: Budget, domain: object, plan: Plan | Sequence[Any], state: Any, tasks: Any
+) -> None:
+    if isinstance(plan, list | tuple):
+        problem = PythonProblem(domain, state, tasks)
+        list(states_of(problem, plan))
+        check_actions(Planner(problem, budget), plan)
+    else:
+        plan = cast(Plan, plan)
+        cost = verify_python_plan(python_problem_of(domain, plan, state), plan, tasks)
+        _check_cost(plan, lambda: cost)
 
 
 def _check_methods(situation: Situation, tree: Tree) -> None:

@@ -39,13 +39,16 @@ class Derivation(NamedTuple):
     """How a task was done: for each subtask's index, its derivation, in the order they began.
 
     An action has no refinement. `position` counts the actions before an action or an empty task;
-    it is needed only where subtasks interleave.
+    it is needed only where subtasks interleave. A search that is `priced` also gives each action
+    its `cost`, and the state at its `end`.
     """
 
     task: Any
     refinement: MethodInstance | None = None
     children: Sequence[tuple[int, Derivation]] = ()
     position: int | None = None
+    cost: Any = 1
+    end: Any = None
 
 
 def parents_first(derivation: Derivation) -> list[Derivation]:
@@ -55,14 +58,21 @@ def parents_first(derivation: Derivation) -> list[Derivation]:
     return found
 
 
-def actions_of(derivation: Derivation) -> Iterator[Any]:
-    """The actions, in the order of their tasks."""
+def in_tree_order(derivation: Derivation) -> Iterator[Derivation]:
+    """Each task before its subtasks, as the nodes of its tree are numbered."""
     pending = [derivation]
     while pending:
-        task, refinement, children, _ = pending.pop()
-        if refinement is None:
-            yield task
-        pending += [child for _, child in reversed(children)]
+        yield (one := pending.pop())
+        pending += [child for _, child in reversed(one.children)]
+
+
+def actions_of(derivation: Derivation) -> Iterator[Any]:
+    """The actions, in the order of their tasks."""
+    return (one.task for one in in_tree_order(derivation) if one.refinement is None)
+
+
+def cost_of(derivation: Derivation) -> Any:
+    return sum(one.cost for one in parents_first(derivation) if one.refinement is None)
 
 
 class Setback(NamedTuple):

@@ -17,7 +17,8 @@ from htnggp.model.schemas import Schema
 
 def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:
     """What blocked the deepest attempt: its task, its method, and the condition that failed."""
-    situation, facts = problem.situation, problem.facts(obstacle.state)
+    situation, facts = problem.situation, problem.facts
+    facts.store.visit(obstacle.state)
     method = obstacle.refinement.method if obstacle.refinement else None
     kind, action, condition = "precondition", None, None
     if obstacle.kind == "action":
@@ -48,7 +49,7 @@ def failure_of(problem: LiftedProblem, obstacle: Obstacle) -> Failure:
 def _blocker(problem: LiftedProblem, schema: Schema, task: Task) -> tuple[int, Term | None]:
     """How many conjuncts of a method's precondition can hold together, and the next."""
     for name, kind in schema.types.items():
-        if not problem.situation.members(kind):
+        if not (problem.situation.members(kind) or problem.situation.numerics.is_used):
             return 0, of_type(name, kind)
     given, equalities = head_conditions(schema)
     sorts = [of_type(name, schema.types[name]) for name in given if name in schema.types]
@@ -66,7 +67,7 @@ def _first_to_fail(
 ) -> tuple[int, Term | None]:
     """How many conjuncts hold together in the current state, and the next, with their values."""
     compiler, given = problem.compiler, list(binding)
-    known = tuple(compiler.numbers[name] for name in binding.values())
+    known = tuple(map(compiler.facts.number, binding.values()))
     tests: list[Term] = []
     for passed, conjunct in enumerate(conjuncts):
         tests += parts_of("and", normal_form(conjunct))

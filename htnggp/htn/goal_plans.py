@@ -17,6 +17,7 @@ from htnggp.logic.terms import Term, format_term, name_of, parse_term, signature
 from htnggp.model.situation import Situation
 from htnggp.model.tree import Node, Tree
 
+_ANY = "any fact"
 _PROMISING = (("achieve", 1), ("go-to", 1))
 
 
@@ -48,7 +49,7 @@ class _Replay:
     """Plays the moves. A protected condition is tested again only when a fact in it changes."""
 
     def __init__(self, situation: Situation, moves: Sequence[str]) -> None:
-        self.facts = set(situation.facts)
+        self.facts = situation.start()
         self._situation, self._moves = situation, moves
         self._done = 0
         self._condition = cache(self._read)
@@ -65,7 +66,10 @@ class _Replay:
         if demand.last > demand.first:
             text = demand.constraint.literal
             for atom, quantified in leaves(self._condition(text)):
-                watchers = self._watching[name_of(atom) if quantified else atom]
+                key = name_of(atom) if quantified else atom
+                watchers = self._watching[
+                    _ANY if self._situation.numerics.is_computed(atom) else key
+                ]
                 if watchers.setdefault(text, demand).last < demand.last:
                     watchers[text] = demand
 
@@ -81,7 +85,7 @@ class _Replay:
         self._test_again([*deleted, *added])
 
     def _test_again(self, changed: Iterable[Term]) -> None:
-        for key in dict.fromkeys(key for fact in changed for key in (fact, name_of(fact))):
+        for key in dict.fromkeys(key for fact in changed for key in (fact, name_of(fact), _ANY)):
             watchers = self._watching.get(key, {})
             for text, demand in list(watchers.items()):
                 if demand.last < self._done:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from htnggp.htn.derivations import Derivation, MethodInstance
@@ -21,6 +22,7 @@ def grow_tree(
     """
     nodes: list[Node] = []
     moves: dict[int, str] = {}
+    new_node = Node._trusted
     # A network waits, under its children, until they have their ids.
     pending: list[tuple[Derivation, int, list[int]] | int] = [(derivation, 0, [0])]
     opened: list[tuple[Derivation, list[int]]] = []
@@ -30,18 +32,16 @@ def grow_tree(
             _close(nodes, entry, *opened.pop(), write)
             continue
         derivation, index, sibling_ids = entry
-        task, refinement, children, position = derivation
+        task, refinement, children, position = derivation[:4]
         position = len(moves) if position is None else position
         sibling_ids[index] = number = len(nodes)
-        node = Node._trusted(
-            id=number, task=write(task), change=change(derivation) if change else None
-        )
-        nodes.append(node)
+        text, mark = write(task), change(derivation) if change else None
         if refinement is None:
-            vars(node)["step"] = position
-            moves[position] = node.task
+            nodes.append(new_node(id=number, task=text, change=mark, step=position))
+            moves[position] = text
         else:
-            vars(node)["at"] = None if children else position
+            at = None if children else position
+            nodes.append(new_node(id=number, task=text, change=mark, at=at))
             ids = [0] * len(children)
             opened.append((derivation, ids))
             pending.append(number)
@@ -73,6 +73,12 @@ def _close(
         fields["change"] = "repaired"
 
 
+@lru_cache(maxsize=4096)
+def _precedence(before: int, after: int) -> Precedence:
+    """Small plans have much the same ones, and a model is slow to make."""
+    return Precedence._trusted(before=before, after=after)
+
+
 def _constraints(
     refinement: MethodInstance, ids: list[int], write: Callable[[Any], str]
 ) -> Iterator[Constraint]:
@@ -80,7 +86,7 @@ def _constraints(
         return tuple([ids[index] for index in indexes])
 
     for before, after in refinement.shape.orderings:
-        yield Precedence._trusted(before=ids[before], after=ids[after])
+        yield _precedence(ids[before], ids[after])
     spans = zip(refinement.shape.spans, refinement.literals, strict=True)
     for (kind, start, end), literal in spans:
         if kind == "between":

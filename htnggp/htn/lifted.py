@@ -1,29 +1,31 @@
-"""A hand-written domain as a world and a refiner for the engine.
+"""A hand-written domain as tasks, literals and a refiner for the engine.
 
 A task is a tuple of its name and object numbers, a literal is a condition with its values, and a
-state is its name in the store. Operators and methods are compiled when they are first needed.
+state is its name in the store. Methods are compiled when they are first needed.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from htnggp.errors import InputError
 from htnggp.htn.derivations import Instances, Refiner
-from htnggp.htn.instances import Condition, Conditions, DomainMethod, Values
-from htnggp.htn.lookahead import Lookahead, fewest_leaves
-from htnggp.logic.clauses import join, parts_of
-from htnggp.logic.formulas import changes, instantiate, of_type, read_formula
-from htnggp.logic.terms import Term, format_term, name_of, parse_term
+from htnggp.htn.instances import Condition, Conditions, DomainMethod, Layout, Values
+from htnggp.htn.lookahead import Lookahead, least_sums
+from htnggp.logic.arithmetic import Number
+from htnggp.logic.clauses import parts_of
+from htnggp.logic.formulas import ANY_TYPE, changes, instantiate, read_formula
+from htnggp.logic.terms import Term, arguments, format_term, name_of, parse_term
 from htnggp.model.domain import ROOT
 from htnggp.model.gaps import MARK, MARK_METHOD, with_mark
 from htnggp.model.schemas import Schema
 from htnggp.model.situation import Situation
 from htnggp.model.tasks import Method
 from htnggp.worlds.compiler import Compiler
-from htnggp.worlds.protocol import World
+from htnggp.worlds.transitions import LiftedWorld
 
 Task = tuple[Any, ...]
 Literal = tuple[Condition, Values]
@@ -40,13 +42,19 @@ class LiftedProblem:
         domain = situation.domain
         self.situation = situation
         self.compiler = Compiler(situation, check)
-        self.conditions = Conditions(self.compiler)
-        self.operators = {operator.name: operator for operator in domain.operators}
-        self.schemas = self._schemas(domain.methods)
-        self.root = Schema.of(situation.root, None)
+        self.conditions = Conditions(self.compiler, situation.numerics)
+        self.facts = self.compiler.facts
+        self.world = LiftedWorld(situation, self.compiler)
+        self.operators = self.world.operators
+        self._remembered = situation.vocabulary.remembered
+        self.schemas = self._remembered("schemas", lambda: self._schemas(domain.methods))
+        self._conjuncts: dict[str, list[tuple[Callable[[Values], bool], bool]]] = {}
+        self.take_tasks()
+
+    def take_tasks(self) -> None:
+        """Begin from the situation's root task, as it now is."""
+        self.root = Schema.of(self.situation.root, None)
         self.methods = self.by_task(self.schemas)
-        self._appliers: dict[str, Callable[[Values], Any]] = {}
-        self._conjuncts: dict[str, list[Callable[[Values], bool]]] = {}
 
     def _schemas(self, methods: Iterable[Method]) -> list[Schema]:
         tasks = {task.name: task for task in self.situation.domain.tasks}
@@ -60,7 +68,8 @@ class LiftedProblem:
 
     @cached_property
     def marked_schemas(self) -> list[Schema]:
-        return self._schemas([*map(with_mark, self.situation.domain.methods), MARK_METHOD])
+        marked = chain(map(with_mark, self.situation.domain.methods), [MARK_METHOD])
+        return self._remembered("marked schemas", lambda: self._schemas(marked))
 
     @property
     def has_gaps(self) -> bool:
@@ -72,15 +81,29 @@ class LiftedProblem:
         )
 
     @property
+    def has_computed_effects(self) -> bool:
+        effects = (changes(read_formula(one.effect)) for one in self.operators.values())
+        names = (name_of(change.atom) for own in effects for change in own)
+        callbacks = self.situation.numerics.callbacks
+        return self._remembered("calls", lambda: any(name in callbacks for name in names))
+
+    @property
     def is_totally_ordered(self) -> bool:
         return all(schema.shape.is_total for schema in (self.root, *self.schemas))
 
     @cached_property
     def _fewest_leaves(self) -> dict[str, int]:
-        return fewest_leaves(self.schemas, self.operators)
+        actions = dict.fromkeys(self.operators, 1)
+        return self._remembered("leaves", lambda: least_sums(self.schemas, actions, empty=1))
 
     def effort(self, task: Task) -> int:
         return self._fewest_leaves.get(task[0], 1)
+
+    def least_costs(self) -> dict[str, Number]:
+        """For each task that can be completed, a cost that none of its plans is below."""
+        metric = self.situation.metric
+        least = {name: metric.least(one) for name, one in self.operators.items()}
+        return least_sums(self.schemas, least)
 
     @cached_property
     def _goals(self) -> list[Literal]:
@@ -88,61 +111,49 @@ class LiftedProblem:
         return [self.read_literal(format_term(goal)) for goal in goals[:_MAX_GOALS_COUNTED]]
 
     def is_short_of_goal(self) -> bool:
-        situation = self.situation
-        return not situation.holds(set(situation.facts), read_formula(situation.problem.goal))
+        self.compiler.store.visit(START)
+        return not self.situation.holds(self.facts, read_formula(self.situation.problem.goal))
 
     def goals_left(self, state: int) -> int:
         self.compiler.store.visit(state)
         return sum(not condition.test(values) for condition, values in self._goals)
 
-    def applier(self, name: str) -> Callable[[Values], Any]:
-        if name not in self._appliers:
-            operator = self.operators[name]
-            sorts = [of_type(variable, kind) for variable, kind in operator.parameters.items()]
-            self._appliers[name] = self.compiler.operator(
-                list(operator.parameters),
-                join("and", [*sorts, read_formula(operator.precondition)]),
-                list(changes(read_formula(operator.effect))),
-            )
-        return self._appliers[name]
-
     def shortfall(self, state: int, action: Task) -> tuple[int, int]:
         """How far an action is from applying: its false conjuncts, and how early the first is."""
         operator = self.operators[action[0]]
         if operator.name not in self._conjuncts:
+            calls = self.situation.numerics.calls
             self._conjuncts[operator.name] = [
-                self.compiler.test(list(operator.parameters), part)
+                (self.compiler.test(list(operator.parameters), part), calls(part))
                 for part in parts_of("and", read_formula(operator.precondition))
             ]
         self.compiler.store.visit(state)
-        tests = enumerate(self._conjuncts[operator.name])
-        false = [index for index, test in tests if not test(action[1:])]
+        false: list[int] = []
+        for index, (test, is_guarded) in enumerate(self._conjuncts[operator.name]):
+            if not (is_guarded and false) and not test(action[1:]):
+                false.append(index)
         return (len(false), -false[0]) if false else (len(self._conjuncts[operator.name]) + 1, 0)
-
-    def facts(self, state: int) -> set[Term]:
-        self.compiler.store.visit(state)
-        return set(map(self.compiler.decode, self.compiler.store.facts))
 
     def term(self, value: Task | Literal) -> Term:
         """A task or a literal in the user's own names."""
         if isinstance(value[0], Condition):
             names = [self.compiler.objects[number] for number in value[1]]
             return instantiate(value[0].formula, dict(zip(value[0].holes, names, strict=True)))
-        return ROOT if value == ROOT_TASK else self.compiler.decode(value)
+        return ROOT if value == ROOT_TASK else self.facts.decode(value)
 
     def write(self, value: Task | Literal) -> str:
+        if isinstance(value[0], str) and value[1:]:
+            return f"({value[0]} {' '.join(self.facts.names(value[1:]))})"
         return format_term(self.term(value))
 
     def read_task(self, text: str) -> Task:
         if text == MARK:
             return (MARK,)
         term, vocabulary = parse_term(text), self.situation.vocabulary
-        try:
-            task = self.compiler.encode(term)
-            if vocabulary.actions.get(task[0], vocabulary.tasks.get(task[0])) == len(task) - 1:
-                return task
-        except KeyError:
-            pass
+        name, parts = name_of(term), arguments(term)
+        is_known = all(isinstance(one, str) and vocabulary.fits(one, ANY_TYPE) for one in parts)
+        if is_known and vocabulary.actions.get(name, vocabulary.tasks.get(name)) == len(parts):
+            return self.facts.encode(term)
         raise InputError(
             f"the plan's task {text} is not one of the domain `{self.situation.domain.name}`"
         )
@@ -151,27 +162,7 @@ class LiftedProblem:
         formula = parse_term(text)
         self.situation.vocabulary.check_condition(formula)
         condition, names = self.conditions.split(formula)
-        return condition, tuple(self.compiler.numbers.get(name, -1) for name in names)
-
-
-class LiftedWorld(World):
-    """The states and actions of a problem."""
-
-    def __init__(self, problem: LiftedProblem) -> None:
-        self._problem = problem
-        self._store = problem.compiler.store
-
-    def is_primitive(self, task: Task) -> bool:
-        return task[0] in self._problem.operators
-
-    def apply(self, state: int, action: Task) -> int | None:
-        self._store.visit(state)
-        changed = self._problem.applier(action[0])(action[1:])
-        return None if changed is None else self._store.step(*changed)
-
-    def holds(self, state: int, literal: Literal) -> bool:
-        self._store.visit(state)
-        return literal[0].test(literal[1])
+        return condition, tuple(map(self.facts.number, names))
 
 
 class DomainMethods(Refiner):
@@ -195,7 +186,8 @@ class DomainMethods(Refiner):
         self._gaps = gaps
         self._problem = problem
         self._interleave = interleave
-        self._foresight = foresight
+        # Nothing is known of what a callback in an effect may change.
+        self._foresight = foresight and not problem.has_computed_effects
         self._methods: dict[str, list[DomainMethod]] = {}
 
     @property
@@ -208,18 +200,24 @@ class DomainMethods(Refiner):
 
     @cached_property
     def lookahead(self) -> Lookahead:
-        return Lookahead(self._problem.situation, self._schemas, self._interleave)
+        return Lookahead.of(self._problem.situation, self._schemas, self._interleave)
 
     def refine(self, state: int, task: Task, protected: Collection[Literal]) -> Instances:
         name, problem = task[0], self._problem
         if name not in self._methods:
             lookahead = self.lookahead if self._foresight else None
             self._methods[name] = [
-                DomainMethod(
-                    schema, problem.compiler, problem.conditions, lookahead, not self._interleave
-                )
+                DomainMethod(self._layout(schema, lookahead), problem.compiler, problem.conditions)
                 for schema in self.schemas_by_task.get(name, ())
                 if lookahead is None or lookahead.can_complete(schema)
             ]
         for method in self._methods[name]:
             yield from method.instances(state, task[1:])
+
+    def _layout(self, schema: Schema, lookahead: Lookahead | None) -> Layout:
+        key = schema, not self._interleave
+        known = {} if lookahead is None or schema is self._problem.root else lookahead.layouts
+        if key not in known:
+            known[key] = Layout(schema, lookahead, not self._interleave)
+        layout: Layout = known[key]
+        return layout

@@ -5,8 +5,12 @@ binds variables by the facts and not by their types, and prunes methods whose su
 reach. A task that no finite decomposition can complete has no needs at all, and is never offered.
 """
 
+from __future__ import annotations
+
+import copy
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import (
@@ -34,8 +38,25 @@ _Effects = Mapping[tuple[str, bool], set[tuple[str, ...]]]
 class Lookahead:
     """Works out each task's needs and effects. Less is known if tasks may `interleave`."""
 
+    @classmethod
+    def of(cls, situation: Situation, schemas: Sequence[Schema], interleave: bool) -> Lookahead:
+        """It is kept with the domain, since it needs of a problem only the types of its objects."""
+        objects = situation.objects
+        kinds = frozenset(objects.values()), tuple(map(objects.get, situation.vocabulary.constants))
+
+        def analysis() -> Lookahead:
+            found = cls(situation, schemas, interleave)
+            del found._situation  # which is not to be kept with the domain
+            return found
+
+        key = "lookahead", tuple(schemas), interleave, kinds
+        own = copy.copy(situation.vocabulary.remembered(key, analysis))
+        own._situation, own._overlaps = situation, {}
+        return own
+
     def __init__(self, situation: Situation, schemas: Sequence[Schema], interleave: bool) -> None:
         self._situation = situation
+        self.layouts: dict[tuple[Schema, bool], Any] = {}  # of the methods, which rest on this
         self._interleave = interleave
         self._methods: defaultdict[str, list[Schema]] = defaultdict(list)
         for schema in schemas:
@@ -47,13 +68,17 @@ class Lookahead:
         for operator in situation.domain.operators:
             effects = defaultdict(set)
             for change in changes(read_formula(operator.effect)):
+                if self._is_computed(change.atom):
+                    continue
                 types = {**operator.parameters, **change.parameters}
                 effects[name_of(change.atom), change.adds].add(_ranges(change.atom, types))
                 self.fluents.add(name_of(change.atom))
             self._effects[operator.name] = effects
             sorts = of_types(operator.parameters)
             conditions = parts_of("and", normal_form(read_formula(operator.precondition)))
-            self._needs[operator.name] = _over(list(operator.parameters), [*sorts, *conditions])
+            self._needs[operator.name] = self._needs_among(
+                operator.parameters, [*sorts, *conditions]
+            )
         for component in components(list(self._methods), self._subtask_names):
             if component[0] not in self._effects:
                 self._settle(component)
@@ -74,7 +99,7 @@ class Lookahead:
             for task in tasks:
                 for schema in filter(self.can_complete, self._methods[task]):
                     conditions = [*schema.conditions, *self.needs(schema, 0)]
-                    own = _over(arguments(schema.head), conditions)
+                    own = self._needs_among(arguments(schema.head), conditions)
                     known = self._needs.get(task)
                     common = own if known is None else {need: None for need in known if need in own}
                     if common != known:
@@ -84,7 +109,16 @@ class Lookahead:
         return all(name_of(subtask) in self._needs for subtask in schema.subtasks)
 
     def is_static(self, formula: Term) -> bool:
-        return self.fluents.isdisjoint(name_of(leaf) for leaf, _ in leaves(formula))
+        is_changed = not self.fluents.isdisjoint(name_of(leaf) for leaf, _ in leaves(formula))
+        return not (is_changed or self._is_computed(formula))
+
+    def _is_computed(self, formula: Term) -> bool:
+        numerics = self._situation.numerics
+        return numerics.is_used and any(numerics.is_computed(one) for one, _ in leaves(formula))
+
+    def _needs_among(self, given: Iterable[Term], conditions: Iterable[Term]) -> dict[Term, None]:
+        """Numbers and callbacks are tested only where they are written."""
+        return _over(list(given), [one for one in conditions if not self._is_computed(one)])
 
     def needs(self, schema: Schema, done: int) -> list[Term]:
         """What must hold after the first `done` subtasks, for the rest to succeed."""
@@ -123,6 +157,9 @@ class Lookahead:
         )
 
     def _overlap(self, first: str, second: str) -> bool:
+        is_open = self._situation.numerics.is_used and not first[0] == second[0] == " "
+        if first == second or is_open:  # names may yet be observed, or computed
+            return True
         if (first, second) not in self._overlaps:
             one, other = (
                 {own[1:]: None} if own[0] == " " else self._situation.members(own)
@@ -156,21 +193,21 @@ def _over(parameters: Sequence[Term], conditions: Iterable[Term]) -> dict[Term, 
     }
 
 
-def fewest_leaves(
-    schemas: Sequence[Schema], actions: Iterable[str], empty: int = 1
-) -> dict[str, int]:
-    """For each task that can be completed, the fewest actions that it takes.
+def least_sums(
+    schemas: Sequence[Schema], actions: Mapping[str, Any], empty: int = 0
+) -> dict[str, Any]:
+    """For each task that can be completed, the least that its actions can weigh together.
 
-    A task with no subtasks counts as `empty` actions.
+    No task weighs less than `empty`.
     """
-    fewest = dict.fromkeys(actions, 1)
+    least = dict(actions)
     is_changing = True
     while is_changing:
         is_changing = False
         for schema in schemas:
             names = [name_of(subtask) for subtask in schema.subtasks]
-            if all(name in fewest for name in names):
-                own, task = max(empty, sum(fewest[name] for name in names)), name_of(schema.head)
-                if own < fewest.get(task, own + 1):
-                    fewest[task], is_changing = own, True
-    return fewest
+            if all(name in least for name in names):
+                own, task = max(empty, sum(least[name] for name in names)), name_of(schema.head)
+                if own < least.get(task, own + 1):
+                    least[task], is_changing = own, True
+    return least

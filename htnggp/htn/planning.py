@@ -1,154 +1,95 @@
-"""`plan` and `plans`: the searches, side by side under one budget."""
+"""`plan`, `plans` and `Planning`, for a domain of either kind."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import reduce
-from itertools import islice
-from typing import Any
+from __future__ import annotations
 
-from htnggp.budget import Budget, Progress, Signal
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypedDict, Unpack, overload
+
+from htnggp.budget import Budget, Check, Progress, Signal
 from htnggp.errors import InputError, LimitError
-from htnggp.htn.decomposition import Decomposition
-from htnggp.htn.derivations import Obstacle, Refiner, deeper
-from htnggp.htn.failures import describe, failure_of
-from htnggp.htn.growing import grow_tree
-from htnggp.htn.lifted import ROOT_TASK, START, DomainMethods, LiftedProblem, LiftedWorld
-from htnggp.htn.progression import ProgressionSearch
-from htnggp.htn.racing import Entrant, race
-from htnggp.htn.replaying import unwrapped
-from htnggp.htn.shortening import shortened
+from htnggp.htn.domain_problem import DomainProblem
+from htnggp.htn.problems import PlanningProblem
+from htnggp.htn.python_problem import PythonProblem
+from htnggp.htn.racing import Entrant
+from htnggp.htn.searches import Planner
 from htnggp.model.domain import Domain, Problem
-from htnggp.model.plan import Failure, Plan, Stats
-from htnggp.model.situation import Situation
-from htnggp.model.tree import Tree
-from htnggp.worlds.protocol import World
-
-_STEPS_PER_FACT = 5  # more head start for a large problem, whose plan may well be long
-HEAD_START = 20_000  # steps
-_STEPS_TO_EXPLAIN = 20_000
+from htnggp.model.plan import Plan, Stats
+from htnggp.model.python_plan import PythonPlan
+from htnggp.slices import Slices, check_slice
 
 
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Stop the garbage collector for a search, which keeps nearly all that it makes.
-
-    Walking that again and again would be most of the time that a long plan takes.
-    """
-    was_running = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_running:
-            gc.enable()
+class Limits(TypedDict, total=False):
+    time: float | None
+    states: int | None
+    memory: int | None
+    cancel: Signal | None
 
 
-class Planner:
-    """The worlds of one problem, and the way from a search's end to a `Plan`."""
+class Options(Limits, total=False):
+    optimal: bool
+    on_progress: Callable[[Progress], object] | None
 
-    @collector_paused()
-    def __init__(self, domain: Domain, problem: Problem, budget: Budget) -> None:
-        self.budget = budget
-        self.lifted = LiftedProblem(Situation(domain, problem), budget.check_clock)
-        if not problem.tasks and problem.goal and self.lifted.is_short_of_goal():
-            raise InputError(
-                "the problem has no tasks, so nothing can reach its goal",
-                "give it `tasks`, or plan for its goal alone with `htnggp.plan`",
-            )
-        self.world: World = LiftedWorld(self.lifted)
-        self.blocks = DomainMethods(self.lifted, interleave=False)
-        self.interleaved = DomainMethods(self.lifted, interleave=True)
-        self.complete = self.interleaved  # the methods that give every plan
-        if self.lifted.has_gaps:
-            self.complete = DomainMethods(self.lifted, interleave=True, gaps=True)
-        self._searches: list[Decomposition | ProgressionSearch] = []
-        self._root: Any = ROOT_TASK
-        self._adapt: Callable[[DomainMethods], Refiner] = lambda methods: methods
 
-    def entrants(
-        self,
-        root: Any = ROOT_TASK,
-        adapt: Callable[[DomainMethods], Refiner] = lambda methods: methods,
-        effort: Callable[[Any], int] | None = None,
-        distance: Callable[[Any], int] | None = None,
-    ) -> list[Entrant]:
-        """Searches from the root task. Repair has its own root, and adapts the methods to it."""
-        self._root, self._adapt = root, adapt
-        depth_first = Decomposition(self.world, [adapt(self.blocks)])
-        problem = self.lifted.situation.problem
-        lead = HEAD_START + _STEPS_PER_FACT * (len(problem.state) + len(problem.tasks))
-        self._searches = [depth_first]
-        entrants = [Entrant(depth_first.run(root, START), self.lifted.is_totally_ordered)]
-        # Few plans need a gap, and gaps widen the search, so the one with them gets fewer turns.
-        readings = dict.fromkeys([self.interleaved, self.complete])
-        for methods, share in zip(readings, (1, 8), strict=False):
-            search = ProgressionSearch(
-                self.world,
-                [adapt(methods)],
-                effort or self.lifted.effort,
-                distance or self.lifted.goals_left,
-            )
-            self._searches.append(search)
-            steps = search.run(root, START)
-            entrants.append(Entrant(steps, methods is self.complete, 8 * share, lead * share))
-        return entrants
+def problem_for(
+    domain: Any, problem: Any, tasks: Sequence[Any] | None, check: Check
+) -> PlanningProblem:
+    """A `Domain` takes a `Problem`. One in Python takes a state, and `tasks`."""
+    if not isinstance(domain, Domain):
+        return PythonProblem(domain, problem, tasks)
+    if tasks is not None:
+        raise InputError("a `Domain` takes its tasks in its `Problem`", "leave `tasks=` out")
+    return refusing_bare_goal(DomainProblem(domain, problem, check))
 
-    def solved(self, tree: Tree, moves: list[str]) -> Plan:
-        return self._plan(status="solved", moves=moves, root=tree.root, nodes=tree.nodes)
 
-    @property
-    def obstacle(self) -> Obstacle | None:
-        return reduce(deeper, [search.obstacle for search in self._searches], None)
-
-    def unsolved(self, limit: LimitError | None) -> Plan:
-        failure = self._explain(self.obstacle)
-        reason = f"{limit} before a plan was found" if limit else "no decomposition works"
-        if failure:
-            reason = f"{reason}; {describe(failure)}"
-        elif not limit:
-            reason = f"{reason}: every method for some task needs that task again"
-        status = "unknown" if limit else "unsolvable"
-        return self._plan(status=status, reason=reason, failure=failure)
-
-    def _explain(self, obstacle: Obstacle | None) -> Failure | None:
-        """Lookahead stops an attempt before its real obstacle, so search briefly without it."""
-        methods = self._adapt(DomainMethods(self.lifted, interleave=False, foresight=False))
-        search = Decomposition(self.world, [methods], shortfall=self.lifted.shortfall)
-        steps = islice(search.run(self._root, START), _STEPS_TO_EXPLAIN)
-        with suppress(LimitError):
-            race([Entrant(steps, is_complete=True)], self.budget)
-        if search.obstacle and (obstacle is None or search.obstacle.steps >= obstacle.steps):
-            obstacle = search.obstacle
-        if obstacle:
-            obstacle.task, obstacle.subject = unwrapped(obstacle.task), unwrapped(obstacle.subject)
-        with suppress(LimitError):
-            return failure_of(self.lifted, obstacle) if obstacle else None
-        return None
-
-    def _plan(self, **fields: Any) -> Plan:
-        return Plan(**fields, stats=Stats.of(self.budget), problem=self.lifted.situation.problem)
-
-    @collector_paused()
-    def short_plan(self, optimal: bool = False) -> Plan:
-        self.budget.report("decomposing")
-        try:
-            derivation = race(self.entrants(), self.budget)
-        except LimitError as limit:
-            return self.unsolved(limit)
-        if derivation is None:
-            return self.unsolved(None)
-        derivation, is_optimal = shortened(
-            self.lifted, self.complete, derivation, self.budget, optimal
+def refusing_bare_goal(found: DomainProblem) -> DomainProblem:
+    problem = found.situation.problem
+    if not problem.tasks and problem.goal and found.lifted.is_short_of_goal():
+        raise InputError(
+            "the problem has no tasks, so nothing can reach its goal",
+            "give it `tasks`, or plan for its goal alone with `htnggp.plan`",
         )
-        found = self.solved(*grow_tree(derivation, self.lifted.write))
-        return found._having(optimal=is_optimal if optimal else None)
+    return found
+
+
+def unread(budget: Budget, limit: LimitError, problem: Problem) -> Plan:
+    """The plan for a problem that a limit came before the reading of."""
+    reason = f"{limit} while the problem was read"
+    found = Plan._trusted(status="unknown", reason=reason, moves=[], stats=Stats.of(budget))
+    return found.model_copy(update={"problem": problem, "version": problem.version})
+
+
+def decompose(
+    budget: Budget,
+    domain: Any,
+    problem: Any,
+    tasks: Sequence[Any] | None = None,
+    optimal: bool = False,
+    note: Callable[[Planner], object] = id,
+) -> Plan:
+    try:
+        planner = Planner(problem_for(domain, problem, tasks, budget.check_clock), budget)
+    except LimitError as limit:
+        return unread(budget, limit, problem)
+    note(planner)
+    return planner.plan(optimal)
+
+
+@overload
+def plan(domain: Domain, problem: Problem, **options: Unpack[Options]) -> Plan: ...
+
+
+@overload
+def plan(
+    domain: object, problem: object, *, tasks: Sequence[Any], **options: Unpack[Options]
+) -> PythonPlan: ...
 
 
 def plan(
-    domain: Domain,
-    problem: Problem,
+    domain: Any,
+    problem: Any,
     *,
+    tasks: Sequence[Any] | None = None,
     optimal: bool = False,
     time: float | None = None,
     states: int | None = None,
@@ -158,18 +99,82 @@ def plan(
 ) -> Plan:
     """Decompose the problem's tasks into actions. The limits are those of `htnggp.solve`.
 
-    Without a plan, the status is `unsolvable` or `unknown`, and `reason` says what blocked it. With
-    `optimal`, it goes on until a limit is reached or no plan can have fewer actions.
+    For a domain in Python, `problem` is the state, and `tasks` the to-do list. Without a plan, the
+    status is `unsolvable` or `unknown`, and `reason` says what blocked it. With `optimal`, it goes
+    on until a limit is reached or no plan can cost less.
     """
-    return Planner(domain, problem, Budget(time, states, memory, cancel, on_progress)).short_plan(
-        optimal
-    )
+    budget = Budget(time, states, memory, cancel, on_progress)
+    return decompose(budget, domain, problem, tasks, optimal)
+
+
+class Planning:
+    """The work of one call of `plan`, to be done a slice at a time. It takes the same arguments.
+
+    Only the slices count against `time`. `plan` is None until the work is done.
+    """
+
+    def __init__(
+        self,
+        domain: object,
+        problem: object,
+        *,
+        tasks: Sequence[Any] | None = None,
+        optimal: bool = False,
+        time: float | None = None,
+        states: int | None = None,
+        memory: int | None = None,
+        cancel: Signal | None = None,
+        on_progress: Callable[[Progress], object] | None = None,
+    ) -> None:
+        self.plan: Plan | None = None
+        self._planners: list[Planner] = []
+        self._error: Exception | None = None
+        budget = Budget(time, states, memory, cancel, on_progress)
+        if not isinstance(domain, Domain):  # the caller's state may change before the first slice
+            self._planners.append(Planner(PythonProblem(domain, problem, tasks), budget))
+            work = partial(self._planners[0].plan, optimal)
+        else:
+            work = partial(
+                decompose, budget, domain, problem, tasks, optimal, self._planners.append
+            )
+        self._slices = Slices(budget, work)
+
+    def run(self, seconds: float | None = None) -> Plan | None:
+        """Plan for about so long, or else to the end. Gives the plan once there is one."""
+        check_slice("a slice", seconds)
+        if self._error:
+            raise self._error
+        if self.plan is None:
+            try:
+                self.plan = self._slices.run(seconds)
+            except Exception as error:
+                self._error = error
+                raise
+        return self.plan
+
+    @property
+    def first_moves(self) -> list[str]:
+        """The moves of the attempt that is under way. The search may yet take them back."""
+        if self.plan is not None:
+            return self.plan.first_moves or self.plan.moves
+        return self._planners[0].first_moves() if self._planners else []
+
+
+@overload
+def plans(domain: Domain, problem: Problem, **limits: Unpack[Limits]) -> Iterator[Plan]: ...
+
+
+@overload
+def plans(
+    domain: object, problem: object, *, tasks: Sequence[Any], **limits: Unpack[Limits]
+) -> Iterator[PythonPlan]: ...
 
 
 def plans(
-    domain: Domain,
-    problem: Problem,
+    domain: Any,
+    problem: Any,
     *,
+    tasks: Sequence[Any] | None = None,
     time: float | None = None,
     states: int | None = None,
     memory: int | None = None,
@@ -180,21 +185,20 @@ def plans(
     The limits cover all of them, but the clock stops between plans. Reaching a limit raises
     `LimitError`, so the end of the iterator means that there are no more.
     """
-    return _each_plan(Planner(domain, problem, Budget(time, states, memory, cancel)))
+    budget = Budget(time, states, memory, cancel)
+    return _each_plan(Planner(problem_for(domain, problem, tasks, budget.check_clock), budget))
 
 
 def _each_plan(planner: Planner) -> Iterator[Plan]:
-    budget = planner.budget
-    search = ProgressionSearch(
-        planner.world, [planner.complete], planner.lifted.effort, every_plan=True
-    )
-    further = Entrant(search.run(ROOT_TASK, START), is_complete=True)
+    search = planner.progression(planner.all_methods(), every_plan=True)
+    further = Entrant(search.run(planner.root, planner.start), is_complete=True)
     first: list[str] | None = None
-    while derivation := race(planner.entrants() if first is None else [further], budget):
-        tree, moves = grow_tree(derivation, planner.lifted.write)
-        if moves != first:
-            first = moves[:] if first is None else first
-            found = planner.solved(tree, moves)
-            with budget.aside() as forgive:
+    while derivation := planner.race(planner.entrants() if first is None else [further]):
+        found = planner.solved(derivation)
+        if found.moves != first:
+            first = found.moves[:] if first is None else first
+            with planner.budget.aside() as forgive:
                 forgive()
                 yield found
+    if planner.problem.doubt:
+        raise LimitError(f"there may be more plans, as {planner.problem.doubt}")

@@ -40,10 +40,15 @@ class _Event:
     refinement: MethodInstance | None
     position: int
     earlier: _Event | None
+    cost: Any = 1
+    end: Any = None
 
 
 class _Node(NamedTuple):
-    """A state and its frames. `owners` opened each frame, and `focus` is one with no leaf yet."""
+    """A state and its frames. `owners` opened each frame, and `focus` is one with no leaf yet.
+
+    No plan through it costs less than `floor`. `cost` is the work so far, by which it is ranked.
+    """
 
     state: Any
     frames: tuple[_Frame, ...]
@@ -52,16 +57,28 @@ class _Node(NamedTuple):
     latest: _Event | None
     steps: int
     history: int  # names the actions so far, where plans must be told apart
-    cost: int
+    cost: float
     work_left: int
+    floor: Any
+
+
+class Pricing(NamedTuple):
+    """For branch and bound. No plan for a task costs less than `least`, if costs `only_grow`.
+
+    `unit` is what an action costs on the whole.
+    """
+
+    least: Callable[[Any], Any]
+    unit: float = 1
+    only_grow: bool = True
 
 
 class ProgressionSearch:
     """One search. `effort` gives a task's fewest leaves, and `distance` a state's from the goal.
 
     With `every_plan`, it yields each sequence of actions once, and not just one to each state.
-    With a `bound`, which may fall, it is complete for the plans of fewer actions, if `effort` never
-    overestimates those.
+    With `pricing` and a `bound`, which may fall, it is complete for the plans that cost less. If it
+    is `priced`, its derivations have costs.
     """
 
     def __init__(
@@ -72,29 +89,43 @@ class ProgressionSearch:
         distance: Callable[[Any], int] = lambda state: 0,
         *,
         every_plan: bool = False,
+        priced: bool = False,
+        pricing: Pricing | None = None,
     ) -> None:
+        self.place: tuple[Any, MethodInstance | None] | None = None  # where it last worked
+        self.has_crashed = False
+        self._priced, self._pricing = priced, pricing
+        self._least = pricing.least if pricing else lambda task: 0
         self.obstacle: Obstacle | None = None
-        self.bound = inf
+        self.bound: Any = inf
         self._world = world
         self._chain = chain
         self._effort = effort
         self._distance = distance
         self._histories: dict[tuple[int, Any], int] | None = {} if every_plan else None
-        self._networks: dict[tuple[object, ...], tuple[MethodInstance, int]] = {}
+        self._networks: dict[tuple[object, ...], tuple[MethodInstance, int, Any]] = {}
         self._numbers = count()
 
     def run(self, task: Any, state: Any) -> Iterator[Derivation | None]:
         """Yields derivations, and None after each other node that it generates."""
-        frontier: list[tuple[int, int, int, _Node]] = []
-        seen: dict[object, int] = {}  # with the fewest actions that led there
-        start = _Node(state, (), (), None, None, 0, 0, 0, self._effort(task))
+        try:
+            yield from self._run(task, state)
+        except Exception:
+            self.has_crashed = True
+            raise
+
+    def _run(self, task: Any, state: Any) -> Iterator[Derivation | None]:
+        frontier: list[tuple[float, float, int, _Node]] = []
+        seen: dict[object, Any] = {}  # with the least cost that led there
+        start = _Node(state, (), (), None, None, 0, 0, 0, self._effort(task), self._least(task))
         successors = self._refine(start, -1, 0, task)
+        may_fall = self._pricing is not None and not self._pricing.only_grow
         while True:
             for node in successors:
                 derivation, key = None, node and (node.state, node.frames, node.focus, node.history)
-                is_new = node and (key not in seen or (node.steps < seen[key] and self.bound < inf))
-                if node and is_new and node.steps + node.work_left < self.bound:
-                    seen[key] = node.steps
+                is_new = node and (key not in seen or (node.floor < seen[key] and self.bound < inf))
+                if node and is_new and (node.floor < self.bound or (may_fall and node.frames)):
+                    seen[key] = node.floor
                     if node.frames:
                         left = node.work_left + self._distance(node.state)
                         rank = node.cost + _GREED * left
@@ -111,6 +142,7 @@ class ProgressionSearch:
         places = reversed(range(len(node.frames))) if node.focus is None else [node.focus]
         for place in places:
             _, _, network, done = node.frames[place]
+            self.place = node.owners[place].task, node.owners[place].refinement
             for subtask, predecessors in enumerate(network.shape.predecessors):
                 if subtask in begun[place] or not predecessors <= done:
                     continue
@@ -158,12 +190,19 @@ class ProgressionSearch:
         history = 0
         if self._histories is not None:
             history = self._histories.setdefault((node.history, action), len(self._histories) + 1)
+        event, work, floor = self._event(node, place, subtask, action, None), 1.0, node.floor
+        if self._priced:
+            event.cost, event.end = self._world.cost(node.state, action, state), state
+        if pricing := self._pricing:
+            work = max(0.0, event.cost / pricing.unit)
+            floor += event.cost - pricing.least(action)
         node = node._replace(
             state=state,
-            latest=self._event(node, place, subtask, action, None),
+            latest=event,
+            floor=floor,
             steps=node.steps + 1,
             history=history,
-            cost=node.cost + 1,
+            cost=node.cost + work,
             work_left=node.work_left - self._effort(action),
         )
         for index, (_, _, network, done) in enumerate(node.frames):
@@ -186,12 +225,14 @@ class ProgressionSearch:
                 continue
             key = refinement.shape, tuple(refinement.subtasks), tuple(refinement.literals)
             if key not in self._networks:
-                self._networks[key] = refinement, sum(map(self._effort, refinement.subtasks))
-            network, work = self._networks[key]
+                sums = (sum(map(one, refinement.subtasks)) for one in (self._effort, self._least))
+                self._networks[key] = refinement, next(sums), next(sums)
+            network, work, least = self._networks[key]
             child = node._replace(
                 latest=event,
                 cost=node.cost + 1 + refinement.penalty,
                 work_left=node.work_left - self._effort(task) + work,
+                floor=node.floor - self._least(task) + least,
             )
             if network.subtasks:
                 yield _open(child, place, subtask, network)
@@ -260,7 +301,9 @@ def _derivation(event: _Event | None) -> Derivation:
     children: dict[int, list[tuple[int, Derivation]]] = {}
     while event is not None:
         own = children.pop(event.number, [])[::-1]
-        derivation = Derivation(event.task, event.refinement, own, event.position)
+        derivation = Derivation(
+            event.task, event.refinement, own, event.position, event.cost, event.end
+        )
         children.setdefault(event.parent, []).append((event.subtask, derivation))
         event = event.earlier
     return children[-1][0][1]

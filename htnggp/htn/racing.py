@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from htnggp import budget as budgets
 from htnggp.htn.derivations import Derivation
@@ -18,12 +19,17 @@ def race(entrants: Sequence[Entrant], budget: budgets.Budget) -> Derivation | No
 
     def take_turn(steps: Iterator[Derivation | None]) -> Derivation | None:
         budget.check()
-        for _ in range(min(_STEPS_PER_TURN, budget.states_left)):
-            derivation = next(steps)
-            budget.spend("expanded")
-            if derivation is not None:
-                return derivation
-            budget.check_clock()
+        taken, check_clock = 0, budget.check_clock
+        try:
+            for derivation in islice(steps, most := min(_STEPS_PER_TURN, budget.states_left)):
+                taken += 1
+                if derivation is not None:
+                    return derivation
+                check_clock()
+        finally:
+            budget.spend("expanded", taken)
+        if taken < most:
+            raise StopIteration
         return None
 
     turns = budgets.take_turns(entrants, budget, take_turn, _PATIENCE)

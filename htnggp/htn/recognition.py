@@ -13,10 +13,10 @@ from typing import Any
 
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.htn.derivations import Instances, MethodInstance, Obstacle, Refiner, actions_of
-from htnggp.htn.lifted import ROOT_TASK, START, DomainMethods, LiftedWorld
+from htnggp.htn.domain_problem import DomainProblem
+from htnggp.htn.lifted import DomainMethods
 from htnggp.htn.matching import Matcher
-from htnggp.htn.planning import Planner
-from htnggp.htn.racing import race
+from htnggp.htn.searches import Planner
 from htnggp.logic.formulas import instantiate
 from htnggp.logic.terms import format_term, name_of, parse_term
 from htnggp.model.gaps import MARK
@@ -26,23 +26,24 @@ from htnggp.model.tree import Node, Tree
 from htnggp.worlds.protocol import World
 
 
-def check_actions(planner: Planner, moves: Sequence[str]) -> None:
+def check_actions(planner: Planner, moves: Sequence[Any]) -> None:
     """Check that some decomposition gives just these moves, which must apply in turn.
 
     Raises `LimitError` if it cannot tell in time.
     """
     script = _Script(planner, moves)
-    if not script.is_derived(ROOT_TASK, partial(_ActionsWorld, script), planner.lifted.effort):
+    if not script.is_derived(planner.root, partial(_ActionsWorld, script), planner.effort):
         cause = "the actions apply, but no decomposition of the problem's tasks gives just these"
         if script.followed < len(moves):
-            cause += f"; none goes on with move {script.followed + 1}, {moves[script.followed]}"
+            move = planner.problem.write(script.actions[script.followed])
+            cause += f"; none goes on with move {script.followed + 1}, {move}"
         raise InvalidPlanError(cause)
 
 
 def check_decomposition(planner: Planner, moves: Sequence[str], tree: Tree) -> None:
     """Check that the moves follow by just the methods and subtasks that the tree names."""
     script, matcher = _Script(planner, moves), Matcher(tree, planner.budget.check_clock)
-    plain = _TreeWorld(script, matcher, planner.blocks)
+    plain = _TreeWorld(script, matcher, planner.methods())
     for node, _ in tree.walk():
         if node.step is None:
             matcher.check(node, plain.schemas(node))
@@ -57,33 +58,32 @@ def _fault(planner: Planner, tree: Tree, obstacle: Obstacle | None) -> str:
     if obstacle.kind == "task":
         cause = f"the precondition of `{node.method}` does not hold where the task can begin"
     else:
-        cause = f"the {obstacle.kind}-constraint {planner.lifted.write(obstacle.subject)} fails"
+        cause = f"the {obstacle.kind}-constraint {planner.problem.write(obstacle.subject)} fails"
     return f"node {node.id}, {node.task}: {cause}"
 
 
 class _Script:
     """The actions, and the state before each. Some attempt has `followed` so many of them."""
 
-    def __init__(self, planner: Planner, moves: Sequence[str]) -> None:
+    def __init__(self, planner: Planner, moves: Sequence[Any]) -> None:
         self.planner = planner
-        self.actions = [planner.lifted.read_task(move) for move in moves]
-        self.world = LiftedWorld(planner.lifted)
+        self.actions = list(map(planner.problem.read_action, moves))
+        self.world = planner.problem.world
         self.followed = 0
-        self.states = [START]
+        self.states = [planner.start]
         for action in self.actions:
             state = self.world.apply(self.states[-1], action)
             assert state is not None
             self.states.append(state)
 
     def is_derived(
-        self,
-        root: Any,
-        adapt: Callable[[DomainMethods], _ActionsWorld],
-        effort: Callable[[Any], int],
+        self, root: Any, adapt: Callable[[Any], _ActionsWorld], effort: Callable[[Any], int]
     ) -> bool:
-        size, self.planner.world = len(self.actions), adapt(self.planner.blocks)
-        entrants = self.planner.entrants(root, adapt, effort, lambda done: size - done)
-        while derivation := race(entrants, self.planner.budget):
+        planner, size = self.planner, len(self.actions)
+        planner.world, planner.root, planner.start = adapt(planner.methods()), root, 0
+        planner.adapt, planner.effort, planner.distance = adapt, effort, lambda done: size - done
+        entrants = planner.entrants()
+        while derivation := planner.race(entrants):
             if len(list(actions_of(derivation))) == size:
                 return True
         return False
@@ -111,7 +111,7 @@ class _ActionsWorld(World, Refiner):
 
     origin = "method"
 
-    def __init__(self, script: _Script, methods: DomainMethods) -> None:
+    def __init__(self, script: _Script, methods: Refiner) -> None:
         self._script = script
         self._world, self._methods = script.world, methods
 
@@ -135,11 +135,14 @@ class _ActionsWorld(World, Refiner):
 class _TreeWorld(_ActionsWorld):
     """A world that follows a given tree. A task is a node's id, or a precondition's mark."""
 
-    def __init__(self, script: _Script, matcher: Matcher, methods: DomainMethods) -> None:
+    def __init__(self, script: _Script, matcher: Matcher, methods: Refiner) -> None:
         super().__init__(script, methods)
+        assert isinstance(methods, DomainMethods)
+        assert isinstance(script.planner.problem, DomainProblem)
+        self._schemas = methods.schemas_by_task
         self._matcher = matcher
         self._tree = matcher.tree
-        self._lifted = script.planner.lifted
+        self._lifted = script.planner.problem.lifted
         self._joins: dict[Schema, Callable[[Any], Iterable[tuple[int, ...]]]] = {}
         self._mark = MethodInstance(None, Shape.chain(0), ())
 
@@ -156,7 +159,7 @@ class _TreeWorld(_ActionsWorld):
             self._lifted.read_task(node.task)
         except InputError as error:
             raise InvalidPlanError(f"node {node.id}: {error}") from None
-        own = self._methods.schemas_by_task.get(name_of(parse_term(node.task)), ())
+        own = self._schemas.get(name_of(parse_term(node.task)), ())
         return [schema for schema in own if schema.name == node.method]
 
     def refine(self, state: int, task: Any, protected: Collection[Any]) -> Instances:
@@ -178,7 +181,7 @@ class _TreeWorld(_ActionsWorld):
         if schema not in self._joins:
             self._joins[schema] = compiler.join(known, wanted, schema.conditions)
         compiler.store.visit(self._script.states[state])
-        rows = self._joins[schema](tuple(compiler.numbers.get(given[name], -1) for name in known))
+        rows = self._joins[schema](tuple(compiler.facts.number(given[name]) for name in known))
         return [
             {name: compiler.objects[value] for name, value in zip(known + wanted, row, strict=True)}
             for row in islice(rows, None if schema.literals else 1)

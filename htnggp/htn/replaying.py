@@ -21,6 +21,7 @@ from htnggp.model.tree import Change, Node, Tree
 from htnggp.worlds.protocol import World
 
 _MEMORIES_PER_TASK = 2
+UNPLANNED = ":unplanned"  # the method of a task that waits for what an action will sense
 _PENALTY = 8  # in steps, for giving up an old network where searches weigh their options
 
 
@@ -75,9 +76,12 @@ def remainder(
     """What is left of the tree after so many moves, children first and the root last."""
     extents = tree.extents()
     left: dict[int, OldTask] = {}
+    unfinished = {tree.root}
     for node, _ in reversed(list(tree.walk())):
         first, last = extents[node.id]
-        if first < executed and last <= executed and node.id != tree.root:
+        if node.method == UNPLANNED or not unfinished.isdisjoint(node.children or ()):
+            unfinished.add(node.id)
+        if first < executed and last <= executed and node.id not in unfinished:
             continue
         old = left[node.id] = OldTask(
             node, read_task(node), (first, last), is_begun=bool(node.begun) or first < executed
@@ -144,6 +148,9 @@ class ReplayWorld(World):
     def holds(self, state: Any, literal: Any) -> bool:
         return self._world.holds(state, literal)
 
+    def cost(self, state: Any, action: Any, after: Any) -> Any:
+        return self._world.cost(state, unwrapped(action), after)
+
 
 class InOldOrder(ReplayWorld):
     """Keeps old actions in their old order. Its states also hold the step of the latest one."""
@@ -157,19 +164,29 @@ class InOldOrder(ReplayWorld):
     def holds(self, state: tuple[Any, int], literal: Any) -> bool:
         return super().holds(state[0], literal)
 
+    def cost(self, state: tuple[Any, int], action: Any, after: tuple[Any, int]) -> Any:
+        return super().cost(state[0], action, after[0])
+
 
 class OldPlan(Refiner):
     """Offers each task its old network, and asks the `chain` only where that fails.
 
     In a world that is `InOldOrder`, tasks interleave, and both are always offered, at different
-    prices.
+    prices. An old network is offered only where it `still_applies`, and after the instances of any
+    methods that are `more_urgent` than its own.
     """
 
     origin = None
 
     def __init__(
-        self, world: ReplayWorld, old_tasks: list[OldTask], chain: Sequence[Refiner]
+        self,
+        world: ReplayWorld,
+        old_tasks: list[OldTask],
+        chain: Sequence[Refiner],
+        still_applies: Callable[[Any, OldTask], bool] = lambda state, old: True,
+        more_urgent: Callable[[OldTask], Collection[str | None]] = lambda old: (),
     ) -> None:
+        self._still_applies, self._more_urgent = still_applies, more_urgent
         self._world = world
         self._chain = chain
         self._interleave = isinstance(world, InOldOrder)
@@ -188,7 +205,12 @@ class OldPlan(Refiner):
         inner = state[0] if self._interleave else state
         others: Iterable[MethodInstance] = ask(self._chain, inner, unwrapped(task), protected)
         penalty = 0
-        if isinstance(task, OldTask):
+        if isinstance(task, OldTask) and self._still_applies(inner, task):
+            urgent = self._more_urgent(task)
+            for refinement in ask(self._chain, inner, task.task, protected) if urgent else ():
+                if refinement.method not in urgent:
+                    break
+                yield refinement
             replayed = Replayed.of(task, task.children)
             is_sound = (yield replayed).done == replayed.shape.size and not self._interleave
             holding = (self._world.holds(state, literal) for literal in replayed.literals)
@@ -197,9 +219,10 @@ class OldPlan(Refiner):
             if task is self._root:  # its finished tasks stay finished, but any other may change
                 others = [Replayed.of(task, [old.task for old in task.children])]
             penalty = _PENALTY * self._interleave * task.work
-        else:
+        elif not isinstance(task, OldTask):
             for old in self._memories.get(task, ()):
-                yield Replayed.of(old, old.children)
+                if self._still_applies(inner, old) and not self._more_urgent(old):
+                    yield Replayed.of(old, old.children)
         for refinement in others:
             refinement.penalty = penalty
             yield refinement

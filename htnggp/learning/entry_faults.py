@@ -21,9 +21,9 @@ from htnggp.logic.terms import (
     variables,
 )
 from htnggp.model.library import Agenda, Entry
+from htnggp.model.networks import check_network
 from htnggp.model.operators import LearnedOperator
 from htnggp.model.tasks import Method, Precedence
-from htnggp.model.validation import check_network
 from htnggp.refiners.routes import is_nearer
 from htnggp.refiners.stored_methods import as_subtask
 from htnggp.refiners.tasks import ACHIEVE, WIN

@@ -1,7 +1,8 @@
 """The language of conditions and effects, which is PDDL's.
 
 A condition is built from atoms, `and`, `or`, `not`, `imply`, `forall`, `exists`, `=` and `sortof`.
-An effect is built from atoms, `and`, `not`, `forall` and `when`.
+An effect is built from atoms, `and`, `not`, `forall` and `when`. With numbers, a leaf may also
+be a comparison or an update, whose arguments are nested terms.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -83,8 +84,13 @@ def operands(leaf: Term) -> tuple[Term, ...]:
 
 def free_terms(formula: Term) -> list[str]:
     """The objects and free variables, each once."""
-    free = (term for leaf, bound in leaves(formula) for term in operands(leaf) if term not in bound)
-    return list(dict.fromkeys(map(name_of, free)))
+    free = (term for leaf, bound in leaves(formula) for term in _symbols(leaf) if term not in bound)
+    return list(dict.fromkeys(free))
+
+
+def _symbols(leaf: Term) -> Iterator[str]:
+    for term in operands(leaf):
+        yield from [term] if isinstance(term, str) else _symbols(term)
 
 
 def free_variables(formula: Term) -> list[str]:
@@ -100,7 +106,10 @@ def instantiate(formula: Term, binding: Mapping[str, str]) -> Term:
         return name, parts[0], instantiate(parts[1], inner)
     if name in CONNECTIVES:
         return compound(name, *[instantiate(part, binding) for part in parts])
-    replaced = [binding.get(name_of(term), term) for term in operands(formula)]
+    replaced = [
+        binding.get(term, term) if isinstance(term, str) else instantiate(term, binding)
+        for term in operands(formula)
+    ]
     return compound(name, *replaced, *parts[len(replaced) :])
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import cached_property
 from html import escape
 from importlib import import_module
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, JsonValue, NonNegativeInt
 
 from htnggp.budget import Budget
 from htnggp.model.analogies import Analogy
@@ -31,7 +31,7 @@ class Stats(Frozen):
 
     @classmethod
     def of(cls, budget: Budget) -> Stats:
-        return cls(states=budget.states, seconds=round(budget.seconds, 3), **budget.spent)
+        return cls._trusted(states=budget.states, seconds=round(budget.seconds, 3), **budget.spent)
 
 
 class Setting(Frozen):
@@ -81,12 +81,22 @@ class Relearned(Frozen):
     reason: str
 
 
+class PythonValues(Frozen):
+    """The Python values of a plan, as a file holds them: each node's task, and two states."""
+
+    tasks: tuple[JsonValue, ...] = ()
+    start: JsonValue = None
+    end: JsonValue = None
+
+
 class Plan(Stored):
     """The result of planning. With no plan to show, `moves` is empty and `tree` is None.
 
     A plan for a game also has its `score` and `game`; one for a domain has its `problem`. One for
-    a Sokoban level also has its moves as `lurd`. `optimal` is set where the fewest moves were asked
-    for, and says whether they are proved. `true_tasks` lets `verify` ask more of the tree.
+    a Sokoban level also has its moves as `lurd`. `cost` is set where actions have costs. `optimal`
+    is set where the least cost or the fewest moves were asked for, and says whether that is proved.
+    `true_tasks` lets `verify` ask more of the tree. If a limit came before a domain's plan,
+    `first_moves` are those of the attempt that was under way.
     """
 
     format: Literal["htnggp-plan"] = "htnggp-plan"
@@ -95,9 +105,11 @@ class Plan(Stored):
     reason: str | None = None
     failure: Failure | None = None
     score: int | None = None
+    cost: int | float | None = None
     optimal: bool | None = None
     true_tasks: bool | None = None
     moves: list[Sentence] = Field(default_factory=list)
+    first_moves: list[Sentence] | None = None
     lurd: str | None = None
     root: NonNegativeInt | None = None
     nodes: tuple[Node, ...] = ()
@@ -107,19 +119,21 @@ class Plan(Stored):
     stats: Stats = Stats.model_construct()
     game: Setting | None = None
     problem: Problem | None = None
+    python: PythonValues | None = None
 
     @cached_property
     def tree(self) -> Tree | None:
         return None if self.root is None else Tree(root=self.root, nodes=self.nodes)
 
-    def _having(self, **fields: object) -> Plan:
+    def _having(self, **fields: object) -> Self:
         """With fields that version 1 lacks. Only a plan that needs one is of version 2."""
         update = {name: value for name, value in fields.items() if value is not None}
         return self.model_copy(update={**update, "version": 2}) if update else self
 
     def __repr__(self) -> str:
         score = "" if self.score is None else f", score {self.score}"
-        return f"<Plan: {self.status}{score}, {len(self.moves)} moves>"
+        cost = "" if self.cost is None else f", cost {self.cost}"
+        return f"<Plan: {self.status}{score}, {len(self.moves)} moves{cost}>"
 
     __str__ = __repr__
 

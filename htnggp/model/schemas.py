@@ -9,9 +9,9 @@ from htnggp.errors import InputError
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import normal_form, of_type, of_types, read_formula
 from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of, parse_term
+from htnggp.model.networks import bound_variables, execution_order
 from htnggp.model.shapes import Shape, Span
 from htnggp.model.tasks import After, Before, Between, Constraint, Method, Task
-from htnggp.model.validation import bound_variables, execution_order
 
 
 @dataclass(frozen=True, eq=False)

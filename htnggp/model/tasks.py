@@ -5,11 +5,12 @@ index in a network, and by their id in a plan tree.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Never, Self
+from numbers import Real
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Never, Self, TypeAlias
 
 from pydantic import (
     BaseModel,
@@ -58,16 +59,32 @@ class Frozen(BaseModel):
             del vars(copy)[cached]
         return copy
 
+    def __getstate__(self) -> dict[Any, Any]:
+        """A pickle has the fields, and not what was worked out from them."""
+        state, names = super().__getstate__(), _defaults(type(self))[1]
+        return {**state, "__dict__": {k: v for k, v in state["__dict__"].items() if k in names}}
+
     @classmethod
     def _trusted(cls, **fields: Any) -> Self:
         """A model from our own values, unchecked and lean, since a long plan has millions."""
         defaults, names = _defaults(cls)
         model = object.__new__(cls)
-        object.__setattr__(model, "__dict__", defaults | fields)
-        object.__setattr__(model, "__pydantic_fields_set__", names)
-        object.__setattr__(model, "__pydantic_extra__", None)
-        object.__setattr__(model, "__pydantic_private__", None)
+        _set_values(model, defaults | fields)
+        _set_given(model, names)
+        _set_extra(model, None)
+        _set_private(model, None)
         return model
+
+
+_set_values, _set_given, _set_extra, _set_private = (
+    vars(BaseModel)[slot].__set__
+    for slot in (
+        "__dict__",
+        "__pydantic_fields_set__",
+        "__pydantic_extra__",
+        "__pydantic_private__",
+    )
+)
 
 
 @cache
@@ -116,6 +133,12 @@ def _condition(value: object) -> object:
         return format_term(join("and", parse_terms(value)))
 
 
+def _expression(value: object) -> object:
+    return (
+        str(value) if isinstance(value, Real) and not isinstance(value, bool) else _sentence(value)
+    )
+
+
 def _sentences(value: object) -> object:
     """One text may hold them all. A set is put in order."""
     if isinstance(value, str):
@@ -143,6 +166,7 @@ Sentences = Annotated[
     tuple[Sentence, ...], BeforeValidator(_sentences, json_schema_input_type=str | list[str])
 ]
 Condition = Annotated[str, BeforeValidator(_condition, json_schema_input_type=str | list[str])]
+Expression = Annotated[str, BeforeValidator(_expression, json_schema_input_type=str | float)]
 TypedNames = Annotated[
     dict[str, str],
     BeforeValidator(_typed_names, json_schema_input_type=str | list[str] | dict[str, str]),
@@ -151,6 +175,11 @@ TypedNames = Annotated[
 Parameters = Annotated[TypedNames, PlainSerializer(_listed, when_used="json")]
 Name = Annotated[str, Field(pattern=r"^[^\s()?][^\s()]*$")]
 NodeIds = tuple[NonNegativeInt, ...]
+
+# What callers may write for those fields. Type checkers read them in each model's `__init__`.
+GivenTerm: TypeAlias = str | Sequence[object]
+GivenTerms: TypeAlias = str | Iterable[GivenTerm]
+GivenNames: TypeAlias = str | Sequence[str] | Mapping[str, str]
 
 
 class Precedence(Frozen):
@@ -168,6 +197,10 @@ class Before(Frozen):
     nodes: NodeIds = ()
     literal: Condition
 
+    if TYPE_CHECKING:
+
+        def __init__(self, *, nodes: Sequence[int] = (), literal: GivenTerm) -> None: ...
+
 
 class After(Frozen):
     """`literal` holds just after the last of `nodes`; with none, at the end of the network."""
@@ -175,6 +208,10 @@ class After(Frozen):
     kind: Literal["after"] = "after"
     nodes: NodeIds = ()
     literal: Condition
+
+    if TYPE_CHECKING:
+
+        def __init__(self, *, nodes: Sequence[int] = (), literal: GivenTerm) -> None: ...
 
 
 class Between(Frozen):
@@ -187,6 +224,12 @@ class Between(Frozen):
     start: NodeIds = ()
     end: NodeIds = ()
     literal: Condition
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self, *, start: Sequence[int] = (), end: Sequence[int] = (), literal: GivenTerm
+        ) -> None: ...
 
 
 Constraint = Annotated[Precedence | Before | After | Between, Field(discriminator="kind")]
@@ -206,6 +249,10 @@ class Task(Frozen):
     name: Name
     parameters: Parameters = Field(default_factory=dict)
 
+    if TYPE_CHECKING:
+
+        def __init__(self, *, name: str, parameters: GivenNames = ()) -> None: ...
+
 
 class Predicate(Frozen):
     """A kind of fact. `parameters` maps each variable to its type."""
@@ -213,14 +260,53 @@ class Predicate(Frozen):
     name: Name
     parameters: Parameters = Field(default_factory=dict)
 
+    if TYPE_CHECKING:
+
+        def __init__(self, *, name: str, parameters: GivenNames = ()) -> None: ...
+
+
+class Function(Frozen):
+    """A number in the state. It has a value for each choice of objects for its `parameters`."""
+
+    name: Name
+    parameters: Parameters = Field(default_factory=dict)
+
+    if TYPE_CHECKING:
+
+        def __init__(self, *, name: str, parameters: GivenNames = ()) -> None: ...
+
 
 class Operator(Frozen):
-    """A primitive task: when it applies, and what it changes. An addition beats a deletion."""
+    """A primitive task: when it applies, and what it changes. An addition beats a deletion.
+
+    `cost` is what it adds to `total-cost`. If it `senses`, an `Actor` plans no further than to it.
+    """
 
     name: Name
     parameters: Parameters = Field(default_factory=dict)
     precondition: Condition | None = None
     effect: Condition | None = None
+    cost: Expression | None = None
+    senses: bool | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            name: str,
+            parameters: GivenNames = (),
+            precondition: GivenTerm | None = None,
+            effect: GivenTerm | None = None,
+            cost: GivenTerm | float | None = None,
+            senses: bool | None = None,
+        ) -> None: ...
+
+    def _whole_effect(self) -> str | None:
+        """The effect, with the cost as a part of it."""
+        if self.cost is None:
+            return self.effect
+        return f"(and {self.effect or ''} (increase total-cost {self.cost}))"
 
 
 class TaskNetwork(Frozen):
@@ -232,6 +318,16 @@ class TaskNetwork(Frozen):
     subtasks: Sentences = ()
     constraints: tuple[Constraint, ...] = ()
     ordered: bool | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            subtasks: GivenTerms = (),
+            constraints: Iterable[Constraint] = (),
+            ordered: bool | None = None,
+        ) -> None: ...
 
     def orderings(self) -> list[tuple[int, int]]:
         given = [(c.before, c.after) for c in self.constraints if isinstance(c, Precedence)]
@@ -250,3 +346,17 @@ class Method(TaskNetwork):
     task: Sentence
     parameters: Parameters = Field(default_factory=dict)
     precondition: Condition | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            name: str,
+            task: GivenTerm,
+            parameters: GivenNames = (),
+            precondition: GivenTerm | None = None,
+            subtasks: GivenTerms = (),
+            constraints: Iterable[Constraint] = (),
+            ordered: bool | None = None,
+        ) -> None: ...

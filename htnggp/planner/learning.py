@@ -14,6 +14,7 @@ from htnggp.htn.derivations import actions_of
 from htnggp.learning.entries import Experience
 from htnggp.learning.library import Library, contents_of, entry_for, record
 from htnggp.learning.methods.candidates import same_method
+from htnggp.learning.simulators.simulator import Simulator
 from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import read_formula
 from htnggp.logic.terms import format_term, parse_term, substitute, variables
@@ -28,6 +29,7 @@ from htnggp.planner.puzzle import Puzzle
 from htnggp.planner.recalling import recall
 from htnggp.planner.replay import puzzle_engine
 from htnggp.planner.shares import Share
+from htnggp.planner.simulators import learn_in_simulators
 from htnggp.planner.studies import Studies, Study
 from htnggp.worlds.game import Game
 
@@ -35,7 +37,7 @@ _SHARE_FOR_RELEARNING = 0.25  # of what a repair has left
 
 
 def learn(
-    games: Iterable[Game] | Iterable[Problem],
+    games: Iterable[Game] | Iterable[Problem] | Iterable[Simulator],
     library: Library,
     *,
     domain: Domain | None = None,
@@ -49,13 +51,18 @@ def learn(
 ) -> list[Study]:
     """Play the games, and add what they teach to the library. Call `library.save()` to keep it.
 
-    With a `domain`, the games are its classical problems. `time` and `states` limit the whole
-    call. With neither, each level may take 30 seconds.
+    With a `domain`, the games are its classical problems. Simulators must be of one domain. `time`
+    and `states` limit the whole call. With neither, each level may take 30 seconds.
     """
     budget = Budget(inf if time is None else time, states, memory, cancel, on_progress)
     is_many = isinstance(games, Iterable) and not isinstance(games, str | Problem)
     levels: list[Any] = list(games) if is_many else [games]
     contents_of(library)
+    if any(isinstance(one, Simulator) for one in levels):
+        if domain is not None:
+            raise InputError("a simulator's operators are learned", "leave `domain` out")
+        check_seed_and_jobs(seed, jobs)
+        return learn_in_simulators(budget, levels, library, seed)
     if domain is not None:
         problems = [(getattr(one, "name", "it"), one) for one in levels]
         studies = DomainStudies(budget, library, domain, problems)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from htnggp.analysis.achievers import Achievers
 from htnggp.analysis.action_model import ActionModel
@@ -20,6 +20,7 @@ from htnggp.htn.grafting import Piece, graft, pruned, replaced
 from htnggp.htn.replaying import OldTask
 from htnggp.learning.library import entry_for
 from htnggp.learning.operators.learner import Learner
+from htnggp.learning.simulators.simulator import Simulator
 from htnggp.logic.terms import Facts, Signature, Term, format_term, signature
 from htnggp.model.plan import Plan, Repair, Setting, Stats, Status
 from htnggp.model.tree import Tree
@@ -28,6 +29,7 @@ from htnggp.planner.outcome import empty_plan, setting_of, verified_plan
 from htnggp.planner.puzzle import Puzzle, UnsolvableError
 from htnggp.planner.recalling import stored_methods
 from htnggp.planner.replay import puzzle_engine
+from htnggp.planner.simulator_planner import SimulatorPlanner
 from htnggp.planner.solving import solve_puzzle
 from htnggp.refiners.circuit_search import CircuitSearch
 from htnggp.refiners.goal_splitting import GoalSplitting
@@ -52,10 +54,10 @@ _REACH, _REACH_WITH_METHODS = 400, 12  # states that a local edit may look at
 
 
 def repair(
-    game: Game,
+    game: Game | Simulator,
     plan: Plan,
     *,
-    state: Iterable[str] | None = None,
+    state: Iterable[str] | Any = None,
     library: Library | None = None,
     learn: bool = False,
     time: float | None = None,
@@ -71,8 +73,13 @@ def repair(
     The new plan starts from `state`, or from the initial state. Each node's `change` says whether
     it was kept, repaired or added, and the plan's `repair` says what was pruned. The limits are
     those of `solve`. With `learn`, the library gains what was relearned, and `save` keeps that.
+    For a `Simulator`, `state` is one of its own.
     """
     budget = Budget(time, states, memory, cancel, on_progress)
+    if isinstance(game, Simulator):
+        if learn:
+            raise InputError("a simulator's repair adds no methods", "use `htnggp.learn`")
+        return SimulatorPlanner(game, library, seed).repair_within(budget, plan, state=state)
     return repair_within(
         budget, game, plan, state=state, library=library, learn=learn, seed=seed, jobs=jobs
     )

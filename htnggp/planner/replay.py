@@ -16,10 +16,12 @@ from htnggp.formats.gdl.writer import kif_text
 from htnggp.formats.move_lists import bare_moves
 from htnggp.formats.sokoban.lurd import is_lurd, lurd_text
 from htnggp.htn.verification import verify_tree
+from htnggp.learning.simulators.simulator import Simulator
 from htnggp.logic.terms import Facts, Term, format_term
 from htnggp.model.plan import Plan
 from htnggp.model.tree import Tree
 from htnggp.planner.reading import level_moves
+from htnggp.planner.simulator_replay import verify_in_simulator
 from htnggp.planner.task_names import Play, check_task_names, check_true_tasks
 from htnggp.refiners.tasks import promise
 from htnggp.worlds.engine import Engine
@@ -101,11 +103,13 @@ def puzzle_engine(game: Game) -> Engine:
     return engine
 
 
-def verify(game: Game, plan: Plan | Sequence[str]) -> Verdict:
+def verify(game: Game | Simulator, plan: Plan | Sequence[str]) -> Verdict:
     """Replay a plan, or a list of moves, and check every constraint and the score that it claims.
 
     A Sokoban level also takes a LURD text. Raises `InvalidPlanError` at the first fault.
     """
+    if isinstance(game, Simulator):
+        return Verdict(verify_in_simulator(game, plan), None)
     engine = puzzle_engine(game)
     if isinstance(plan, Plan):
         try:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
 from htnggp.errors import InputError, LimitError
 from htnggp.files import FilePath, read_source
 from htnggp.htn.derivations import Derivation
 from htnggp.learning.library import entry_for
+from htnggp.learning.simulators.simulator import Simulator
 from htnggp.logic.terms import Term
 from htnggp.model.plan import Plan, Setting
 from htnggp.planner.advice import advised, has_own_methods, regress_with_advice
@@ -32,9 +33,9 @@ if TYPE_CHECKING:
 
 
 def solve(
-    game: Game,
+    game: Game | Simulator,
     *,
-    state: Iterable[str] | None = None,
+    state: Iterable[str] | Any = None,
     goal: str | Iterable[str] | None = None,
     time: float | None = None,
     states: int | None = None,
@@ -63,8 +64,19 @@ def solve(
     With `shorten`, a modest share of the budget goes to making the first win shorter. With
     `optimal`, that goes on until a limit is reached or no plan can be shorter, and the plan's
     `optimal` says which.
+
+    In a `Simulator`, operators are first learned by experiment, and `state` is one of its own.
     """
     budget = Budget(time, states, memory, cancel, on_progress)
+    if isinstance(game, Simulator):
+        # Imported here, since it plans by this module.
+        from htnggp.planner.simulator_planner import SimulatorPlanner
+
+        if flat or methods is not None or not (guidance and shorten):
+            cause = "`flat`, `methods`, `guidance` and `shorten` are for games"
+            raise InputError(cause, "leave them out for a simulator")
+        planner = SimulatorPlanner(game, library, seed)
+        return planner.solve_within(budget, state=state, goal=goal, search=search, optimal=optimal)
     return solve_within(
         budget,
         game,

@@ -69,7 +69,7 @@ def unrolled(derivation: Derivation) -> Derivation:
 
 def without_empty_tasks(world: GameWorld, derivation: Derivation) -> Derivation:
     """One node, without its subtasks that have no move. Their constraints pass to a neighbour."""
-    task, network, children, _ = derivation
+    task, network, children = derivation[:3]
     if network is None:
         return derivation
     turn = {index: number for number, (index, _) in enumerate(children)}

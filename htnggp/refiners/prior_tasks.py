@@ -180,7 +180,7 @@ def pieces_of(derivation: Derivation, faults: dict[OldTask, str]) -> Iterator[Pi
     """What the engine derived for a prior task, as pieces. `faults` gains the reasons."""
     pending = [derivation]
     while pending:
-        task, instance, children, _ = pending.pop()
+        task, instance, children = pending.pop()[:3]
         if isinstance(instance, Remedy):
             yield from instance.pieces
             pending += [child for _, child in children if child.refinement]

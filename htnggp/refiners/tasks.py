@@ -78,7 +78,7 @@ def of_moves(
 
 def with_walks_folded(derivation: Derivation, arrivals: Sequence[Term | None]) -> Derivation:
     """A task of moves, with each run of walks as a `go-to`. `arrivals` has each walk's place."""
-    task, network, children, _ = derivation
+    task, network, children = derivation[:3]
     assert network is not None
     if all(arrivals):
         return derivation

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from htnggp.errors import IllegalMoveError, InputError
 from htnggp.files import Source
+from htnggp.htn.python_plans import actions_in, python_problem_of, states_of
 from htnggp.logic.terms import Facts, Term, parse_term
 from htnggp.model.domain import Domain
 from htnggp.model.plan import Plan
 from htnggp.model.situation import Situation
 from htnggp.views.boards import Layout, layout_of
 from htnggp.worlds.engine import Engine
+from htnggp.worlds.state_variables import facts_of
 
 
 @dataclass(frozen=True)
@@ -37,18 +39,22 @@ class Film:
         return frozenset(facts)
 
 
-def film_of(plan: Plan, domain: Domain | None = None) -> Film | None:
+def film_of(plan: Plan, domain: object = None) -> Film | None:
     """Replay a plan. None for a domain's plan without the domain, which has the operators."""
     if plan.game is not None:
         engine = Engine(Source.of(plan.game.name, plan.game.rules))
         own = plan.game.start
         start = engine.prover.initial() if own is None else engine.facts(own)
         return _film(start, _played(engine, start, plan), engine)
-    if plan.problem is not None and domain is not None:
+    if plan.problem is None and domain is not None and not isinstance(domain, Domain):
+        states = states_of(python_problem_of(domain, plan), actions_in(plan))
+        facts_in = (facts_of(state.value) for state in states)
+        return _film(next(facts_in), facts_in, None)
+    if plan.problem is not None and isinstance(domain, Domain):
         situation = Situation(domain, plan.problem)
-        facts = set(situation.facts)
-        states = (situation.apply(facts, parse_term(move)) for move in plan.moves)
-        return _film(frozenset(facts), states, None)
+        facts = situation.start()
+        later = (situation.apply(facts, parse_term(move)) for move in plan.moves)
+        return _film(frozenset(facts), later, None)
     return None
 
 

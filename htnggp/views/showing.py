@@ -13,6 +13,7 @@ from htnggp.model.plan import Plan
 from htnggp.views.difference import difference
 from htnggp.views.text import plan_text, summary
 from htnggp.views.words import printable
+from htnggp.worlds.python_domain import PythonDomain
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
@@ -31,7 +32,7 @@ def show(
     depth: int | None = None,
     constraints: bool = False,
     board: int | None = None,
-    domain: Domain | None = None,
+    domain: object = None,
 ) -> str:
     """Draw a plan or a library as `text`, `html`, `dot` or `mermaid`. Nothing is printed.
 
@@ -43,8 +44,10 @@ def show(
         raise InputError(f"there is no format {format!r}", f"use one of: {', '.join(FORMATS)}")
     if depth is not None and (not isinstance(depth, int) or depth < 0):
         raise InputError(f"depth must be a whole number from 0, not {depth!r}")
-    if not isinstance(diff, Plan | None) or not isinstance(domain, Domain | None):
+    if not isinstance(diff, Plan | None):
         raise InputError("`diff` must be a plan, and `domain` a domain")
+    if not isinstance(domain, Domain | None):
+        domain = PythonDomain.of(domain)
     if board is not None and (format != "text" or diff is not None):
         raise InputError("a text board is for one plan, in the text format")
     if not isinstance(subject, Plan):
@@ -89,7 +92,7 @@ def _graph(clusters: Sequence[Cluster], format: str) -> str:
     return dot_text(clusters) if format == "dot" else mermaid_text(clusters)
 
 
-def _plan_page(plan: Plan, old: Plan | None, depth: int | None, domain: Domain | None) -> str:
+def _plan_page(plan: Plan, old: Plan | None, depth: int | None, domain: object) -> str:
     from htnggp.views.film import film_of
     from htnggp.views.html import page, plan_data
 
@@ -99,7 +102,7 @@ def _plan_page(plan: Plan, old: Plan | None, depth: int | None, domain: Domain |
     return page(_FOLDERS.sub("", title), {"plans": plans, "depth": depth})
 
 
-def _board(plan: Plan, step: int, domain: Domain | None) -> str:
+def _board(plan: Plan, step: int, domain: object) -> str:
     from htnggp.views.boards import board_lines
     from htnggp.views.film import film_of
 

@@ -36,7 +36,8 @@ def summary(plan: Plan) -> str:
         return f"{plan.status}: {plan.reason} {cost}"
     proof = {None: "", True: ", proved optimal", False: ", not proved optimal"}[plan.optimal]
     score = "" if plan.score is None else f"score {plan.score} in "
-    return f"{plan.status}: {score}{counted(len(plan.moves), 'move')}{proof} {cost}"
+    price = "" if plan.cost is None else f", cost {plan.cost:.12g}"
+    return f"{plan.status}: {score}{counted(len(plan.moves), 'move')}{price}{proof} {cost}"
 
 
 def _tree_lines(tree: Tree, limit: int | None, in_full: bool) -> Iterator[str]:

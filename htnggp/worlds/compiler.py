@@ -1,87 +1,57 @@
-"""Conditions compiled once to Python expressions, with a join over indexes for their variables.
+"""Turns one problem's conditions and effects into Python functions over its store of facts.
 
-No text from the domain enters the source: names arrive as constants, and objects as numbers.
+An agent plans again and again in one domain, and writing the code would be most of each plan. So
+the code is kept with the domain, and a later problem only gives it other constants.
 """
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from itertools import count
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from htnggp.logic.clauses import parts_of
-from htnggp.logic.formulas import Change, free_variables, normal_form, quantified
-from htnggp.logic.procedures import tuple_code
-from htnggp.logic.terms import Term, arguments, compound, format_term, is_variable, name_of
+from htnggp.budget import Check
+from htnggp.logic.arithmetic import Number, is_defined, numeral
+from htnggp.logic.formulas import ANY_TYPE
+from htnggp.logic.terms import Term
+from htnggp.model.callbacks import Callback
 from htnggp.model.situation import Situation
-from htnggp.worlds.store import Store
+from htnggp.model.tasks import Operator
+from htnggp.worlds.encoding import NO_VALUE, StoredFacts
+from htnggp.worlds.source_writer import Binder, Program, Request, SourceWriter
 
-Scope = dict[str, str]  # the Python name of each bound variable
-
-Function = Callable[[Any], Any]
-_POLLS_PER_CHECK = 512
+_POLLS_PER_CHECK = 128
 
 
 class Compiler:
-    """Compiles one problem's conditions and effects to functions, which read `store` as it is.
+    """Each function reads `store` as it is, and takes a tuple of values for its `parameters`.
 
-    Each function takes a tuple of values for its `parameters`.
+    `check` is called in wide joins. `results` has what callbacks with no state gave in this search.
     """
 
-    def __init__(self, situation: Situation, check: Callable[[], None]) -> None:
-        self.objects = list(situation.objects)
-        self.numbers = {name: number for number, name in enumerate(self.objects)}
-        self.store = Store(map(self.encode, situation.facts))
+    def __init__(self, situation: Situation, check: Check) -> None:
+        self.facts = StoredFacts(situation, check)
+        self.objects, self.store = self.facts.objects, self.facts.store
+        self.check = check
+        self.results: dict[tuple[Any, ...], Any] = {}
         self._situation = situation
-        self._check = check
         self._polls = 0
-        self._namespace: dict[str, Any] = {"facts": self.store.facts, "poll": self._poll}
-        self._constants: dict[object, str] = {}
-        self._names = count()
-        self._counts = Counter(fact[0] for fact in self.store.facts)
-        self._values: defaultdict[tuple[str, int], set[int]] = defaultdict(set)
-        for fact in self.store.facts:
-            for position in range(1, len(fact)):
-                self._values[fact[0], position].add(fact[position])
-
-    def encode(self, atom: Term) -> tuple[Any, ...]:
-        return name_of(atom), *[self.numbers[name_of(name)] for name in arguments(atom)]
-
-    def decode(self, atom: tuple[Any, ...]) -> Term:
-        return compound(atom[0], *[self.objects[number] for number in atom[1:]])
-
-    def _poll(self) -> bool:
-        self._polls += 1
-        if not self._polls % _POLLS_PER_CHECK:
-            self._check()
-        return True
-
-    def _constant(self, key: object, make: Callable[[], object]) -> str:
-        if key not in self._constants:
-            self._constants[key] = f"c{next(self._names)}"
-            self._namespace[self._constants[key]] = make()
-        return self._constants[key]
-
-    def _bind(self, name: str, scope: Scope) -> str:
-        scope[name] = f"v{next(self._names)}"
-        return scope[name]
-
-    def _function(self, parameters: Sequence[str], body: Callable[[Scope], str]) -> Function:
-        scope: Scope = {}
-        names = tuple_code([self._bind(name, scope) for name in parameters])
-        exec(f"def function(values):\n {names} = values\n return {body(scope)}", self._namespace)
-        function: Function = self._namespace.pop("function")
-        return function
+        self._distinct: dict[tuple[str, int], int] = {}
+        self._names: dict[str, Any] = {
+            "facts": self.store.facts,
+            "amounts": self.facts.amounts,
+            "no_value": NO_VALUE,
+            "poll": self._poll,
+            "answers": self._answers,
+            "as_object": self._as_object,
+        }
 
     def test(self, parameters: Sequence[str], condition: Term) -> Callable[[Any], bool]:
-        return self._function(parameters, lambda scope: self._test(normal_form(condition), scope))
+        return self._function(SourceWriter.test, tuple(parameters), condition)
 
     def builder(self, parameters: Sequence[str], atoms: Iterable[Term]) -> Callable[[Any], Any]:
         """A function that gives the ground atoms."""
-        return self._function(
-            parameters, lambda scope: tuple_code([self._atom(atom, scope) for atom in atoms])
-        )
+        return self._function(SourceWriter.builder, tuple(parameters), tuple(atoms))
 
     def join(
         self, parameters: Sequence[str], wanted: Sequence[str], conditions: Sequence[Term]
@@ -90,119 +60,89 @@ class Compiler:
 
         The conditions are in normal form, and give each wanted variable a type.
         """
+        return self._function(SourceWriter.join, *map(tuple, (parameters, wanted, conditions)))
 
-        def body(scope: Scope) -> str:
-            loops = self._loops(conditions, scope)
-            return f"(values + {tuple_code([scope[name] for name in wanted])} {loops})"
+    def operator(self, operator: Operator) -> Callable[[Any], Any]:
+        """A function that gives the deleted and the added facts, or None if it does not apply.
 
-        return self._function(parameters, body)
+        If some effects are computed, it also gives the updates, and then the calls to make.
+        """
+        return self._function(SourceWriter.operator, operator, key=operator.name)
 
-    def operator(
-        self, parameters: Sequence[str], precondition: Term, effects: Sequence[Change]
+    def expression(self, expression: Term) -> Callable[[Any], Number]:
+        return self._function(SourceWriter.expression, expression)
+
+    def _function(
+        self, write: Callable[..., Program], *given: Any, key: Hashable = None
     ) -> Callable[[Any], Any]:
-        """A function that gives the deleted and the added facts, or None if it does not apply."""
+        known: list[Program] = self._situation.vocabulary.remembered((write, key or given), list)
+        for program in known:
+            if all(self._answer(one) == answer for one, answer in program.answers.items()):
+                break
+        else:
+            program = write(SourceWriter(self._situation.numerics, self._answer), *given)
+            known.append(program)
+        names = {name: self._constant(*request) for request, name in program.constants.items()}
+        names.update(self._names)
+        exec(program.code, names)
+        function: Callable[[Any], Any] = names.pop("function")
+        return function
 
-        def listed(scope: Scope, adds: bool) -> str:
-            return tuple_code([self._effect(one, scope) for one in effects if one.adds == adds])
+    def _constant(self, kind: str, subject: Any, detail: Any = None) -> Any:
+        if kind == "value":
+            return subject
+        if kind == "object":
+            return self.facts.number(subject)
+        if kind == "index":
+            return self.store.index(subject, detail)
+        if kind == "type":
+            return self.facts.of_type(subject)[detail]
+        use = getattr(subject, detail)
+        return partial(self._call if subject.takes_state else self._call_once, use)
 
-        def body(scope: Scope) -> str:
-            applies = self._test(normal_form(precondition), scope)
-            return f"({listed(scope, False)}, {listed(scope, True)}) if {applies} else None"
+    def _answer(self, question: Request) -> Any:
+        situation, (kind, *details) = self._situation, question
+        if kind == "narrowest":
+            sizes = list(map(self._size, details))
+            return sizes.index(min(sizes))
+        # Whether every name is of a type, so that it need not be tested.
+        if situation.numerics.is_used:
+            return details[0] == ANY_TYPE and not situation.vocabulary.is_typed
+        return len(situation.members(details[0])) == len(situation.objects)
 
-        return self._function(parameters, body)
-
-    def _effect(self, change: Change, scope: Scope) -> str:
-        if not change.is_conditional:
-            return self._atom(change.atom, scope)
-        loops = self._loops(change.conjuncts(), inner := dict(scope))
-        return f"*[{self._atom(change.atom, inner)} {loops}]"
-
-    def _value(self, term: Term, scope: Scope) -> str:
-        return scope[name_of(term)] if is_variable(term) else str(self.numbers[name_of(term)])
-
-    def _name(self, atom: Term) -> str:
-        return self._constant(name_of(atom), lambda: name_of(atom))
-
-    def _atom(self, atom: Term, scope: Scope) -> str:
-        values = (self._value(term, scope) for term in arguments(atom))
-        return tuple_code([self._name(atom), *values])
-
-    def _type(self, sort: Term) -> str:
-        kind = format_term(sort[3])
-        members = self._situation.members(kind)
-        return self._constant(("type", kind), lambda: dict.fromkeys(map(self.numbers.get, members)))
-
-    def _test(self, condition: Term, scope: Scope) -> str:
-        name, parts = name_of(condition), arguments(condition)
-        if name in ("and", "or"):
-            tests = [self._test(part, scope) for part in parts]
-            return f"({f' {name} '.join(tests) or name == 'and'})"
-        if name == "not":
-            return f"(not {self._test(parts[0], scope)})"
-        if name == "exists":
-            inner = {old: new for old, new in scope.items() if old not in quantified(condition)}
-            return f"any(True {self._loops(parts_of('and', parts[1]), inner)})"
-        if name == "=":
-            return f"({self._value(parts[0], scope)} == {self._value(parts[1], scope)})"
-        if name == "sortof":
-            if self._size(condition, {}) == len(self.objects):
-                return "True"
-            return f"({self._value(parts[0], scope)} in {self._type(condition)})"
-        return f"({self._atom(condition, scope)} in facts)"
-
-    def _size(self, condition: Term, scope: Scope) -> float:
-        """About how many ways a condition has to bind its variables; infinite if it only tests."""
-        name, parts = name_of(condition), arguments(condition)
-        if name == "sortof":
-            return len(self._situation.members(format_term(parts[2])))
-        known = [not is_variable(part) or part in scope for part in parts]
-        if name in ("or", "not", "exists") or (name == "=" and not any(known)):
-            return float("inf")
-        size = float(self._counts[name])
+    def _size(self, binder: Binder) -> float:
+        """About how many ways it has to bind its variables."""
+        name, known = binder
+        if known is None:
+            return len(self._situation.members(name))
+        facts = self.facts.initial.get(name, ())
+        size = float(len(facts))
         for position, is_known in enumerate(known, 1):
             if is_known and size:
-                size /= len(self._values[name, position])
+                if (name, position) not in self._distinct:
+                    self._distinct[name, position] = len({fact[position] for fact in facts})
+                size /= self._distinct[name, position]
         return size - 0.5  # on a tie, a fact says more than a type
 
-    def _loops(self, conditions: Iterable[Term], scope: Scope) -> str:
-        """The clauses of a comprehension that binds every variable. It adds them to `scope`."""
-        waiting = {condition: free_variables(condition) for condition in conditions}
-        clauses, depth = ["for _ in (0,)"], 0
-        while True:
-            for condition, names in list(waiting.items()):
-                if all(name in scope for name in names):
-                    clauses.append(f"if {self._test(condition, scope)}")
-                    del waiting[condition]
-            if not waiting:
-                return " ".join(clause for clause in clauses if clause != "if True")
-            if depth:
-                clauses.append("if poll()")  # a wide join can be cancelled
-            chosen = min(waiting, key=lambda condition: self._size(condition, scope))
-            del waiting[chosen]
-            clauses.append(self._loop(chosen, scope))
-            depth += 1
+    def _call(self, use: Callable[[StoredFacts, list[str]], Any], *values: int) -> Any:
+        self.check()
+        return use(self.facts, self.facts.names(values))
 
-    def _loop(self, condition: Term, scope: Scope) -> str:
-        name, parts = name_of(condition), [name_of(part) for part in arguments(condition)]
-        if name == "sortof":
-            return f"for {self._bind(parts[0], scope)} in {self._type(condition)}"
-        known = tuple(
-            position
-            for position, part in enumerate(parts, 1)
-            if not is_variable(part) or part in scope
-        )
-        values = [self._value(parts[position - 1], scope) for position in known]
-        if name == "=":
-            return f"for {self._bind(parts[2 - known[0]], scope)} in {tuple_code(values)}"
-        index = self._constant((name, known), lambda: self.store.index(name, known))
-        key = tuple_code([self._name(condition), *values]) if known else self._name(condition)
-        targets, repeats = ["_"], []
-        for position, part in enumerate(parts, 1):
-            if position in known:
-                targets.append("_")
-            elif part in scope:
-                targets.append(f"v{next(self._names)}")
-                repeats.append(f" if {targets[-1]} == {scope[part]}")
-            else:
-                targets.append(self._bind(part, scope))
-        return f"for {tuple_code(targets)} in {index}.get({key}, ()){''.join(repeats)}"
+    def _call_once(self, *call: Any) -> Any:
+        if (result := self.results.get(call)) is None:
+            result = self.results[call] = self._call(*call)
+        return result
+
+    def _answers(self, callback: Callback, size: int, *values: int) -> Iterator[tuple[int, ...]]:
+        for answer in callback.answers(self.facts, self.facts.names(values), size):
+            self.check()
+            yield tuple(map(self.facts.number, answer))
+
+    def _as_object(self, value: Number) -> tuple[int, ...]:
+        return (self.facts.number(numeral(value)),) if is_defined(value) else ()
+
+    def _poll(self) -> bool:
+        self._polls += 1
+        if not self._polls % _POLLS_PER_CHECK:
+            self.check()
+        return True

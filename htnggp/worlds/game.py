@@ -1,7 +1,7 @@
 """`Game`: a game as callers see it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from htnggp.budget import Budget
@@ -42,6 +42,10 @@ class Game:
         self.name = level_name(drawings, number)
         self._engine = Engine(Source(self.name, board_rules(read_board(drawings[number - 1]))))
         self._is_level = True
+
+    def __reduce__(self) -> tuple[Callable[..., "Game"], tuple[Source, str, bool]]:
+        """A pickle holds the rules' text, and nothing that was worked out from it."""
+        return _restored, (self._engine.rulebook.sheet.source, self.name, self._is_level)
 
     def __repr__(self) -> str:
         return f"Game({self.name!r})"
@@ -97,6 +101,12 @@ class Game:
         engine = self._engine
         facts = engine.prover.initial() if state is None else engine.facts(state)
         return engine.answers(facts, engine.condition(goal), Budget.unlimited())
+
+
+def _restored(source: Source, name: str, is_level: bool) -> Game:
+    game = Game.__new__(Game)
+    game.name, game._engine, game._is_level = name, Engine(source), is_level
+    return game
 
 
 def level_game(drawings: Sequence[Drawing], number: int) -> Game:

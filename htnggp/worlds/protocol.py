@@ -13,3 +13,7 @@ class World(Protocol):
         """The state after the action, or None if it does not apply."""
 
     def holds(self, state: Any, literal: Any) -> bool: ...
+
+    def cost(self, state: Any, action: Any, after: Any) -> Any:
+        """What it costs to go from one state to the next by this action."""
+        return 1

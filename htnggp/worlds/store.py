@@ -3,7 +3,7 @@
 Visiting a state undoes and redoes changes until the set holds it (Baker's rerooting, 1978). So a
 step costs what it changes, however large the state is. A state is named by a 128-bit Zobrist hash
 of its facts; a collision is too unlikely to matter. A fact is a tuple: its predicate, then object
-numbers.
+numbers. A function's value is a fact too, with the value last.
 """
 
 import random
@@ -69,12 +69,22 @@ class Store:
             routes[self.current] = state, changed
             self.current = state
 
-    def step(self, deleted: Sequence[Fact], added: Sequence[Fact]) -> int:
-        """The state after these changes to the current one, which stays current."""
+    def restart(self, deleted: Sequence[Fact], added: Sequence[Fact]) -> None:
+        """Make the state after these changes the start, and forget every other."""
+        self._toggle(tuple(self._differences(deleted, added)))
+        self.current = 0
+        self._routes.clear()
+        self._keys.clear()
+
+    def _differences(self, deleted: Sequence[Fact], added: Sequence[Fact]) -> set[Fact]:
         facts = self.facts
         changed = {fact for fact in deleted if fact in facts}.difference(added)
         changed.update([fact for fact in added if fact not in facts])
-        state = self.current
+        return changed
+
+    def step(self, deleted: Sequence[Fact], added: Sequence[Fact]) -> int:
+        """The state after these changes to the current one, which stays current."""
+        changed, state = self._differences(deleted, added), self.current
         for fact in changed:
             state ^= self._keys[fact]
         if changed:

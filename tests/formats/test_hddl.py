@@ -65,7 +65,7 @@ def test_a_failure_is_reported_with_exit_status_1():
         ("(send ?L)", "(send ?m)", "domain.hddl:6:17", "unbound variable ?m"),
         ("(< first second)", "(< first third)", "domain.hddl:8:24", "no subtask is labelled"),
         (":effect (in ?l ?b)", ":effect (on ?l ?b)", "domain.hddl:11:40", "unknown predicate"),
-        (":effect (in ?l ?b)", ":effect (increase (cost) 1)", "domain.hddl:11:40", "numeric"),
+        (":effect (in ?l ?b)", ":effect (increase ?l 1)", "domain.hddl:11:40", "numeric"),
         (":ordering", ":orderng", "domain.hddl:8:5", "unexpected `:orderng`"),
         (
             "(:task Send :parameters (?l - letter))",

@@ -146,15 +146,13 @@ def fly(state="(battery 10)", predicates=(), **fields):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"precondition": "(not (< ?b 30))"},
-        {"precondition": "(>= (charge ?b) 30)"},
         {"precondition": "(= battery 10)"},
         {"effect": "(decrease battery 3)"},
         {"effect": "(assign battery ?b)"},
     ],
 )
-def test_arithmetic_is_refused(fields):
-    with pytest.raises(htnggp.InputError, match="numeric fluents are not supported"):
+def test_a_fact_is_not_mistaken_for_a_number(fields):
+    with pytest.raises(htnggp.InputError, match=r"give a number its value as `\(= battery 10\)`"):
         fly(**fields)
 
 

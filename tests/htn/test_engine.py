@@ -12,10 +12,15 @@ import htnggp
 from domains import counting, random_blocks
 from htnggp import htn
 from htnggp.htn import After, Before, Between, Domain, Method, Operator, Precedence, Problem
-from htnggp.htn.lifted import START, DomainMethods, LiftedProblem, LiftedWorld
+from htnggp.htn.lifted import START, DomainMethods, LiftedProblem
 from htnggp.htn.verification import verify_tree
 from htnggp.logic.terms import parse_term
 from htnggp.model.situation import Situation
+
+
+def facts_at(lifted, state):
+    lifted.facts.store.visit(state)
+    return set(lifted.facts)
 
 
 def bundled(name, problem):
@@ -147,7 +152,7 @@ def test_compiled_conditions_and_effects_mean_what_their_definitions_say(chance)
     atoms = [*(f"(p {x})" for x in "abc"), *(f"(q {x} {y})" for x in "abc" for y in "abc")]
     situation = Situation(domain, Problem(state=chance.sample(atoms, 6), tasks="t"))
     lifted = LiftedProblem(situation, lambda: None)
-    world = LiftedWorld(lifted)
+    world = lifted.world
     known = [(START, set(situation.facts))]
     for _ in range(5):
         state, facts = chance.choice(known)
@@ -160,7 +165,7 @@ def test_compiled_conditions_and_effects_mean_what_their_definitions_say(chance)
             offered.append(lifted.term(refinement.subtasks[0]))
             after = world.apply(state, refinement.subtasks[0])
             known.append((after, situation.apply(set(facts), offered[-1])))
-            assert lifted.facts(after) == known[-1][1]
+            assert facts_at(lifted, after) == known[-1][1]
         assert sorted(offered) == legal
 
 

@@ -49,8 +49,9 @@ class _Call:
 
 def folded_methods(world: ClassicalWorld) -> list[Method]:
     """The methods of a recursion that gives a small level's shortest plan, if there is one."""
-    plan = _shortest_plan(world) if len(world.problem.actions) == 1 else None
-    action = world.problem.actions[0]
+    if len(world.problem.actions) != 1:
+        return []
+    plan, action = _shortest_plan(world), world.problem.actions[0]
     for subject in free_variables(*action.precondition) if plan else ():
         root = _split(plan or (), subject)
         is_deep = root and root.height >= _LEAST_HEIGHT

@@ -88,7 +88,7 @@ def _leaves(derivation: Derivation) -> Iterator[tuple[Term, tuple[Term, ...]]]:
     """Each action, with the tasks above it."""
     pending: list[tuple[Derivation, tuple[Term, ...]]] = [(derivation, ())]
     while pending:
-        (task, refinement, children, _), above = pending.pop()
+        (task, refinement, children, *_), above = pending.pop()
         if refinement is None:
             yield task, above
         above = above if task in above[-1:] else (*above, task)

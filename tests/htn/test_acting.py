@@ -1,0 +1,355 @@
+"""The acting loop under its caller's control, and planning in slices."""
+
+import gc
+import inspect
+import pickle
+import threading
+import weakref
+
+import pytest
+
+import htnggp
+from domains import counting, random_blocks
+from htnggp import htn
+from htnggp.htn import Domain, Method, Operator, Problem
+
+HOUSE = Domain(
+    operators=[Operator(name=name, effect="inside") for name in ("door", "window")],
+    methods=[Method(name=f"by-{name}", task="enter", subtasks=name) for name in ("door", "window")],
+)
+ENTER = Problem(tasks="enter", goal="inside")
+WALK = Operator(
+    name="walk",
+    parameters="?a ?b",
+    precondition="(at ?a) (road ?a ?b) (> battery 0)",
+    effect="(not (at ?a)) (at ?b) (decrease battery 1)",
+)
+TOWN = Domain(
+    operators=[WALK],
+    methods=[
+        Method(name="here", task="(go ?b)", precondition="(at ?b)"),
+        Method(name="on", task="(go ?c)", parameters="?a ?b", subtasks="(walk ?a ?b) (go ?c)"),
+    ],
+)
+ROADS = "(at a) (= battery 9) (road a b) (road b d) (road a c) (road c d)"
+TRIP = Problem(state=ROADS, tasks="(go d)")
+
+
+@pytest.mark.parametrize("tasks", ["grab", "grab stow"])
+@pytest.mark.parametrize("news", ["(clock 1)", "stowed"])
+def test_an_action_that_did_nothing_is_repeated_whatever_else_changed(tasks, news):
+    domain = Domain(
+        operators=[
+            Operator(name="grab", precondition="(not held)", effect="held"),
+            Operator(name="stow", precondition="held", effect="stowed"),
+        ]
+    )
+    actor = htn.Actor(domain, Problem(state="(clock 0)", tasks=tasks))
+    assert [actor.act(["(clock 0)"]), actor.act([news])] == ["grab", "grab"]
+
+
+def test_a_move_that_only_drained_the_battery_did_nothing():
+    actor = htn.Actor(TOWN, Problem(state=ROADS, tasks="(walk a b)"))
+    assert [actor.step(), actor.step(added="(= battery 8)")] == ["(walk a b)"] * 2
+
+
+@pytest.mark.parametrize("retries, doors", [(None, 1), (0, 1), (2, 3)])
+def test_an_action_that_is_reported_to_fail_is_retried_and_then_banned(retries, doors):
+    actor, done = htn.Actor(HOUSE, ENTER, retries=retries), []
+    while action := actor.step():
+        done.append(action)
+        if action == "door":
+            actor.failed()
+    assert (done, actor.banned, actor.finished) == (["door"] * doors + ["window"], ["door"], True)
+
+
+def test_retries_also_cap_an_action_that_shows_no_effect():
+    patient, hasty = htn.Actor(HOUSE, ENTER), htn.Actor(HOUSE, ENTER, retries=1)
+    assert {patient.act([]) for _ in range(50)} == {"door"}
+    assert [hasty.act([]) for _ in range(4)] == ["door", "door", "window", "window"]
+    with pytest.raises(htnggp.NoPlanError, match="banned: door window"):
+        hasty.act([])
+    hasty.unban("door")
+    assert hasty.act([]) == "door"
+
+
+@pytest.mark.parametrize("problem", [TRIP, Problem(state=ROADS, goal="(at d)")])
+@pytest.mark.parametrize("ban", ["(walk b d)", ("walk", "?any", "b")])
+def test_a_ban_is_planned_around(problem, ban):
+    actor = htn.Actor(TOWN, problem)
+    assert actor.step() == "(walk a b)"
+    actor.ban(ban)
+    assert [actor.step(problem.state), actor.step(), actor.step()] == [
+        *("(walk a c)", "(walk c d)", None)
+    ]
+
+
+GUARD = Domain(
+    operators=[
+        Operator(name="step", parameters="?p", effect="(seen ?p)"),
+        Operator(name="attack", precondition="armed", effect="(not enemy)"),
+    ],
+    methods=[
+        Method(name="fight", task="live", precondition="enemy", subtasks="attack"),
+        Method(name="patrol", task="live", subtasks="(step a) (step b) (step c)"),
+    ],
+)
+
+
+@pytest.mark.parametrize(
+    "interrupt, news, action",
+    [
+        (True, "enemy armed", "attack"),
+        (True, "enemy", "(step b)"),
+        (False, "enemy armed", "(step b)"),
+    ],
+)
+def test_a_more_urgent_method_interrupts_if_it_is_let_and_can_succeed(interrupt, news, action):
+    actor = htn.Actor(GUARD, Problem(tasks="live"), interrupt=interrupt)
+    actor.act([])
+    assert actor.act(f"(seen a) {news}") == action
+
+
+def test_changes_give_the_same_actions_as_whole_states():
+    domain, (problem, _, _) = htnggp.load_domain("blocks"), random_blocks(10, seed=3)
+    whole, partly = htn.Actor(domain, problem), htn.Actor(domain, problem)
+    before = state = frozenset(problem.state)
+    for steps in range(200):
+        action = whole.step([tuple(fact.strip("()").split()) for fact in state])
+        assert partly.step(added=state - before, removed=before - state) == action
+        if action is None:
+            break
+        if action.startswith("(stack") and steps % 3 == 0:
+            action = f"(put-down {action.split()[1]})"
+        before, state = state, htn.next_state(domain, problem, state, action)
+    assert (whole.finished, partly.finished, whole.repairs > 0) == (True, True, True)
+    htn.verify(domain, partly.plan)
+
+
+def test_a_new_value_replaces_the_old_and_a_new_object_can_be_used():
+    actor = htn.Actor(TOWN, TRIP)
+    actor.step()
+    actor.succeeded()
+    with pytest.raises(htnggp.NoPlanError, match=r"\(> battery 0\)"):
+        actor.step(added=[("=", "battery", 0.0)])
+    news = "(= battery 2) (road b e) (road e d)"
+    assert actor.step(added=news, removed="(road b d)") == "(walk b e)"
+    htn.verify(TOWN, actor.plan)
+
+
+def test_a_fact_that_no_formula_names_causes_no_repair():
+    actor = htn.Actor(TOWN, TRIP)
+    actor.step()
+    actor.succeeded()
+    assert (actor.step(added="(clock 1) (= speed 3)"), actor.repairs) == ("(walk b d)", 0)
+
+
+def test_a_bad_fact_is_refused_and_changes_nothing():
+    actor = htn.Actor(TOWN, TRIP)
+    actor.step()
+    actor.succeeded()
+    with pytest.raises(htnggp.InputError, match="wrong arity"):
+        actor.step(added="(road a)", removed="(road b d)")
+    with pytest.raises(htnggp.InputError, match="two values"):
+        actor.step(["(= battery 8)", "(= battery 7)"])
+    assert actor.step() == "(walk b d)"
+
+
+def test_an_actor_takes_new_tasks_or_a_plan():
+    actor = htn.Actor(TOWN, htn.plan(TOWN, Problem(state=ROADS, tasks="(go c)")))
+    assert [actor.step(), actor.step(), actor.finished] == ["(walk a c)", None, True]
+    actor.assign("(go d)")
+    assert [actor.finished, actor.step(), actor.step()] == [False, "(walk c d)", None]
+
+
+def test_a_change_that_only_a_callback_sees_is_noticed_on_request():
+    shut = set()
+    walk = WALK.model_copy(update={"precondition": "(and (at ?a) (road ?a ?b) (is-open ?b))"})
+    callbacks = {"is-open": lambda place: place not in shut}
+    actor = htn.Actor(Domain(operators=[walk], methods=TOWN.methods, callbacks=callbacks), TRIP)
+    assert actor.step() == "(walk a b)"
+    shut.add("b")
+    assert actor.step(TRIP.state) == "(walk a c)"
+    shut.add("d")
+    actor.replan()
+    with pytest.raises(htnggp.NoPlanError):
+        actor.step(TRIP.state)
+
+
+BOXES = Domain(
+    operators=[
+        Operator(name="look", parameters="?b", effect="(seen ?b)", senses=True),
+        Operator(name="take", parameters="?b", precondition="(key ?b)", effect="has-key"),
+        Operator(name="unlock", precondition="has-key"),
+    ],
+    methods=[
+        Method(name="found", task="fetch", precondition="(key ?b)", subtasks="(take ?b)"),
+        Method(name="search", task="fetch", precondition="(box ?b) (not (seen ?b))",
+               subtasks="(look ?b) fetch"),
+    ],
+)  # fmt: skip
+
+
+def test_an_actor_plans_up_to_an_action_that_senses():
+    problem = Problem(state="(box a) (box b) (box c)", tasks="fetch unlock")
+    assert htn.plan(BOXES, problem).status == "unsolvable"
+    actor, done, news = htn.Actor(BOXES, problem), [], []
+    while action := actor.step(added=news):
+        done.append((action, actor.plan.status))
+        actor.succeeded()
+        news = ["(key b)"] * (action == "(look b)")
+    assert done == [
+        *(("(look a)", "partial"), ("(look b)", "partial")),
+        *(("(take b)", "solved"), ("unlock", "solved")),
+    ]
+    assert actor.repairs == 0
+
+
+def test_a_python_action_can_sense():
+    domain = htn.PythonDomain()
+
+    @domain.action(senses=True)
+    def weigh(state):
+        return state
+
+    @domain.action
+    def stamp(state, pence):
+        return state
+
+    domain.method("post")(lambda state: [("stamp", 10 * state["weight"])])
+    actor = htn.Actor(domain, {}, tasks=[("weigh",), ("post",)])
+    assert [actor.step(), actor.step({"weight": 3})] == [("weigh",), ("stamp", 30)]
+
+
+def in_slices(planning):
+    prefixes = []
+    while (plan := planning.run(1e-6)) is None:
+        prefixes.append(planning.first_moves)
+    return plan, prefixes
+
+
+@pytest.mark.parametrize("optimal", [False, True])
+def test_slices_give_the_plan_of_an_unbroken_run(optimal):
+    domain, problem = htnggp.load_domain("blocks"), random_blocks(5 if optimal else 30, seed=1)[0]
+    unbroken = htn.plan(domain, problem, optimal=optimal)
+    plan, prefixes = in_slices(htn.Planning(domain, problem, optimal=optimal))
+    assert (plan.nodes, plan.stats.states) == (unbroken.nodes, unbroken.stats.states)
+    assert len(prefixes) > 50
+    assert plan.moves[:3] in [prefix[:3] for prefix in prefixes]
+
+
+def test_the_time_between_slices_is_not_counted(monkeypatch):
+    now = [0.0]
+
+    def clock():
+        now[0] += 1e-5
+        return now[0]
+
+    for module in ("budget", "slices"):
+        monkeypatch.setattr(f"htnggp.{module}.monotonic", clock)
+    planning = htn.Planning(*counting(100), time=1)
+    while (plan := planning.run(1e-4)) is None:
+        now[0] += 5
+    assert (plan.status, plan.stats.seconds < 1, now[0] > 50) == ("solved", True, True)
+
+
+def test_a_limit_gives_the_first_moves():
+    domain, problem = counting(500)
+    plan = htn.plan(domain, problem, states=200)
+    assert (plan.status, plan.moves, len(plan.first_moves) > 20) == ("unknown", [], True)
+    assert plan.first_moves == htn.plan(domain, problem).moves[: len(plan.first_moves)]
+
+
+def test_a_limit_also_holds_while_the_problem_is_read():
+    cancel = threading.Event()
+    cancel.set()
+    assert "while the problem was read" in htn.plan(*counting(500), cancel=cancel).reason
+
+
+def test_planning_that_is_dropped_is_freed():
+    class Marker:
+        def __call__(self, progress):
+            pass
+
+    planning = htn.Planning(*counting(500), on_progress=(marker := Marker()))
+    for _ in range(100):
+        assert planning.run(1e-6) is None
+    alive = weakref.ref(marker)
+    del planning, marker
+    gc.collect()
+    assert alive() is None
+
+
+def test_an_actor_with_short_frames_acts_though_the_world_never_rests():
+    actor, done = htn.Actor(TOWN, TRIP, frame=1e-6), []
+    for frame in range(2000):
+        if action := actor.step(added=f"(= battery {100 + frame})" if len(done) < 2 else ()):
+            done.append(action)
+            actor.succeeded()
+    assert (done, actor.finished) == (["(walk a b)", "(walk b d)"], True)
+
+
+def test_the_hosts_collector_is_left_alone():
+    seen = []
+    htn.plan(HOUSE, ENTER, on_progress=lambda progress: seen.append(gc.isenabled()))
+    assert set(seen) == {True}
+
+
+def test_an_agent_and_an_actor_take_the_same_options():
+    def options(kind):
+        named = inspect.signature(kind).parameters.values()
+        return {(one.name, one.default) for one in named if one.kind == one.KEYWORD_ONLY}
+
+    assert options(htn.Actor) - options(htnggp.Agent) == {("tasks", None)}
+    assert options(htnggp.Agent) <= options(htn.Actor)
+
+
+@pytest.mark.parametrize("frame", [None, 0.001])
+def test_an_agent_goes_round_a_move_that_fails_and_says_when_it_has_finished(frame):
+    game = htnggp.load("3-puzzle")
+    agent, state, moves = htnggp.Agent(game, frame=frame), game.initial_state, []
+    while not agent.finished:
+        if move := agent.step(state):
+            moves.append(move)
+            if len(moves) == 1:
+                agent.failed()
+            else:
+                state = game.next_state(state, move)
+    assert (game.score(state), moves[1] != moves[0], agent.banned) == (100, True, moves[:1])
+    with pytest.raises(htnggp.NoPlanError, match="the game is over"):
+        agent.act(state)
+
+
+def test_an_agent_keeps_to_a_ban():
+    agent = htnggp.Agent(htnggp.load("sokoban"), time=5)
+    agent.ban("push")
+    with pytest.raises(htnggp.NoPlanError, match="banned: push"):
+        agent.step()
+    agent.unban()
+    assert len(list(iter(agent.step, None))) == 7
+
+
+@pytest.mark.parametrize("name", ["sokoban", "tic-tac-toe"])
+def test_a_game_pickles(name):
+    game = htnggp.load(name)
+    state = game.initial_state
+    twin, same = pickle.loads(pickle.dumps((game, state)))
+    assert (twin.name, same, twin.legal_moves(same)) == (game.name, state, game.legal_moves(state))
+
+
+def test_an_agent_acts_in_a_simulator_and_goes_round_a_road_that_fails():
+    roads = [("a", "b"), ("b", "d"), ("a", "c"), ("c", "e"), ("e", "d"), ("d", "a"), ("b", "a")]
+    simulator = htnggp.Simulator(
+        "a",
+        facts=lambda at: [("at", at), *(("road", *road) for road in roads)],
+        actions=lambda at: [("go", *road) for road in roads if road[0] == at],
+        step=lambda at, action: action[2],
+        goal="(at d)",
+    )
+    agent, path = htnggp.Agent(simulator), ["a"]
+    while action := agent.step(path[-1]):
+        if action == ("go", "b", "d"):
+            agent.failed()
+        else:
+            path.append(action[2])
+    assert ("".join(path), agent.finished) == ("abaced", True)
