@@ -48,7 +48,7 @@ if __name__ == "__main__":
     assert (plan.cost, plan.optimal) == (36, True)
 
     # The wheels slip on the first drive, so the battery ends up lower than planned.
-    actor, state, done = htn.Actor(robot, problem), frozenset(problem.state), []
+    actor, state, done = htn.Actor(robot, problem), frozenset(problem.state), list[str]()
     while action := actor.step(state):
         state = htn.next_state(robot, problem, state, action)  # your robot goes here
         if not done:

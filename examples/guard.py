@@ -27,7 +27,8 @@ facts = [("door", *pair) for a, b in DOORS for pair in ((a, b), (b, a))]
 problem = htn.Problem(state=[*facts, "(at gate)"], tasks="guard")
 actor = htn.Actor(guard, problem, interrupt=True, optimal=True, retries=1, frame=0.002)
 
-done, news = [], []
+done: list[str] = []
+news: list[str] = []
 while "(arrest vault)" not in done or not actor.finished:
     action, news = actor.step(added=news), []  # None while it thinks: just draw the frame
     if action == "(walk yard vault)":

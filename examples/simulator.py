@@ -71,7 +71,8 @@ print(htnggp.show(plan, depth=1))
 moved = warehouse(20).start
 moved.crates["crate5"] = "bay6"
 repaired = htnggp.repair(large, plan, state=moved, library=library)
-tasks = repaired.tree.children(repaired.tree[repaired.root])
+assert repaired.tree is not None
+tasks = [node for node, depth in repaired.tree.walk() if depth == 1]
 changed = [task.task for task in tasks if task.change != "kept"]
 print("repaired:", *changed)
 

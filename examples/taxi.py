@@ -7,7 +7,7 @@ import gymnasium
 from htnggp import htn
 
 env = gymnasium.make(max(name for name in gymnasium.registry if name.startswith("Taxi-")))
-MAP, STANDS, IN_TAXI = env.unwrapped.desc, env.unwrapped.locs, 4
+MAP, STANDS, IN_TAXI = env.get_wrapper_attr("desc"), env.get_wrapper_attr("locs"), 4
 WAYS = {"south": (1, 0), "north": (-1, 0), "east": (0, 1), "west": (0, -1)}
 ACTIONS = [*(("drive", way) for way in WAYS), ("pick_up",), ("drop_off",)]  # in Gymnasium's order
 

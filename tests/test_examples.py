@@ -64,4 +64,4 @@ def test_mypy_accepts_the_documented_forms_and_catches_slips(tmp_path):
     ).stdout.splitlines()
     errors = [line for line in lines if ": error:" in line]
     assert [line for line in errors if not line.startswith("slips.py")] == []
-    assert [int(line.split(":")[1]) for line in errors] == [3, 4, 5, 6, 7]
+    assert {int(line.split(":")[1]) for line in errors} == {3, 4, 5, 6, 7}

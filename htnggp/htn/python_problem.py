@@ -249,6 +249,7 @@ class PythonProblem(PlanningProblem, Refiner):
         )
         for old in found:
             old.literals = [old.task] * len(old.literals)
+        self.assign([old.task.value for old in found[-1].children])  # in case all is planned afresh
         return found
 
 

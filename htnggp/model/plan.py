@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from html import escape
 from importlib import import_module
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import Field, JsonValue, NonNegativeInt
 
@@ -13,7 +14,7 @@ from htnggp.budget import Budget
 from htnggp.model.analogies import Analogy
 from htnggp.model.domain import Problem
 from htnggp.model.stored import Stored
-from htnggp.model.tasks import Frozen, Sentence
+from htnggp.model.tasks import Frozen, GivenTerm, Sentence
 from htnggp.model.tree import Node, Tree
 
 Status = Literal["solved", "partial", "unsolvable", "unknown"]
@@ -120,6 +121,18 @@ class Plan(Stored):
     game: Setting | None = None
     problem: Problem | None = None
     python: PythonValues | None = None
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            status: Status,
+            moves: Iterable[GivenTerm] = (),
+            root: int | None = None,
+            nodes: Iterable[Node | Mapping[str, object]] = (),
+            **fields: Any,
+        ) -> None: ...
 
     @cached_property
     def tree(self) -> Tree | None:

@@ -26,6 +26,7 @@ from htnggp.logic.terms import (
     arguments,
     format_term,
     is_variable,
+    map_symbols,
     name_of,
     parse_term,
     signature,
@@ -50,6 +51,10 @@ Made = TypeVar("Made")
 def _conditions(method: Method) -> list[tuple[str | None, bool]]:
     literals = [one.literal for one in method.constraints if not isinstance(one, Precedence)]
     return [(text, False) for text in (method.precondition, *literals)]
+
+
+def _any_number(symbol: str) -> str:
+    return symbol if number_of(symbol) is None else "0"
 
 
 def _novel(facts: Iterable[Term]) -> Iterator[Term]:
@@ -80,7 +85,8 @@ class Vocabulary:
         cls, domain: Domain, stated: Iterable[Signature] = (), root: Method | None = None
     ) -> Vocabulary:
         """A vocabulary of one's own. A problem may settle which of its names are arithmetic."""
-        key = frozenset(stated), tuple(numeric_atoms(_conditions(root)) if root else ())
+        atoms = numeric_atoms(_conditions(root)) if root else ()
+        key = frozenset(stated), tuple((map_symbols(atom, _any_number), False) for atom, _ in atoms)
         if (known := domain._memo.get(key)) is None:
             known = cls(domain, *key)
             if len(domain._memo) < _MOST_REMEMBERED:

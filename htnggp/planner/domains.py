@@ -76,6 +76,9 @@ def plan_within(
     search: bool,
     optimal: bool,
 ) -> Plan:
+    if not isinstance(domain, Domain):
+        cure = "for a domain in Python, use `htnggp.htn.plan`"
+        raise InputError(f"expected a Domain and a Problem, not {type(domain).__name__}", cure)
     if not (isinstance(problem, Problem) and problem._is_classical()):
         if library is not None or not search:
             cause = "a library's methods are for a problem with a goal and no tasks"

@@ -114,6 +114,8 @@ def test_a_method_that_no_longer_applies_is_not_kept(make):
     domain, state = make()
     plan, wet = htn.plan(domain, state, tasks=TRIPS[:1]), changed(state, rain=True)
     assert htn.repair(domain, plan, state=wet).actions == [("ride", "me", "park")]
+    assert htn.repair(domain, plan, state=changed(wet, cash=0)).status == "unsolvable"
+    assert htn.repair(domain, plan, optimal=True).moves == plan.moves
     with pytest.raises(htnggp.InvalidPlanError, match="not what the method `on_foot` gives"):
         htn.verify(domain, plan, wet)
     with pytest.raises(htnggp.InvalidPlanError, match=r"move 1: \(walk me park\) does not apply"):
