@@ -13,7 +13,7 @@ from htnggp.htn.beliefs import WHERE, Belief, Changes, Prediction, Request
 from htnggp.htn.fact_beliefs import sentences
 from htnggp.htn.python_problem import PythonProblem
 from htnggp.htn.restrictions import WAITING, is_banned
-from htnggp.logic.terms import Term, format_term, name_of, parse_term
+from htnggp.logic.terms import Term, name_of
 from htnggp.model.domain import Domain, Problem
 from htnggp.model.plan import Plan
 from htnggp.model.situation import Situation
@@ -55,7 +55,7 @@ def next_state(domain: Any, problem: Any, state: Any, action: Any) -> Any:
 class _Attempt:
     """An action that was handed out. `has_worked` is set if the caller said how it went."""
 
-    move: str
+    move: Term
     prediction: Prediction | None
     has_worked: bool | None = None
 
@@ -90,7 +90,7 @@ class ActingLoop(Generic[Action]):
         self._bans: dict[Term, None] = {}
         self._sensed: set[Term] = set()
         self._attempt: _Attempt | None = None
-        self._failures: tuple[str | None, int] = None, 0  # of one move, in a row
+        self._failures: tuple[Term | None, int] = None, 0  # of one move, in a row
         self._changes: Changes = set()  # since the last step
         self._surprises: Changes = set()  # how the state differs from what the plan expects
         self._must_plan = True
@@ -118,7 +118,7 @@ class ActingLoop(Generic[Action]):
 
     def failed(self) -> None:
         """Report that the last action failed. It is tried `retries` more times, and then banned."""
-        self._verdict(False)
+        self._count_failure(self._verdict(False))
 
     def ban(self, action: Any) -> None:
         """Plan without an action until it is unbanned. A variable in it stands for any object."""
@@ -132,28 +132,35 @@ class ActingLoop(Generic[Action]):
 
     @property
     def banned(self) -> list[str]:
-        return [format_term(_move(ban)) for ban in self._bans]
+        return [self._belief.write_ban(_move(ban)) for ban in self._bans]
 
     def replan(self) -> None:
         """Check the plan at the next step, as if the state had changed."""
         self._stop_planning()
         self._must_plan, self.finished = True, False
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has no planning under way, and begins that again."""
+        surprises = self._surprises ^ (self._planning[1] if self._planning else set())
+        return {**vars(self), "_planning": None, "_surprises": surprises}
+
     def _start_over(self) -> None:
         self.replan()
         self.plan, self.executed = None, 0
 
-    def _verdict(self, has_worked: bool) -> None:
+    def _verdict(self, has_worked: bool) -> _Attempt:
         if self._attempt is None or self._attempt.has_worked is not None:
             raise InputError(
                 "no action waits for a report", "report on each one once, after `step`"
             )
         self._attempt.has_worked = has_worked
+        return self._attempt
 
     def _ban(self, ban: Term) -> None:
         self._bans[ban] = None
-        left = self.plan.moves[self.executed - bool(self._attempt) :] if self.plan else ()
-        if self._planning or any(is_banned(parse_term(move), [_move(ban)]) for move in left):
+        steps = range(max(0, self.executed - 1), len(self.plan.moves)) if self.plan else ()
+        left = (self._belief.identity(self.plan, step) for step in steps if self.plan)
+        if self._planning or any(is_banned(move, [_move(ban)]) for move in left):
             self.replan()
 
     def _step(self, state: Any, added: Any, removed: Any, frame: float | None) -> Action | None:
@@ -176,7 +183,7 @@ class ActingLoop(Generic[Action]):
             # A plan that took several frames is used at once if it can be, and mended a step later.
             if prediction or (has_move and is_new and not self._surprises):
                 return self._hand_out(self.plan, prediction)
-            if has_move or self._surprises or (self._belief.is_over() is False and not is_new):
+            if has_move or (self._belief.is_over() is False and (self._surprises or not is_new)):
                 self._must_plan = True
                 if is_new and frame is not None:
                     return None
@@ -188,7 +195,7 @@ class ActingLoop(Generic[Action]):
 
     def _hand_out(self, plan: Plan, prediction: Prediction | None) -> Action:
         action: Action = self._belief.action(plan, self.executed)
-        self._attempt = _Attempt(plan.moves[self.executed], prediction)
+        self._attempt = _Attempt(self._belief.identity(plan, self.executed), prediction)
         self.executed += 1
         return action
 
@@ -199,17 +206,18 @@ class ActingLoop(Generic[Action]):
         self._surprises ^= changes
         if attempt is None:
             return
-        predicted, signs = attempt.prediction or (set(), set())
-        did_nothing = attempt.has_worked is None and signs and signs.isdisjoint(changes)
-        if did_nothing or attempt.has_worked is False:
+        prediction = attempt.prediction or Prediction(set())
+        if attempt.has_worked is False:
+            self.executed = max(0, self.executed - 1)
+            return
+        if attempt.has_worked is None and prediction.is_unmet(changes):
             self.executed = max(0, self.executed - 1)
             self._count_failure(attempt)
             return
-        self._surprises ^= predicted
+        self._surprises ^= prediction.changes
         self._failures = None, 0
-        senses = self._belief.senses()
-        has_sensed = bool(senses) and name_of(move := parse_term(attempt.move)) in senses
-        self._sensed = self._sensed | {move} if has_sensed else set()
+        has_sensed = name_of(attempt.move) in self._belief.senses()
+        self._sensed = self._sensed | {attempt.move} if has_sensed else set()
         self._must_plan |= has_sensed or attempt.prediction is None
 
     def _count_failure(self, attempt: _Attempt) -> None:
@@ -219,7 +227,7 @@ class ActingLoop(Generic[Action]):
         by_default = 0 if attempt.has_worked is False else inf
         if count > (by_default if self._retries is None else self._retries):
             self._failures = None, 0
-            self._ban(self._belief.failure_ban(parse_term(attempt.move)))
+            self._ban(self._belief.failure_ban(attempt.move))
 
     def _stop_planning(self) -> None:
         if self._planning:

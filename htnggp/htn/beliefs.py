@@ -18,9 +18,9 @@ from htnggp.htn.python_problem import PythonProblem
 from htnggp.htn.repairing import Repair
 from htnggp.htn.restrictions import Restrictions
 from htnggp.htn.searches import Planner
-from htnggp.logic.terms import Term
+from htnggp.logic.terms import Term, format_term, parse_term
 from htnggp.model.plan import Plan
-from htnggp.worlds.python_world import task_term
+from htnggp.worlds.python_world import action_identity, task_text
 from htnggp.worlds.snapshots import StateSnapshot
 from htnggp.worlds.state_variables import differences, is_quantity
 
@@ -29,15 +29,28 @@ WHERE = " where"  # `(WHERE move fact ...)` bans a move only in the states that 
 
 
 class Prediction(NamedTuple):
-    """What an action should change. If none of the `signs` is seen, it did nothing."""
+    """What an action should change. `quantity` gives a change's variable and its number."""
 
     changes: Changes
-    signs: Changes
+    quantity: Callable[[Any], tuple[Any, Any] | None] | None = None
 
-    @classmethod
-    def of(cls, changes: Changes, is_number: Callable[[Any], bool]) -> Prediction:
-        """A number is a sign only if nothing else is: a failed move may still drain a battery."""
-        return cls(changes, {one for one in changes if not is_number(one)} or changes)
+    def is_unmet(self, seen: Changes) -> bool:
+        """Whether the action did nothing.
+
+        Numbers count only if nothing else was to change, since a failed move may drain a battery.
+        They may be noisy, so one has changed if it is nearer to its new value than to its old.
+        """
+        quantity = self.quantity or (lambda change: None)
+        if signs := {one for one in self.changes if quantity(one) is None}:
+            return signs.isdisjoint(seen)
+        old, new, now = (
+            dict(filter(None, map(quantity, own)))
+            for own in (self.changes & seen, self.changes - seen, seen - self.changes)
+        )
+        return bool(self.changes) and all(
+            name in new and name in now and abs(now[name] - value) < abs(now[name] - new[name])
+            for name, value in old.items()
+        )
 
 
 class Request(NamedTuple):
@@ -79,7 +92,15 @@ class Belief(ABC):
         """The work of planning from the present state, which later changes must not disturb."""
 
     @abstractmethod
-    def read_ban(self, action: Any) -> Term: ...
+    def read_ban(self, action: Any) -> Term:
+        """An action that the caller gives, as `identity` would give it."""
+
+    def identity(self, plan: Plan, step: int) -> Term:
+        """A move as a term, or as a tuple like one, that equals only that of the same move."""
+        return parse_term(plan.moves[step])
+
+    def write_ban(self, ban: Any) -> str:
+        return format_term(ban)
 
     def action(self, plan: Plan, step: int) -> Any:
         """A move as the caller takes it."""
@@ -103,10 +124,19 @@ class Belief(ABC):
 def fulfil(problem: PlanningProblem, request: Request, has_goal: bool = False) -> Plan:
     rules = Restrictions(request.bans, problem.senses(), request.sensed)
     planner = Planner(problem, request.budget, rules)
+    planner.keeps_urgency = request.interrupts
     if request.plan is None:
-        return planner.plan(request.optimal)
-    repair = Repair(planner, request.plan, request.executed, has_goal, request.interrupts)
-    return repair.run(request.optimal)
+        found = planner.plan(request.optimal)
+    else:
+        repair = Repair(planner, request.plan, request.executed, has_goal, request.interrupts, True)
+        found = repair.run(request.optimal)
+    if found.status == "unsolvable" and request.sensed:  # what was sensed may yet change
+        return fulfil(problem, request._replace(sensed=()), has_goal)
+    return found
+
+
+def _quantity(change: tuple[Any, Any]) -> tuple[Any, Any] | None:
+    return change if is_quantity(change[1]) else None
 
 
 class PythonBelief(Belief):
@@ -137,7 +167,7 @@ class PythonBelief(Belief):
         if after is None:
             return None
         self._expected = after, differences(self._state.value, after.value)
-        return Prediction.of(self._expected[1], lambda change: is_quantity(change[1]))
+        return Prediction(self._expected[1], _quantity)
 
     def assume(self) -> Changes:
         (self._state, changes), self._expected = self._expected or (self._state, set()), None
@@ -153,7 +183,15 @@ class PythonBelief(Belief):
         item = (action,) if isinstance(action, str) else action
         if not self._problem.world.is_primitive(self._problem.item(item)):
             raise InputError(f"{action!r} is a task, and only an action can be banned")
-        return task_term(item)
+        ban: Term = action_identity(item)
+        return ban
+
+    def identity(self, plan: Plan, step: int) -> Term:
+        return self.read_ban(self.action(plan, step))
+
+    def write_ban(self, ban: Any) -> str:
+        parts = [ban] if isinstance(ban, str) else ban
+        return task_text(tuple(one if isinstance(one, str) else one.value[0] for one in parts))
 
     def assign(self, tasks: Any) -> None:
         self._problem.assign(tasks)

@@ -115,7 +115,7 @@ class DomainProblem(PlanningProblem):
         problem = self.situation.problem
         return Plan._trusted(**{"moves": [], **fields}, problem=problem, version=problem.version)
 
-    def old_tasks(self, plan: Plan, executed: int) -> list[OldTask]:
+    def old_tasks(self, plan: Plan, executed: int, checks_last: bool) -> list[OldTask]:
         lifted = self.lifted
         assert plan.tree is not None
         return remainder(
@@ -123,4 +123,5 @@ class DomainProblem(PlanningProblem):
             executed,
             lambda node: ROOT_TASK if node.id == plan.root else lifted.read_task(node.task),
             lifted.read_literal,
+            checks_last,
         )

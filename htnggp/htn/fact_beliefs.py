@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections import ChainMap
+from collections.abc import Callable, Collection, Iterable, Mapping
+from difflib import get_close_matches
 from functools import lru_cache, partial
 from typing import Any
 
@@ -21,6 +23,7 @@ from htnggp.model.plan import Plan
 from htnggp.model.situation import Situation
 from htnggp.model.tasks import GivenTerms, TaskNetwork
 
+_MISSPELT = 0.7  # how alike two names must be
 _read = lru_cache(maxsize=8192)(read_fact)
 
 
@@ -36,6 +39,10 @@ def _standard(facts: Any) -> list[str]:
     """Facts as the belief spells them."""
     texts = sentences(facts, "a state is a collection of facts") if facts else ()
     return [format_term(_read(text)) if text.startswith("(= ") else text for text in texts]
+
+
+def _quantity(text: str) -> tuple[Term, Any] | None:
+    return (_read(text)[1], number_of(_read(text)[2])) if text.startswith("(= ") else None
 
 
 class FactBelief(Belief):
@@ -55,7 +62,20 @@ class FactBelief(Belief):
         self._objects: tuple[int, dict[str, str]] = 0, problem.objects
         self._expected: tuple[list[str], list[str]] = [], []
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy compiles the problem again."""
+        now = {"_problem": self.problem_now(), "_compiled": None, "_situation": None}
+        return {**vars(self), **now, "_objects": (0, {})}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        situation = Situation(state["_domain"], state["_problem"], is_whole=False)
+        vars(self).update(state, _situation=situation)
+
     def observe(self, state: GivenTerms) -> Changes:
+        if isinstance(state, Mapping) and not all(state.values()):
+            raise InputError(
+                "a state is the facts that hold, and not a dict", "leave the others out"
+            )
         try:
             given: Any = state if isinstance(state, set | frozenset) else None
             if given is None:
@@ -77,7 +97,24 @@ class FactBelief(Belief):
         return self._change(others, gone)
 
     def change(self, added: GivenTerms, removed: GivenTerms) -> Changes:
-        return self._change(_standard(added), _standard(removed))
+        return self._change(self._spelt(added), self._spelt(removed))
+
+    def _spelt(self, given: Any) -> list[str]:
+        """Facts, or one as a tuple. A name like a known one is refused, as a likely slip."""
+        vocabulary = self._situation.vocabulary
+        known = ChainMap(vocabulary.predicates, vocabulary.numerics.functions)
+        is_one = isinstance(given, tuple) and given[1:] and isinstance(given[0], str)
+        is_one = is_one and (
+            given[0] == "=" or vocabulary.predicates.get(given[0]) == len(given) - 1
+        )
+        texts = _standard([given] if is_one else given)
+        for fact in map(_read, texts):
+            name = name_of(fact[1] if is_value(fact) else fact)
+            is_new = name not in known and not (is_value(fact) and fact[1] in self._values)
+            if is_new and (alike := get_close_matches(name, list(known), 1, _MISSPELT)):
+                cure = f"did you mean `{alike[0]}`? If not, put such a fact in the problem's state"
+                raise InputError(f"nothing in the domain or the problem is called `{name}`", cure)
+        return texts
 
     def _change(self, added: Collection[str], removed: Iterable[str]) -> Changes:
         new = {text: _read(text) for text in added if text not in self._facts}
@@ -153,7 +190,7 @@ class FactBelief(Belief):
         changes = {text for text in deleted if text in self._facts}.difference(added)
         changes.update(text for text in added if text not in self._facts)
         changes = set(filter(self._matters, changes))
-        return found and Prediction.of(changes, lambda text: text.startswith("(= "))
+        return found and Prediction(changes, _quantity)
 
     def assume(self) -> Changes:
         return self._change(*self._expected)

@@ -17,7 +17,7 @@ from htnggp.htn.instances import Condition, Conditions, DomainMethod, Layout, Va
 from htnggp.htn.lookahead import Lookahead, least_sums
 from htnggp.logic.arithmetic import Number
 from htnggp.logic.clauses import parts_of
-from htnggp.logic.formulas import ANY_TYPE, changes, instantiate, read_formula
+from htnggp.logic.formulas import ANY_TYPE, instantiate, read_formula
 from htnggp.logic.terms import Term, arguments, format_term, name_of, parse_term
 from htnggp.model.domain import ROOT
 from htnggp.model.gaps import MARK, MARK_METHOD, with_mark
@@ -79,13 +79,6 @@ class LiftedProblem:
             and not self.is_totally_ordered
             and any(schema.precondition != "and" and schema.subtasks for schema in self.schemas)
         )
-
-    @property
-    def has_computed_effects(self) -> bool:
-        effects = (changes(read_formula(one.effect)) for one in self.operators.values())
-        names = (name_of(change.atom) for own in effects for change in own)
-        callbacks = self.situation.numerics.callbacks
-        return self._remembered("calls", lambda: any(name in callbacks for name in names))
 
     @property
     def is_totally_ordered(self) -> bool:
@@ -187,7 +180,7 @@ class DomainMethods(Refiner):
         self._problem = problem
         self._interleave = interleave
         # Nothing is known of what a callback in an effect may change.
-        self._foresight = foresight and not problem.has_computed_effects
+        self._foresight = foresight and not problem.situation.numerics.has_effect_calls
         self._methods: dict[str, list[DomainMethod]] = {}
 
     @property

@@ -17,6 +17,7 @@ from htnggp.model.domain import Domain, Problem
 from htnggp.model.plan import Plan, Stats
 from htnggp.model.python_plan import PythonPlan
 from htnggp.slices import Slices, check_slice
+from htnggp.worlds.snapshots import StateSnapshot
 
 
 class Limits(TypedDict, total=False):
@@ -131,7 +132,10 @@ class Planning:
         self._error: Exception | None = None
         budget = Budget(time, states, memory, cancel, on_progress)
         if not isinstance(domain, Domain):  # the caller's state may change before the first slice
-            self._planners.append(Planner(PythonProblem(domain, problem, tasks), budget))
+            state = (
+                problem if isinstance(problem, Problem) else StateSnapshot.of_copy(problem).value
+            )
+            self._planners.append(Planner(PythonProblem(domain, state, tasks), budget))
             work = partial(self._planners[0].plan, optimal)
         else:
             work = partial(

@@ -71,11 +71,15 @@ class PlanningProblem(ABC):
         """A plan with these fields, and its problem. `task_of` unwraps a repair's tasks."""
 
     @abstractmethod
-    def old_tasks(self, plan: Plan, executed: int) -> list[OldTask]:
-        """What is left of a plan, children first and the root last."""
+    def old_tasks(self, plan: Plan, executed: int, checks_last: bool) -> list[OldTask]:
+        """What is left of a plan, as `remainder` gives it."""
 
     def write(self, value: Any) -> str:
         return format_term(self.term(value))
+
+    def identity(self, action: Any) -> Any:
+        """An action as a term, or as a tuple like one, that equals only that of the same action."""
+        return self.term(action)
 
     def check_with(self, check: Check) -> None:  # noqa: B027
         """Keep any long step of the next search to these limits."""

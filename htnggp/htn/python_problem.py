@@ -26,11 +26,18 @@ from htnggp.htn.replaying import OldTask, remainder
 from htnggp.logic.terms import Term
 from htnggp.model.domain import ROOT, Problem
 from htnggp.model.plan import Failure, Plan
-from htnggp.model.python_plan import PythonPlan, Values, values_of
+from htnggp.model.python_plan import PythonPlan, Values, whole_values
 from htnggp.model.shapes import Shape, Span
 from htnggp.worlds.protocol import World
 from htnggp.worlds.python_domain import PythonDomain
-from htnggp.worlds.python_world import PythonWorld, is_multigoal, task_term, task_text, unmet_goals
+from htnggp.worlds.python_world import (
+    PythonWorld,
+    action_identity,
+    is_multigoal,
+    task_term,
+    task_text,
+    unmet_goals,
+)
 from htnggp.worlds.snapshots import Snapshot, StateSnapshot
 
 ALREADY_TRUE = "already-true"
@@ -82,7 +89,7 @@ class PythonProblem(PlanningProblem, Refiner):
             cause = f"a domain in Python takes a state of your own, not {type(state).__name__}"
             raise InputError(cause, "give that state, and `tasks=`")
         self.start = StateSnapshot.of_copy(state)
-        self._first_state = self.start.restorer()  # a method may change the one that it is given
+        self._given = state
         self.world.doubt = None
 
     def assign(self, tasks: Sequence[Any] | None) -> None:
@@ -201,6 +208,9 @@ class PythonProblem(PlanningProblem, Refiner):
     def write(self, value: Any) -> str:
         return ROOT if value is ROOT else task_text(value.value)
 
+    def identity(self, action: Snapshot) -> Any:
+        return action_identity(action.value)
+
     def read_action(self, action: Any) -> Snapshot:
         return self.item(action)
 
@@ -228,17 +238,16 @@ class PythonProblem(PlanningProblem, Refiner):
         for one in in_tree_order(derivation) if derivation else ():
             tasks.append(getattr(task_of(one.task), "value", None))
             end = end if one.refinement else one.end
-        start = self._first_state() if self.doubt or end is self.start else self.start.value
+        start = self.start.value
+        if self.doubt or end is self.start:  # a method may have changed it, and the caller may
+            start = StateSnapshot.of_copy(self._given).value
         values = Values(tasks, start, getattr(end, "value", None) if tasks else None)
         found = PythonPlan._trusted(**{"moves": [], **fields})
         object.__setattr__(found, "__pydantic_private__", {"_values": values, "_met_limit": False})
         return found
 
-    def old_tasks(self, plan: Plan, executed: int) -> list[OldTask]:
-        values = values_of(plan)
-        if values.unsaved:
-            cause = f"the plan's file has only the name of the object `{values.unsaved[0]}`"
-            raise InputError(cause, "keep such a plan with `pickle`, or plan afresh")
+    def old_tasks(self, plan: Plan, executed: int, checks_last: bool) -> list[OldTask]:
+        values = whole_values(plan)
         assert plan.tree is not None
         tasks = dict(zip((node.id for node in plan.nodes), values.tasks, strict=True))
         found = remainder(
@@ -246,6 +255,7 @@ class PythonProblem(PlanningProblem, Refiner):
             executed,
             lambda node: ROOT if node.id == plan.root else self.item(tasks[node.id]),
             str,
+            checks_last,
         )
         for old in found:
             old.literals = [old.task] * len(old.literals)

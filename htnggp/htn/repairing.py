@@ -149,10 +149,11 @@ class Repair:
         executed: int,
         has_goal: bool = False,
         interrupts: bool = False,
+        checks_last: bool = False,
     ) -> None:
         self._planner, self._problem = planner, planner.problem
         self._interrupts = interrupts
-        self._old_tasks = planner.problem.old_tasks(plan, executed)
+        self._old_tasks = planner.problem.old_tasks(plan, executed, checks_last)
         self._was_interleaved = any(
             earlier.extent[1] > later.extent[0]
             for old in self._old_tasks

@@ -71,15 +71,24 @@ class Replayed(MethodInstance):
 
 
 def remainder(
-    tree: Tree, executed: int, read_task: Callable[[Node], Any], read_literal: Callable[[str], Any]
+    tree: Tree,
+    executed: int,
+    read_task: Callable[[Node], Any],
+    read_literal: Callable[[str], Any],
+    checks_last: bool = False,
 ) -> list[OldTask]:
-    """What is left of the tree after so many moves, children first and the root last."""
+    """What is left of the tree after so many moves, children first and the root last.
+
+    With `checks_last`, a task that the last move finished stays, if it has an after-constraint.
+    """
     extents = tree.extents()
     left: dict[int, OldTask] = {}
     unfinished = {tree.root}
     for node, _ in reversed(list(tree.walk())):
         first, last = extents[node.id]
-        if node.method == UNPLANNED or not unfinished.isdisjoint(node.children or ()):
+        promises = (one for one in node.constraints or () if isinstance(one, After))
+        is_due = checks_last and first < last == executed and any(promises)
+        if is_due or node.method == UNPLANNED or not unfinished.isdisjoint(node.children or ()):
             unfinished.add(node.id)
         if first < executed and last <= executed and node.id not in unfinished:
             continue

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from htnggp.htn.derivations import Instances, MethodInstance, Refiner, ask
 from htnggp.htn.replaying import UNPLANNED
-from htnggp.logic.terms import Term, name_of, unify
+from htnggp.logic.terms import Term, is_variable, name_of
 from htnggp.model.shapes import Shape
 from htnggp.worlds.protocol import World
 
@@ -19,9 +19,20 @@ UNKNOWN = "unknown state"
 WAITING = "some tasks wait for what an action senses"
 
 
-def is_banned(action: Term, bans: Collection[Term]) -> bool:
-    """A ban is an action's name alone, or an action that may have variables."""
-    return any(ban == name_of(action) or unify(ban, action) is not None for ban in bans)
+def is_banned(action: Any, bans: Collection[Any]) -> bool:
+    """A ban is an action's name alone, or an action in which a variable stands for anything."""
+
+    def fits(ban: Any) -> bool:
+        bound: dict[str, Any] = {}
+        return len(ban) == len(action) and all(
+            part == (bound.setdefault(own, part) if is_variable(own) else own)
+            for own, part in zip(ban, action, strict=True)
+        )
+
+    names = [name_of(action)]
+    return any(
+        ban in names if isinstance(ban, str) else action not in names and fits(ban) for ban in bans
+    )
 
 
 class Restrictions(NamedTuple):
@@ -33,6 +44,8 @@ class Restrictions(NamedTuple):
 
 
 class RestrictedWorld(World):
+    """`term` tells one action from every other."""
+
     def __init__(self, world: World, term: Callable[[Any], Term], rules: Restrictions) -> None:
         self._world, self._term, self._rules = world, term, rules
 

@@ -29,7 +29,7 @@ from htnggp.htn.progression import Pricing, ProgressionSearch
 from htnggp.htn.racing import Entrant, race
 from htnggp.htn.replaying import UNPLANNED, unwrapped
 from htnggp.htn.restrictions import UNKNOWN, WAITING, RestrictedWorld, Restrictions, UpToSensing
-from htnggp.htn.shortening import OnlyMethods, is_worth_shortening, shortening_budget
+from htnggp.htn.shortening import MostUrgent, OnlyMethods, is_worth_shortening, shortening_budget
 from htnggp.logic.arithmetic import plain
 from htnggp.model.plan import Failure, Plan, Stats
 from htnggp.model.python_plan import PythonPlan
@@ -56,13 +56,14 @@ class Planner:
         self.adapt: Callable[[Any], Refiner] = lambda methods: methods
         self.effort: Callable[[Any], int] = problem.effort
         self.distance: Callable[[Any], int] = self._goals_left
+        self.keeps_urgency = False  # whether the order of methods outranks their cost
         self.searches: list[Search] = []
         self.replays: list[Search] = []  # a repair's own, whose obstacles explain nothing
         self.found: Derivation | None = None
         self._rules = rules
         problem.check_with(budget.check_clock)
         if rules.bans or rules.senses:
-            self.world = RestrictedWorld(self.world, problem.term, rules)
+            self.world = RestrictedWorld(self.world, problem.identity, rules)
 
     def _goals_left(self, state: Any) -> int:
         return 0 if state is UNKNOWN else self.problem.goals_left(state)
@@ -162,6 +163,8 @@ class Planner:
         used = {one.refinement.method for one in parents_first(found) if one.refinement}
 
         def offered(methods: Refiner) -> Refiner:
+            if self.keeps_urgency and optimal:
+                return MostUrgent(OnlyMethods(methods, used), self.adapt(methods), problem)
             return self.adapt(methods) if optimal else OnlyMethods(methods, used)
 
         least, unit = problem.least_costs(), abs(bound) / max(1, len([*actions_of(found)])) or 1
@@ -183,7 +186,7 @@ class Planner:
                 for search in searches:
                     search.bound = cost_of(found)
                 cheaper = self.race(entrants)
-            return found, optimal and not problem.doubt
+            return found, optimal and not (problem.doubt or self.keeps_urgency)
         return found, False
 
     def solved(

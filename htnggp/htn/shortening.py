@@ -9,6 +9,8 @@ from typing import Any
 
 from htnggp.budget import Budget
 from htnggp.htn.derivations import Derivation, Instances, Refiner, ask, parents_first
+from htnggp.htn.problems import PlanningProblem
+from htnggp.htn.replaying import unwrapped
 
 _SHARE, _SHARE_FOR_PROOF = 0.1, 0.92  # of the budget that is left
 _STEPS = 3000
@@ -26,6 +28,23 @@ class OnlyMethods(Refiner):
     def refine(self, state: Any, task: Any, protected: Collection[Any]) -> Instances:
         for instance in ask([self._refiner], state, task, protected):
             if instance.method in self._methods:
+                yield instance
+
+
+class MostUrgent(Refiner):
+    """Offers no instance whose method is listed after the first of the `proven` that applies."""
+
+    origin = None
+
+    def __init__(self, proven: Refiner, refiner: Refiner, problem: PlanningProblem) -> None:
+        self._proven, self._refiner, self._problem = proven, refiner, problem
+
+    def refine(self, state: Any, task: Any, protected: Collection[Any]) -> Instances:
+        names = self._problem.method_names(unwrapped(task))
+        first = next(self._proven.refine(state, unwrapped(task), protected), None)
+        later = names[names.index(first.method) + 1 :] if first and first.method in names else ()
+        for instance in ask([self._refiner], state, task, protected):
+            if instance.method not in later:
                 yield instance
 
 

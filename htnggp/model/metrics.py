@@ -39,6 +39,7 @@ class Metric:
         self.is_additive &= all(
             numerics.changed.get(name, set()) <= {"increase"} for name in self.weights
         )
+        self.is_additive &= not numerics.has_effect_calls or self.weights.keys() <= {TOTAL_COST}
         self.weights = self.weights if self.is_additive else {}
         read = set(numerics.read)
         if self.expression and not self.is_additive:
@@ -46,7 +47,9 @@ class Metric:
         if any(one.takes_state for one in numerics.callbacks.values()):
             read.update(self.weights.keys() - {TOTAL_COST})
         self.read = read
-        self.from_zero = {*self.weights, TOTAL_COST} & read
+        counted = (f for f in fluents(self.rest) if name_of(f) not in numerics.read)
+        self.from_zero = {f for f in counted if name_of(f) in read & numerics.changed.keys()}
+        self.from_zero |= {*self.weights, TOTAL_COST} & read
         self.counters = {*self.weights, TOTAL_COST} - read
 
     def cost(self, action: str, updates: Iterable[tuple[str, Term, Number]]) -> Number:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from htnggp.errors import suggestion
@@ -10,6 +11,8 @@ from htnggp.logic.arithmetic import UPDATES, fluents, is_operation, linear_form,
 from htnggp.logic.terms import Term, arguments, format_term, is_variable, name_of, parse_term
 from htnggp.model.faults import Fault, Place
 from htnggp.model.numerics import TOTAL_COST, TOTAL_TIME, Numerics, equates_name_and_numeral
+
+_MISSPELT = 0.85  # how alike two names must be
 
 TermCheck = Callable[[Place, Term], Iterator[Fault]]
 
@@ -97,9 +100,17 @@ class NumericChecks(NamedTuple):
             if name in predicates or (not arity and name in objects):
                 other = "a predicate" if name in predicates else "an object"
                 cure = f"give a number its value as `(= {name} 10)`, or rename one"
+                if "==" in predicates or "!=" in predicates:
+                    cure = "in place of `==` or `!=`, write `(= a b)` or `(not (= a b))`"
                 yield place.fault(name, f"`{name}` is both a numeric function and {other}", cure)
             elif numerics.is_inferred and name not in (TOTAL_COST, *numerics.valued):
                 yield from self._of_unvalued(place, name, arity, name in measured)
+
+    def of_misspelt_calls(self, place: Place, never_true: Collection[str]) -> Iterator[Fault]:
+        for name in sorted(never_true):
+            for alike in get_close_matches(name, list(self.numerics.callbacks), 1, _MISSPELT):
+                cure = f"did you mean the callback `{alike}`? If not, declare the predicates"
+                yield place.fault(name, f"nothing makes `{name}` true", cure)
 
     def _of_unvalued(self, place: Place, name: str, arity: int, is_cost: bool) -> Iterator[Fault]:
         """A function that nobody declared, and that never has a value, is likely misspelt."""

@@ -68,6 +68,7 @@ class Numerics:
     ) -> None:
         """A state has `stated` functions with values, and facts with the names of operators."""
         self.callbacks = callbacks
+        self.has_effect_calls = False  # then any function may change in any way
         self.functions = dict(declared)
         self.valued = {name: arity for name, arity in sorted(stated) if name not in NUMERIC}
         self.read: set[str] = set()

@@ -145,3 +145,11 @@ def values_of(plan: Plan) -> Values:
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"the plan's Python values cannot be read: {error!r}") from None
     return Values(tasks, states[0], states[1], tuple(unsaved))
+
+
+def whole_values(plan: Plan) -> Values:
+    """Raises `InputError` if a task has lost an object, so that it cannot be carried out."""
+    if (values := values_of(plan)).unsaved:
+        cause = f"the plan's file has only the name of the object `{values.unsaved[0]}`"
+        raise InputError(cause, "keep such a plan with `pickle`, or plan afresh")
+    return values

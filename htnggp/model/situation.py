@@ -66,7 +66,8 @@ class Situation:
         self.metric = Metric(problem.metric, self.numerics)
         values = FactSet(filter(is_value, polled(numeric, check))).values
         self.facts += [
-            value_fact(name, 0) for name in sorted(self.metric.from_zero - values.keys())
+            value_fact(name, 0)
+            for name in sorted(self.metric.from_zero - values.keys(), key=format_term)
         ]
         self.objects = self.vocabulary.objects
         self._members: dict[str, dict[str, None]] = {}

@@ -116,11 +116,18 @@ def _as_value_error() -> Iterator[None]:
 def _sentence(value: object) -> object:
     """Text in its standard spacing. A tuple such as `("on", "a", "b")` is written out first."""
     if isinstance(value, tuple | list):
-        value = f"({' '.join(str(_sentence(part)) for part in value)})"
+        value = f"({' '.join(_argument(part) for part in value)})"
     if not isinstance(value, str) or _STANDARD.fullmatch(value):
         return value
     with _as_value_error():
         return format_term(parse_term(value))
+
+
+def _argument(value: object) -> str:
+    """A tuple of numbers is a point, such as `3,4`."""
+    if isinstance(value, tuple) and value[1:] and all(isinstance(one, Real) for one in value):
+        return ",".join(map(str, value))
+    return str(_sentence(value))
 
 
 def _condition(value: object) -> object:

@@ -131,6 +131,7 @@ class Vocabulary:
         self.has_numerals = NUMBER_TYPE not in self.types and (self.numerics.is_used or asks)
         self.numerics.is_used |= self.has_numerals
         self.types |= {NUMBER_TYPE} if self.has_numerals else set()
+        self._stated: set[str] = set()  # the predicates that effects and the state name
         self.tested: set[str] = set()  # the predicates that formulas name
         self.objects = dict(domain.constants)
         self.predicates = {one.name: len(one.parameters) for one in domain.predicates}
@@ -194,7 +195,7 @@ class Vocabulary:
         for name, kind in objects.items():  # a constant that is declared again keeps its type
             known = self.objects.get(name, ANY_TYPE)
             self.objects[name] = kind if known == ANY_TYPE else either_type(known, kind)
-        self.tested = set(self.tested)
+        self.tested, self._stated = set(self.tested), set(self._stated)
         place = Place(("problem", 0), "the problem", root.parameters)
         faults = [
             *self._check_types(place, objects.values()),
@@ -207,6 +208,8 @@ class Vocabulary:
     def check_numbers(self, metric: str | None) -> None:
         place = Place(("problem", 0), "the problem", {})
         refuse(self._numbers.of_problem(place, metric, self.predicates, self.objects))
+        if self._infers_predicates and self.numerics.callbacks:
+            refuse(self._numbers.of_misspelt_calls(place, self.tested - self._stated))
 
     def check_facts(self, facts: Iterable[Term]) -> None:
         """Add the objects of more facts, and raise `DomainError` if those do not fit."""
@@ -236,6 +239,7 @@ class Vocabulary:
         state = Place(("problem", 0), "the problem's state", {})
         for fact in facts:
             if not is_value(fact):
+                self._stated.add(name_of(fact))
                 yield from self._check_atom(state, fact)
             elif self.numerics.is_inferred and name_of(fact[1]) not in self.numerics.functions:
                 yield from self._check_names(state, fact[1])
@@ -353,9 +357,11 @@ class Vocabulary:
             cause = f"`{name}` takes {_ARITIES[name]}, but has {len(parts)} arguments"
             yield place.fault(formula, cause, "check the parentheses")
         elif (name in NUMERIC or self.numerics.callbacks) and self._numbers.takes(place, formula):
+            self.numerics.has_effect_calls |= is_effect and name in self.numerics.callbacks
             yield from self._numbers.of_leaf(place, formula, is_effect)
         elif name not in KEYWORDS:
             self.tested.add(name)
+            self._stated.update([name] * is_effect)
             yield from self._check_atom(place, formula)
         elif name not in ("and", "not", "forall") and (name == "when") != is_effect:
             cause = f"`{name}` cannot stand in {'an effect' if is_effect else 'a condition'}"

@@ -16,6 +16,7 @@ from htnggp.htn.python_plans import python_problem_of
 from htnggp.htn.repairing import check_repairable
 from htnggp.model.domain import Domain, Problem
 from htnggp.model.plan import Plan
+from htnggp.model.python_plan import whole_values
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
@@ -79,6 +80,8 @@ def _belief(domain: Any, problem: Any, tasks: Any, library: Library | None) -> B
         raise InputError(cause, "this one is planned by its domain's methods, so leave it out")
     if isinstance(domain, Domain):
         return FactBelief(domain, problem)
+    if plan:
+        whole_values(plan)
     return PythonBelief(
         domain, python_problem_of(domain, plan).start.value if plan else problem, tasks
     )

@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any
 
 from htnggp.budget import Budget, Progress, Signal, check_seed_and_jobs
-from htnggp.errors import IllegalMoveError, NoPlanError
+from htnggp.errors import IllegalMoveError, InputError, NoPlanError, suggestion
+from htnggp.formats.gdl.keywords import LEGAL
 from htnggp.htn.acting import ActingLoop
 from htnggp.htn.beliefs import WHERE, Belief, Changes, Prediction, Request
 from htnggp.learning.library import Library, contents_of, library_with
@@ -17,6 +18,9 @@ from htnggp.logic.terms import (
     Facts,
     Term,
     format_term,
+    is_variable,
+    name_of,
+    signature,
 )
 from htnggp.model.plan import Plan
 from htnggp.planner.bans import game_without
@@ -77,6 +81,12 @@ class _GameBelief(Belief):
         self._library, self._seed, self._jobs = library, seed, jobs
         self._facts = self._expected = self._engine.prover.initial()
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_engine": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _engine=puzzle_engine(copy.deepcopy(state["_game"])))
+
     def _become(self, facts: Facts) -> Changes:
         before, self._facts = self._facts, facts
         return set(before ^ facts)
@@ -96,13 +106,18 @@ class _GameBelief(Belief):
             self._expected = engine.play(self._facts, [engine.term(plan.moves[step], "move")])
         except IllegalMoveError:
             return None
-        return Prediction.of(set(self._facts ^ self._expected), lambda fact: False)
+        return Prediction(set(self._facts ^ self._expected))
 
     def assume(self) -> Changes:
         return self._become(self._expected)
 
     def read_ban(self, action: Any) -> Term:
         [move] = self._engine.terms([action], "move") or [self._engine.term(action, "move")]
+        rules = self._engine.rulebook.sheet.rules
+        names = {name_of(rule.head[2]) for rule in rules if signature(rule.head) == LEGAL}
+        if name_of(move) not in names and not any(map(is_variable, names)):
+            cure = suggestion(name_of(move), names, f"they are: {', '.join(sorted(names))}")
+            raise InputError(f"the game has no move `{name_of(move)}`", cure)
         return move
 
     def failure_ban(self, move: Term) -> Term:

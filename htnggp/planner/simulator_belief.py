@@ -50,7 +50,7 @@ class SimulatorBelief(Belief):
             return None
         self._expected = state_after(simulator, self._state, offered[action])
         changes = self._facts ^ facts_in(simulator, self._expected)
-        return Prediction.of(set(changes), lambda fact: False)
+        return Prediction(set(changes))
 
     def assume(self) -> Changes:
         return self.observe(self._expected)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from htnggp.budget import Check, polled
+from htnggp.errors import InputError
 from htnggp.logic.arithmetic import UNDEFINED, Number, number_of
 from htnggp.logic.terms import Term, arguments, compound, name_of
 from htnggp.model.fact_sets import value_fact
@@ -118,6 +119,11 @@ class StoredFacts:
         return iter([self.decode(fact) for fact in self.store.facts])
 
     def value(self, fluent: Term) -> Number:
+        if fluent in self._situation.metric.counters:
+            cure = "keep that count in a function of your own"
+            raise InputError(
+                f"a callback cannot read `{fluent}`, which a search does not keep", cure
+            )
         arity = self._situation.numerics.functions.get(name_of(fluent))
         if arity not in (None, len(arguments(fluent))):
             return UNDEFINED

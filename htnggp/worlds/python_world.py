@@ -26,6 +26,12 @@ def task_term(item: Any) -> Term:
     return compound(str(term_of(item[0])), *map(term_of, item[1:]))
 
 
+def action_identity(action: Any) -> Any:
+    """Its name, with each value by its contents. A variable such as "?x" stays, for a ban."""
+    given = (v if type(v) is str and v[:1] == "?" else Snapshot((v,), ()) for v in action[1:])
+    return (action[0], *given) if action[1:] else action[0]
+
+
 def task_text(item: Any) -> str:
     if type(item) is not tuple:
         return format_term(task_term(item))

@@ -6,11 +6,13 @@ import copy
 import copyreg
 import marshal
 import re
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from enum import Enum
-from functools import lru_cache, partial
+from functools import lru_cache
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any, NamedTuple, Self
+
+from htnggp.errors import InputError
 
 _ATOMS = frozenset({str, int, type(None), bytes})
 _NEVER_COPIED = (type, FunctionType, BuiltinFunctionType, ModuleType, Enum)
@@ -49,6 +51,9 @@ class Snapshot:
 
     def __hash__(self) -> int:
         return self._hash
+
+    def __reduce__(self) -> tuple[type[Snapshot], tuple[Any, ...]]:
+        return type(self), (self.value,) if self.originals else (self.value, ())
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Snapshot) and self._contents == other._contents
@@ -252,7 +257,11 @@ class StateSnapshot(Snapshot):
         """A copy of the value, for an action to change."""
         spare, self._spare = self._spare, None
         if not is_unchanged or type(self._contents) is not _Plain:
-            return copy.deepcopy(self.value)
+            try:
+                return copy.deepcopy(self.value)
+            except TypeError as error:
+                cure = "keep that part outside the state, or give its class a `__deepcopy__`"
+                raise InputError(f"the state cannot be copied: {error}", cure) from error
         if spare is None:
             spare = _PlainCopier().copy(vars(self.value) if self._is_object else self.value)
         return self._holding(spare)
@@ -263,12 +272,6 @@ class StateSnapshot(Snapshot):
         twin = object.__new__(type(self.value))
         vars(twin).update(data)
         return twin
-
-    def restorer(self) -> Callable[[], Any]:
-        """A function that gives the value as it now is, whatever is later done to it."""
-        if type(self._contents) is not _Plain or self._contents.shared:
-            return partial(copy.deepcopy, self.copy())
-        return lambda: self._holding(marshal.loads(self._contents.data))  # type: ignore[attr-defined]
 
 
 def _unnumbered(data: Any) -> Any:

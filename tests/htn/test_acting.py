@@ -1,5 +1,6 @@
 """The acting loop under its caller's control, and planning in slices."""
 
+import copy
 import gc
 import inspect
 import pickle
@@ -322,6 +323,8 @@ def test_an_agent_goes_round_a_move_that_fails_and_says_when_it_has_finished(fra
 
 def test_an_agent_keeps_to_a_ban():
     agent = htnggp.Agent(htnggp.load("sokoban"), time=5)
+    with pytest.raises(htnggp.InputError, match="did you mean `push`"):
+        agent.ban("psuh")
     agent.ban("push")
     with pytest.raises(htnggp.NoPlanError, match="banned: push"):
         agent.step()
@@ -353,3 +356,118 @@ def test_an_agent_acts_in_a_simulator_and_goes_round_a_road_that_fails():
         else:
             path.append(action[2])
     assert ("".join(path), agent.finished) == ("abaced", True)
+
+
+def test_an_actor_with_short_frames_finishes_though_a_number_is_noisy():
+    actor = htn.Actor(TOWN, TRIP, frame=1e-6)
+    for frame in range(2000):
+        if actor.step(added=[("=", "battery", 5 + frame / 1000)]):
+            actor.succeeded()
+        if actor.finished:
+            break
+    assert actor.finished
+
+
+@pytest.mark.parametrize("reading, action", [(20.01, "heat"), (29.9, None)])
+def test_a_number_has_changed_once_it_is_nearer_to_its_new_value(reading, action):
+    domain = Domain(operators=[Operator(name="heat", effect="(increase degrees 10)")])
+    actor = htn.Actor(domain, Problem(state="(= degrees 20)", tasks="heat"))
+    assert [actor.step(), actor.step(added=("=", "degrees", reading))] == ["heat", action]
+
+
+def test_urgency_comes_before_cost():
+    domain = Domain(
+        operators=[*GUARD.operators],
+        methods=[
+            GUARD.methods[0].model_copy(update={"subtasks": ("attack", "live")}),
+            GUARD.methods[1],
+        ],
+    )
+    actor = htn.Actor(domain, Problem(tasks="live"), interrupt=True, optimal=True)
+    actor.step()
+    assert (actor.step("(seen a) enemy armed"), actor.plan.optimal) == ("attack", False)
+
+
+class Door:
+    def __init__(self, side):
+        self.side = side
+
+
+def doors():
+    domain = htn.PythonDomain()
+    domain.action(enter)
+    domain.method("get-in")(any_door)
+    return domain
+
+
+def enter(state, door):
+    return {"by": door.side}
+
+
+def any_door(state):
+    yield from ([("enter", Door(side))] for side in ("front", "back"))
+
+
+def test_a_ban_tells_apart_objects_that_print_alike():
+    actor = htn.Actor(doors(), {}, tasks=[("get-in",)])
+    assert actor.step()[1].side == "front"
+    actor.failed()
+    assert (actor.banned, actor.step()[1].side) == (["(enter Door)"], "back")
+
+
+def test_an_actor_senses_again_while_there_is_no_other_way():
+    domain = Domain(
+        operators=[Operator(name="look", senses=True), Operator(name="cross")],
+        methods=[
+            Method(name="go", task="job", precondition="green", subtasks="cross"),
+            Method(name="wait", task="job", subtasks="look job"),
+        ],
+    )
+    actor = htn.Actor(domain, Problem(tasks="job"))
+    assert [actor.step(seen) for seen in ([], [], [], ["green"])] == ["look"] * 3 + ["cross"]
+
+
+def test_a_task_that_has_just_ended_is_held_to_its_after_constraint():
+    arrives = [htn.After(literal="(at ?b)")]
+    go = Method(
+        name="go", task="(go ?b)", parameters="?a", subtasks="(walk ?a ?b)", constraints=arrives
+    )
+    actor = htn.Actor(
+        Domain(operators=[WALK], methods=[go]), Problem(state=f"{ROADS} (road c b)", tasks="(go b)")
+    )
+    assert [actor.step(), actor.step(added="(at c)", removed="(at a)")] == [
+        "(walk a b)",
+        "(walk c b)",
+    ]
+
+
+@pytest.mark.parametrize(
+    "news, message",
+    [
+        ({"added": ["(= batt 0)"]}, "did you mean `battery`"),
+        ({"removed": ["(raod b d)"]}, "did you mean `road`"),
+        ({"state": {"(at a)": True, "(at d)": False}}, "not a dict"),
+    ],
+)
+def test_a_slip_in_what_an_actor_is_told_is_named(news, message):
+    with pytest.raises(htnggp.InputError, match=message):
+        htn.Actor(TOWN, TRIP).step(**news)
+
+
+@pytest.mark.parametrize("twin_of", [copy.deepcopy, lambda one: pickle.loads(pickle.dumps(one))])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: htn.Actor(TOWN, TRIP),
+        lambda: htn.Actor(doors(), {}, tasks=[("get-in",), ("get-in",)]),
+        lambda: htnggp.Agent(htnggp.load("3-puzzle")),
+    ],
+)
+def test_a_copy_of_an_actor_goes_on_as_the_actor_does(make, twin_of):
+    (actor := make()).step()
+    twin = twin_of(actor)
+    for one in (twin, actor):
+        one.failed()
+        while one.step():
+            pass
+    assert (twin.plan.moves, twin.banned, twin.finished) == (actor.plan.moves, actor.banned, True)

@@ -179,3 +179,24 @@ def test_an_endless_generator_keeps_to_the_time_limit():
     method = Method(name="m", task="t", precondition="(each ?n) (> ?n 1)")
     plan = htn.plan(Domain(callbacks=[each], methods=[method]), Problem(tasks="t"), time=0.05)
     assert plan.status == "unknown"
+
+
+def test_a_callback_that_lowers_the_metric_is_counted():
+    domain = Domain(
+        callbacks={"refund": lambda: [("decrease", "spent", 5)]},
+        operators=[
+            *(Operator(name=f"pay{n}", effect=f"(increase spent {n})") for n in (1, 2)),
+            Operator(name="claim", effect="refund"),
+        ],
+        methods=[
+            Method(name="plain", task="t", subtasks="pay1"),
+            Method(name="rebate", task="t", subtasks="pay2 claim"),
+        ],
+    )
+    assert solved(domain, Problem(tasks="t", metric="spent"), optimal=True).cost == -3
+
+
+def test_a_misspelt_callback_is_not_taken_for_a_false_fact():
+    step = Operator(name="step", precondition="(not (is-opn 1,1))")
+    with pytest.raises(htnggp.InputError, match="did you mean the callback `is-open`"):
+        htn.plan(Domain(operators=[step], callbacks=[is_open]), Problem(state=[("at", (0, 0))]))

@@ -246,7 +246,8 @@ def test_the_metric_says_what_is_cheapest(metric, move, cost):
         quick="(increase fuel 4) (increase hours 1)",
         slow="(increase fuel 1) (increase hours 5) (increase profit 9)",
     )
-    problem = Problem(state="(= fuel 0) (= hours 0) (= profit 0)", tasks="job", metric=metric)
+    unmeasured = [name for name in ("fuel", "hours", "profit") if name not in metric]
+    problem = Problem(state=[f"(= {name} 0)" for name in unmeasured], tasks="job", metric=metric)
     assert solved(domain, problem).moves == ["middling"]
     best = solved(domain, problem, optimal=True)
     assert (best.moves, best.cost, best.optimal) == ([move], cost, True)

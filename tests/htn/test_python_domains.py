@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 import gtpyhop
+import numpy
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -251,3 +252,9 @@ def test_a_state_may_hold_cycles():
     state.graph = graph
     end = htn.plan(domain, state, tasks=TRIPS).final_state
     assert end.graph["a"]["b"] is end.graph["b"] is not graph["b"]
+
+
+def test_a_plan_keeps_its_first_state_as_it_was_given():
+    domain = htn.PythonDomain()
+    domain.method("check")(lambda state: (1, 2) in state["seen"] and [])
+    htn.verify(domain, htn.plan(domain, {"seen": {tuple(numpy.array([1, 2]))}}, tasks=[("check",)]))
