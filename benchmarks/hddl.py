@@ -21,40 +21,31 @@ from corpus import corpus
 from helpers.tables import table
 
 
-def in_aries_terms(problem: Any, plan: dict[str, Any]) -> Any:
-    from unified_planning.plans import ActionInstance, SequentialPlan
-    from unified_planning.plans.hierarchical_plan import (
-        Decomposition,
-        HierarchicalPlan,
-        MethodInstance,
+def in_aries_terms(problem: Any, plan_file: str) -> Any:
+    """Our plan for the HDDL files, in the problem that unified-planning read from them."""
+    from htnggp import Plan
+    from htnggp.adapters.unified_planning.names import Names
+    from htnggp.adapters.unified_planning.plans import exported
+
+    plan = Plan.open(plan_file)
+    nodes = tuple(
+        node.model_copy(update={"bindings": {k.lower(): v for k, v in node.bindings.items()}})
+        if node.bindings
+        else node
+        for node in plan.nodes
     )
 
-    nodes, steps = plan["nodes"], {}
+    class InLowerCase(Names):
+        def original(self, name: str) -> str:
+            return name.lower()
 
-    def objects(names: list[str]) -> tuple[Any, ...]:
-        return tuple(
-            problem.environment.expression_manager.ObjectExp(problem.object(name.lower()))
-            for name in names
-        )
+        def parameter(self, parameter: Any) -> str:
+            return f"?{parameter.name}"
 
-    def decomposition(node: dict[str, Any], network: Any) -> Any:
-        children = [nodes[child] for child in node["children"]]
-        return Decomposition(
-            {network.subtasks[child["subtask"]].identifier: instance(child) for child in children}
-        )
+        def value(self, name: str) -> Any:
+            return problem.environment.expression_manager.ObjectExp(problem.object(name.lower()))
 
-    def instance(node: dict[str, Any]) -> Any:
-        if "step" in node:
-            name, *names = node["task"].strip("()").split()
-            steps[node["step"]] = ActionInstance(problem.action(name.lower()), objects(names))
-            return steps[node["step"]]
-        method = problem.method(node["method"].lower())
-        bindings = {name[1:].lower(): value for name, value in node.get("bindings", {}).items()}
-        values = objects([bindings[parameter.name] for parameter in method.parameters])
-        return MethodInstance(method, values, decomposition(node, method))
-
-    root = decomposition(nodes[plan["root"]], problem.task_network)
-    return HierarchicalPlan(SequentialPlan([steps[step] for step in sorted(steps)]), root)
+    return exported(plan.model_copy(update={"nodes": nodes}), problem, InLowerCase(problem))
 
 
 def peer(job: str, domain: str, problem_file: str, plan_file: str, seconds: str) -> None:
@@ -78,7 +69,7 @@ def peer(job: str, domain: str, problem_file: str, plan_file: str, seconds: str)
             )
         return
     print("read", flush=True)
-    plan = in_aries_terms(problem, json.loads(Path(plan_file).read_text(encoding="utf-8")))
+    plan = in_aries_terms(problem, plan_file)
     # The check must be able to fail: it should refuse the same moves in reverse.
     backwards = HierarchicalPlan(SequentialPlan(plan.action_plan.actions[::-1]), plan.decomposition)
     with PlanValidator(name="aries-val") as validator:

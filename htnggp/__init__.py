@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from htnggp.budget import Progress
     from htnggp.formats.domain_files import load_domain, load_problem
     from htnggp.formats.hddl_reader import load_hddl
+    from htnggp.formats.hddl_writer import save_hddl, to_hddl
+    from htnggp.formats.ipc import save_ipc, to_ipc
     from htnggp.formats.plan_files import load_plan
     from htnggp.learning.library import Library
     from htnggp.learning.simulators.simulator import Simulator
@@ -72,8 +74,12 @@ _HOMES = {
     "plan": "planner.domains",
     "problem_for": "planner.simulators",
     "repair": "planner.repairing",
+    "save_hddl": "formats.hddl_writer",
+    "save_ipc": "formats.ipc",
     "show": "views.showing",
     "solve": "planner.solving",
+    "to_hddl": "formats.hddl_writer",
+    "to_ipc": "formats.ipc",
     "verify": "planner.replay",
     "why": "planner.asking",
 }
@@ -112,8 +118,12 @@ __all__ = [
     "plan",
     "problem_for",
     "repair",
+    "save_hddl",
+    "save_ipc",
     "show",
     "solve",
+    "to_hddl",
+    "to_ipc",
     "verify",
     "why",
 ]

@@ -1,4 +1,4 @@
-"""Domains and problems as HDDL.
+"""Domains and problems as HDDL, or as PDDL where they have no tasks.
 
 HDDL has no before, after or between. Where every network is totally ordered, a constraint on one
 state becomes a task whose only method is empty and has the literal as its precondition. A
@@ -6,8 +6,11 @@ between-constraint that spans a subtask has no such form, and is refused.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os.path import realpath
+from typing import overload
 
 from htnggp.errors import InputError
+from htnggp.files import FilePath, path_name, write_text
 from htnggp.logic.arithmetic import NUMBER_TYPE, is_operation, number_of
 from htnggp.logic.clauses import join, parts_of
 from htnggp.logic.formulas import (
@@ -28,7 +31,8 @@ from htnggp.model.schemas import Schema
 from htnggp.model.situation import Situation
 from htnggp.model.tasks import Function, Method, Predicate, Task
 
-_REQUIREMENTS = ":hierarchy :typing :negative-preconditions :method-preconditions"
+_CLASSICAL = ":strips :typing :negative-preconditions"
+_HIERARCHICAL = ":hierarchy :typing :negative-preconditions :method-preconditions"
 _REQUIRED_BY = {
     "(forall ": ":universal-preconditions",
     "(exists ": ":existential-preconditions",
@@ -55,6 +59,41 @@ def _signatures(
     if declared:
         return {one.name: one.parameters for one in declared}
     return {name: {f"?x{n + 1}": ANY_TYPE for n in range(size)} for name, size in arities.items()}
+
+
+@overload
+def to_hddl(domain: Domain) -> str: ...
+
+
+@overload
+def to_hddl(domain: Domain, problem: Problem) -> tuple[str, str]: ...
+
+
+def to_hddl(domain: Domain, problem: Problem | None = None) -> str | tuple[str, str]:
+    """The domain as HDDL text; or, given a problem, the domain's text and the problem's.
+
+    A classical problem and its domain are written as PDDL, and so with no methods.
+    """
+    if not isinstance(domain, Domain):
+        raise InputError(f"expected a Domain, not {type(domain).__name__}")
+    if not isinstance(problem, Problem | None):
+        raise InputError(f"expected a Problem, not {type(problem).__name__}")
+    if problem is not None and problem._is_classical():
+        domain = domain.model_copy(update={"tasks": (), "methods": ()})
+    domain_text, problem_text = hddl_texts(domain, problem)
+    return domain_text if problem_text is None else (domain_text, problem_text)
+
+
+def save_hddl(
+    domain: Domain, problem: Problem, domain_path: FilePath, problem_path: FilePath
+) -> None:
+    """Write the texts of `to_hddl` to two files, which `load_hddl` reads."""
+    if problem is None:
+        raise InputError("expected a Problem, not None", "for a domain alone, use `to_hddl`")
+    if realpath(path_name(domain_path)) == realpath(path_name(problem_path)):
+        raise InputError("the domain and the problem have the same path", "give each a file")
+    for path, text in zip((domain_path, problem_path), to_hddl(domain, problem), strict=True):
+        write_text(path, text)
 
 
 def hddl_texts(domain: Domain, problem: Problem | None = None) -> tuple[str, str | None]:
@@ -97,6 +136,10 @@ class _Writer:
         without_goal = situation.problem.model_copy(update={"goal": None})
         self._root = Schema.of(without_goal._as_method(), None)
         self._checks: list[Method] = []
+        domain, problem = situation.domain, situation.problem
+        self._is_classical = not (
+            domain.methods or domain.tasks or problem.tasks or problem.constraints
+        )
 
     def _form(self, formula: Term) -> str:
         name, parts = name_of(formula), arguments(formula)
@@ -198,7 +241,7 @@ class _Writer:
         needed = dict.fromkeys(flag for mark, flag in _REQUIRED_BY.items() if mark in body)
         if functions:
             needed[":action-costs" if set(functions) == {TOTAL_COST} else ":numeric-fluents"] = None
-        requirements = " ".join([_REQUIREMENTS, *needed])
+        requirements = " ".join([_CLASSICAL if self._is_classical else _HIERARCHICAL, *needed])
         return f"(define (domain {domain.name})\n  (:requirements {requirements})\n  {body})\n"
 
     def _named(self, objects: Mapping[str, str]) -> dict[str, str]:
@@ -218,9 +261,10 @@ class _Writer:
             f"(define (problem {situation.problem.name})",
             f"(:domain {situation.domain.name})",
             f"(:objects {_declared(self._named(objects))})",
-            f"(:htn :parameters ({_typed(self._root.types)}) {network})",
-            "\n    ".join(["(:init", *map(self._form, facts)]) + ")",
         ]
+        if not (self._is_classical and situation.problem.goal):
+            sections.append(f"(:htn :parameters ({_typed(self._root.types)}) {network})")
+        sections.append("\n    ".join(["(:init", *map(self._form, facts)]) + ")")
         if situation.problem.goal:
             sections.append(f"(:goal {self._form(read_formula(situation.problem.goal))})")
         if metric.expression:

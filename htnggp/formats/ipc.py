@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from htnggp.errors import InputError
-from htnggp.files import Source
+from htnggp.files import FilePath, Source, write_text
 from htnggp.model.domain import ROOT
 from htnggp.model.gaps import MARK
 from htnggp.model.plan import Plan
@@ -19,11 +19,28 @@ _TASK = re.compile(rf"(\d{{1,18}})\s+(.+?)\s->\s+(\S+){_IDS}")
 _TOP = "__top"  # the task that PANDA puts above the problem's own
 
 
-def ipc_text(plan: Plan) -> str:
+def save_ipc(plan: Plan, path: FilePath) -> None:
+    """Write a plan to a file in the competition's format, which `load_plan` reads."""
+    write_text(path, to_ipc(plan))
+
+
+def to_ipc(plan: Plan) -> str:
     """The plan as the competition's validators read it. A classical one is just its actions."""
+    if not isinstance(plan, Plan):
+        raise InputError(f"expected a Plan, not {type(plan).__name__}")
+    if plan.status == "solved" and plan.problem is None:
+        cure = "write it with `plan.save`"
+        raise InputError("the competition's format is for the plans of a `Domain`", cure)
+    return ipc_text(plan)
+
+
+def ipc_text(plan: Plan) -> str:
     if plan.status == "solved" and plan.problem and plan.problem._is_classical():
         return "".join(f"({move.strip('()')})\n" for move in plan.moves)
     tree = plan.tree
+    if tree is None and plan.status == "solved":  # it was read from a list of actions
+        lines = [f"{step} {move.strip('()')}" for step, move in enumerate(plan.moves)]
+        return "\n".join(["==>", *lines, "<==", ""])
     if tree is None:
         raise InputError(f"there is no plan to write: its status is {plan.status}")
     root = tree[tree.root]

@@ -189,7 +189,9 @@ class _GoalRepair:
             parts_of("and", instantiate(read_formula(text), values))
             for text in (operator.precondition, operator.effect)
         )
-        if self._all_hold(effects, facts):
+        is_update = self._situation.numerics.is_update
+        has_updates = any(is_update(atom) for one in effects for atom, _ in leaves(one))
+        if not has_updates and self._all_hold(effects, facts):
             return None
         needed = tuple(one for one in needed if all(name_of(a) != "=" for a, _ in leaves(one)))
         if not needed or (found := self._plan_for([*needed, *self._reached(facts)], facts)) is None:

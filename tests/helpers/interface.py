@@ -11,7 +11,14 @@ from typer.main import get_command
 
 from htnggp.cli.main import app
 
-MODULES = ["", ".htn", ".adapters.gtpyhop", ".adapters.gymnasium", ".adapters.pyhop"]
+MODULES = [
+    "",
+    ".htn",
+    ".adapters.gtpyhop",
+    ".adapters.gymnasium",
+    ".adapters.pyhop",
+    ".adapters.unified_planning",
+]
 
 
 def commands(group=None, prefix=""):
