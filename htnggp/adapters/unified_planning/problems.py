@@ -50,7 +50,7 @@ class Translation:
             raise InputError("the problem has several quality metrics", "keep one")
         self.source, self.names, self._check = source, names, check
         self.is_hierarchical = isinstance(source, HierarchicalProblem)
-        self.metric = next(iter(source.quality_metrics), None)
+        self.metric: Any = next(iter(source.quality_metrics), None)
         self._formulas = Formulas(names)
         self._values: dict[Any, dict[tuple[str, ...], Any]] = {one: {} for one in source.fluents}
         self._read_values()
