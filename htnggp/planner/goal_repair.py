@@ -22,6 +22,7 @@ from htnggp.htn.grafting import Piece, graft, pruned, replaced
 from htnggp.htn.replaying import OldTask, remainder
 from htnggp.htn.verification import Demand, check_shape, demands, stretch
 from htnggp.learning.library import Library
+from htnggp.logic.arithmetic import plain
 from htnggp.logic.clauses import join, parts_of
 from htnggp.logic.formulas import instantiate, leaves, read_formula
 from htnggp.logic.terms import Term, arguments, format_term, name_of, parse_term
@@ -60,8 +61,12 @@ def repair_goal_plan(
     check_shape(old, plan.moves)
     demands(old)
     budget.report("repairing")
-    repair = _GoalRepair(budget, Situation(domain, problem_now), plan, old, executed, library)
-    return repair.run().model_copy(update={"stats": Stats.of(budget)})
+    situation = Situation(domain, problem_now)
+    found = _GoalRepair(budget, situation, plan, old, executed, library).run()
+    cost = situation.cost(found.moves) if found.status == "solved" else None
+    found = found.model_copy(update={"version": max(found.version, problem_now.version)})
+    found = found._having(cost=None if cost is None else plain(cost))
+    return found.model_copy(update={"stats": Stats.of(budget)})
 
 
 class _Mended(NamedTuple):
@@ -216,6 +221,7 @@ class _GoalRepair:
             objects=situation.objects,
             state=tuple(sorted(map(format_term, facts))),
             goal=format_term(join("and", list(dict.fromkeys(goals)))),
+            metric=situation.problem.metric,
         )
         try:
             Situation(situation.domain, problem)

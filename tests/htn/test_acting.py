@@ -471,3 +471,11 @@ def test_a_copy_of_an_actor_goes_on_as_the_actor_does(make, twin_of):
         while one.step():
             pass
     assert (twin.plan.moves, twin.banned, twin.finished) == (actor.plan.moves, actor.banned, True)
+
+
+def test_the_mended_plan_for_a_goal_has_its_cost():
+    domain = Domain(operators=[WALK.model_copy(update={"cost": "2"})])
+    actor = htn.Actor(domain, Problem(state=ROADS, goal="(at d)"))
+    actor.step()
+    actor.failed()
+    assert (actor.step(), actor.plan.cost, actor.repairs) == ("(walk a c)", 4, 1)
