@@ -126,7 +126,9 @@ def unchanged_domains(runs: int) -> None:
             peer, taken = side_by_side(works, 3 if seconds > 0.1 else runs)
         kept = iter(ours.actions)  # GTPyhop leaves out an action that changes nothing
         is_same = (theirs is not False) == (ours.status == "solved")
-        differing += not (is_same and all(tuple(one) in kept for one in theirs or ()))
+        if not (is_same and all(tuple(one) in kept for one in theirs or ())):
+            differing += 1
+            print(f"In {name}, GTPyhop has {len(theirs or ())} actions: {ours} {ours.reason or ''}")
         ratios.append((taken / peer, name))
     for package in dict.fromkeys(name.split(".")[0] for _, name in ratios):
         own = [ratio for ratio, name in ratios if name.startswith(package)]
@@ -202,8 +204,9 @@ def slices(runs: int) -> None:
     for name, (domain, problem, tasks) in cases.items():
         unbroken, lengths, is_same = htn.plan(domain, problem, tasks=tasks), [], True
         for _ in range(runs):
+            planning = found = None  # to drop the last run's plan is no part of a slice
             started = time.perf_counter()
-            planning, found = htn.Planning(domain, problem, tasks=tasks), None
+            planning = htn.Planning(domain, problem, tasks=tasks)
             while found is None:
                 found = planning.run(0.002)
                 lengths.append(1000 * (time.perf_counter() - started))
@@ -213,7 +216,7 @@ def slices(runs: int) -> None:
         print(f"| {name} | {len(lengths)} | {short:.1%} | {max(lengths):.1f} | {is_same} |")
 
 
-PARTS = {"robot": robot, "gtpyhop": unchanged_domains, "ticks": ticks, "slices": slices}
+PARTS = {"robot": robot, "ticks": ticks, "slices": slices, "gtpyhop": unchanged_domains}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
+from math import inf
 from time import monotonic
 from typing import Generic, Literal, Protocol, TypeAlias, TypeVar
 
@@ -19,7 +20,7 @@ CANCELLED = "the run was cancelled"
 COMPILING = "compiling the kernels; this happens once, and is not counted against the time"
 _COUNT = ", with "
 _SECONDS_BETWEEN_LOOKS = 0.05
-_ITEMS_PER_CHECK = 64
+_ITEMS_PER_CHECK = 32
 _MOST_FOR_TIMED = 0.4  # of the time, for all timed entrants together
 
 Spending = Literal["expanded", "reachability", "experiments", "replay"]
@@ -204,7 +205,7 @@ class Budget:
 
     def pause(self) -> None:
         """Hand control back if the slice is over. What the host does meanwhile is not counted."""
-        if monotonic() < self.clock.slice_ends:
+        if self.clock.slice_ends == inf or monotonic() < self.clock.slice_ends:
             return
         if self._whole is not None:
             self._whole.pause()

@@ -16,6 +16,8 @@ from typing import Any, Generic, TypeVar
 from htnggp.budget import Budget
 from htnggp.errors import InputError
 
+_SHARE = 0.75  # of a slice; the rest is room for the step that is under way
+
 Result = TypeVar("Result")
 
 
@@ -54,7 +56,7 @@ class Slices(Generic[Result]):
             self._coroutine, self._thread = greenlet(self._work), threading.get_ident()
             clock.suspend = partial(_suspend, self._thread)
         self._coroutine.parent = getcurrent()
-        clock.slice_ends = inf if seconds is None else now + seconds
+        clock.slice_ends = inf if seconds is None else now + _SHARE * seconds
         try:
             result: Result = self._coroutine.switch()
         finally:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from htnggp.budget import never, polled
+from htnggp.budget import never
 from htnggp.htn.derivations import (
     Derivation,
     MethodInstance,
@@ -23,6 +23,8 @@ from htnggp.htn.derivations import (
 )
 from htnggp.model.shapes import Progress, SubtaskChecks
 from htnggp.worlds.protocol import World
+
+_FREED_AT_ONCE = 64
 
 Children: TypeAlias = "tuple[int, Derivation, Children] | None"  # newest first
 
@@ -122,12 +124,18 @@ class Decomposition:
 
     def free(self, pause: Callable[[], None] = never) -> None:
         """Empty the tables, so that the plan's tree can use their memory. This ends the search."""
-        tables: list[Any] = [self._choices, self._reached]
-        for table in tables:
-            for _ in polled(range(len(table)), pause):
-                table.pop()
-        for _ in polled(range(len(self._calls)), pause):
-            self._calls.popitem()[1].waiting.clear()
+        choices, reached, calls = self._choices, self._reached, self._calls
+        while choices or reached or calls:
+            for _ in range(_FREED_AT_ONCE):
+                if choices:
+                    choices.pop()
+                elif reached:
+                    reached.pop()
+                elif calls:
+                    calls.popitem()[1].waiting.clear()
+                else:
+                    return
+            pause()
 
     def forget_attempt(self) -> None:
         self._point = None

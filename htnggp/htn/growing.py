@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
+from htnggp.budget import never
 from htnggp.htn.derivations import Derivation, MethodInstance
 from htnggp.model.tasks import After, Before, Between, Constraint, Precedence
 from htnggp.model.tree import Change, Node, Tree
@@ -15,6 +16,7 @@ def grow_tree(
     derivation: Derivation,
     write: Callable[[Any], str],
     change: Callable[[Derivation], Change] | None = None,
+    pause: Callable[[], None] = never,
 ) -> tuple[Tree, list[str]]:
     """The tree of a derivation, and its actions in order. `write` gives tasks and literals.
 
@@ -27,6 +29,7 @@ def grow_tree(
     pending: list[tuple[Derivation, int, list[int]] | int] = [(derivation, 0, [0])]
     opened: list[tuple[Derivation, list[int]]] = []
     while pending:
+        pause()
         entry = pending.pop()
         if isinstance(entry, int):
             _close(nodes, entry, *opened.pop(), write)

@@ -234,10 +234,9 @@ class PythonProblem(PlanningProblem, Refiner):
     def plan(
         self, derivation: Derivation | None, task_of: Callable[[Any], Any], **fields: Any
     ) -> PythonPlan:
-        tasks, end = [], self.start
-        for one in in_tree_order(derivation) if derivation else ():
-            tasks.append(getattr(task_of(one.task), "value", None))
-            end = end if one.refinement else one.end
+        nodes = list(in_tree_order(derivation)) if derivation else []
+        tasks = [getattr(task_of(one.task), "value", None) for one in nodes]
+        end = next((one.end for one in reversed(nodes) if one.refinement is None), self.start)
         start = self.start.value
         if self.doubt or end is self.start:  # a method may have changed it, and the caller may
             start = StateSnapshot.of_copy(self._given).value

@@ -116,7 +116,6 @@ class Planner:
         return None if unwrapped(task) == self.problem.root else instance.method
 
     def write(self, value: Any) -> str:
-        self.budget.pause()
         return self.problem.write(unwrapped(value))
 
     def first_moves(self) -> list[str]:
@@ -192,7 +191,8 @@ class Planner:
     def solved(
         self, derivation: Derivation, change: Callable[[Derivation], Change] | None = None
     ) -> Plan:
-        tree, moves = grow_tree(derivation, self.write, change)
+        write = self.write if change else self.problem.write
+        tree, moves = grow_tree(derivation, write, change, self.budget.pause)
         fields: dict[str, Any] = {"status": "solved", "root": tree.root, "nodes": tree.nodes}
         if self._rules.senses and any(node.method == UNPLANNED for node in tree.nodes):
             fields |= {"status": "partial", "reason": WAITING}

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from contextlib import AbstractContextManager
+from itertools import islice
 from math import inf
 from typing import Any
 
 from htnggp.budget import Budget
-from htnggp.htn.derivations import Derivation, Instances, Refiner, ask, parents_first
+from htnggp.htn.derivations import Derivation, Instances, Refiner, ask, in_tree_order
 from htnggp.htn.problems import PlanningProblem
 from htnggp.htn.replaying import unwrapped
 
@@ -49,7 +50,8 @@ class MostUrgent(Refiner):
 
 
 def is_worth_shortening(found: Derivation) -> bool:
-    return _STEPS_PER_NODE * len(parents_first(found)) <= _STEPS
+    most = _STEPS // _STEPS_PER_NODE
+    return next(islice(in_tree_order(found), most, None), None) is None
 
 
 def shortening_budget(

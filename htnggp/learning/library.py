@@ -90,6 +90,12 @@ class Library:
         self._unsaved: list[Experience] = []
         self._lock = threading.Lock()
 
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_lock": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
     @classmethod
     def open(cls, path: FilePath) -> Library:
         """A missing file gives the bundled library of that name, or an empty one."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from htnggp.budget import Check, never, polled
 from htnggp.errors import InputError, suggestion
 from htnggp.logic.arithmetic import NUMBER_TYPE, number_of
+from htnggp.logic.clauses import parts_of
 from htnggp.logic.formulas import (
     ANY_TYPE,
     KEYWORDS,
@@ -271,7 +272,9 @@ class Vocabulary:
             yield from self._check_use(place.within(f"subtask {index}"), subtask, known, "task")
         for one in method.constraints:
             if not isinstance(one, Precedence):
-                yield from self._check_part(place, f"{one.kind}-constraint", one.literal)
+                own = place.within(f"{one.kind}-constraint")
+                for part in polled(parts_of("and", read_formula(one.literal)), check):
+                    yield from self._check_formula(own, part)
 
     def _check_part(self, place: Place, part: str, text: str | None) -> Iterator[Fault]:
         return self._check_formula(place.within(part), read_formula(text), part == "effect")

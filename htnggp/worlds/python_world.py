@@ -82,7 +82,8 @@ class PythonWorld(World):
         except Exception as error:
             note_function(error, f"the action {task_text(action.value)}")
             raise
-        self.watch((name,), action)
+        if action.may_have_changed():
+            self.watch((name,), action)
         if after is None or after is False:
             return None
         if not isinstance(after, type(state.value)) and not _is_like(after, state.value):

@@ -9,8 +9,9 @@ import re
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from enum import Enum
 from functools import lru_cache
+from hashlib import sha256
 from types import BuiltinFunctionType, FunctionType, ModuleType
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from htnggp.errors import InputError
 
@@ -18,6 +19,7 @@ _ATOMS = frozenset({str, int, type(None), bytes})
 _NEVER_COPIED = (type, FunctionType, BuiltinFunctionType, ModuleType, Enum)
 _COPY_SUFFIX = re.compile(r"(_copy_?\d+)+$")  # GTPyhop's `copy` adds it to a name
 _IMMUTABLE = _ATOMS | {bool, float, frozenset}
+_MOST_BYTES_KEPT = 4096
 _FEW = 12  # values, beyond which it pays to look at all their types at once
 _COPY_HOOKS = (
     *("__new__", "__slots__", "__deepcopy__", "__reduce__", "__reduce_ex__"),
@@ -63,7 +65,9 @@ class Snapshot:
 
     def distinct(self) -> Self:
         """The same value, under a key that equals no other."""
-        other = copy.copy(self)
+        other = object.__new__(type(self))  # `copy` would read the value again
+        for name in (name for kind in type(self).__mro__[:-1] for name in vars(kind)["__slots__"]):
+            setattr(other, name, getattr(self, name))
         other._contents = object()
         other._hash = hash(other._contents)
         return other
@@ -173,9 +177,9 @@ class _PlainCopier:
         self.shared: list[tuple[int, int]] = []
 
     def copy(self, value: Any) -> Any:
-        kind, copies = type(value), self._copies
-        if id(value) in copies:
-            number, new = copies[id(value)]
+        kind, copies, own = type(value), self._copies, id(value)
+        if own in copies:
+            number, new = copies[own]
             self.shared.append((number, len(copies)))
             return new
         if kind is dict:
@@ -185,12 +189,13 @@ class _PlainCopier:
                     if type(part) not in _IMMUTABLE:
                         new[key] = self.copy(part)
         elif kind is list or kind is tuple:
-            if not _IMMUTABLE.issuperset(map(type, value)):
-                new = kind([one if type(one) in _IMMUTABLE else self.copy(one) for one in value])
-            else:
-                new = value[:]
+            new = list(value)
+            if new and (len(new) < _FEW or not _IMMUTABLE.issuperset(map(type, new))):
+                for index, part in enumerate(value):
+                    if type(part) not in _IMMUTABLE:
+                        new[index] = self.copy(part)
             if kind is tuple:
-                return new
+                return tuple(new)
         elif kind is set:
             # Methods often take a set's first item. In Pyhop they see the caller's own set, and
             # after that one in the order that `deepcopy` gives.
@@ -199,16 +204,8 @@ class _PlainCopier:
             return value
         else:
             raise ValueError
-        copies[id(value)] = len(copies), new
+        copies[own] = len(copies), new
         return new
-
-
-class _Plain(NamedTuple):
-    """All that tells one state of plain data from another."""
-
-    kind: type
-    data: bytes
-    shared: tuple[tuple[int, int], ...]
 
 
 class StateSnapshot(Snapshot):
@@ -218,18 +215,20 @@ class StateSnapshot(Snapshot):
     at a time, and known by their bytes. That is many times quicker than `deepcopy` alone.
     """
 
-    __slots__ = ("_is_object", "_spare")
+    __slots__ = ("_is_object", "_shared", "_spare")
 
     def __init__(self, value: Any, originals: Collection[int] = (), is_first: bool = False) -> None:
         kind: Any = type(value)
         self.value, self.originals, self._is_object = value, [], is_ordinary(kind)
+        self._shared: list[tuple[int, int]] | None  # None unless it is plain data
         try:
             copier = _PlainCopier(is_first)
             self._spare = copier.copy(vars(value) if self._is_object else value)
-            self._contents = _Plain(kind, self._bytes(), tuple(copier.shared))
+            self._shared = copier.shared
+            self._contents = kind, self._bytes(), *copier.shared
             self._hash = hash(self._contents)
         except (ValueError, RecursionError):
-            self._spare = None
+            self._spare = self._shared = None
             super().__init__(value, originals)
 
     @classmethod
@@ -243,20 +242,22 @@ class StateSnapshot(Snapshot):
 
     def _bytes(self) -> bytes:
         # Version 2 of this format does not record which equal strings are the same object.
-        return marshal.dumps(_unnumbered(vars(self.value) if self._is_object else self.value), 2)
+        data = marshal.dumps(_unnumbered(vars(self.value) if self._is_object else self.value), 2)
+        return data if len(data) < _MOST_BYTES_KEPT else sha256(data).digest()
 
     def may_have_changed(self) -> bool:
-        if type(self._contents) is not _Plain:
+        contents: Any = self._contents
+        if self._shared is None:
             return StateSnapshot(self.value, self.originals) != self
         try:
-            return self._bytes() != self._contents.data
+            return bool(self._bytes() != contents[1])
         except ValueError:
             return True
 
     def copy(self, is_unchanged: bool = True) -> Any:
         """A copy of the value, for an action to change."""
         spare, self._spare = self._spare, None
-        if not is_unchanged or type(self._contents) is not _Plain:
+        if not is_unchanged or self._shared is None:
             try:
                 return copy.deepcopy(self.value)
             except TypeError as error:
