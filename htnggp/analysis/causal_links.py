@@ -160,6 +160,9 @@ class CausalLinks:
         self._since |= {(literal, one): found for one in range(first, state + 1)}
         return found
 
+    def steps_using(self, literal: Term) -> list[int]:
+        return self._uses.get(literal, [])
+
     def uses(self, state: int, literal: Term) -> list[int]:
         """The steps that need a literal, from a state where it holds until it is undone.
 

@@ -119,7 +119,7 @@ class Invariants:
         kind, positions, key = variable
         if crowded := self._crowded(kind, positions):
             is_single = key not in crowded and key in self._traded(kind, positions)
-            return is_single and self._always_set(variable)
+            return is_single and self.always_set(variable)
         return not self.transitions or any(gone for gone, _ in self._changes(kind))
 
     def _changes_of(self, kind: Signature) -> list[tuple[list[Term], list[Term]]]:
@@ -148,7 +148,10 @@ class Invariants:
                 (crowded if key in seen else seen).add(key)
         return crowded
 
-    def _always_set(self, variable: StateVariable) -> bool:
+    def is_single_valued(self, variable: StateVariable) -> bool:
+        return variable.key not in self._crowded(variable.kind, variable.positions)
+
+    def always_set(self, variable: StateVariable) -> bool:
         return variable.key in self._constant_keys(variable.kind, variable.positions)
 
     def _keys_of_every_state(self, kind: Signature, positions: tuple[int, ...]) -> set[Key]:
@@ -161,7 +164,7 @@ class Invariants:
 
     def is_position(self, fact: Term) -> bool:
         """Whether it is a value of a state variable that always has one."""
-        return any(map(self._always_set, self.variables_of(fact)))
+        return any(map(self.always_set, self.variables_of(fact)))
 
     def are_mutex(self, one: Term, other: Term) -> bool:
         """Whether two facts are different values of one state variable."""

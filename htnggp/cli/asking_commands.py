@@ -14,6 +14,7 @@ from htnggp.files import read_source
 def why(
     plan: Annotated[str, Argument(metavar="PLAN", help="A saved plan.")],
     number: Annotated[int, Argument(metavar="N", help="The move, counting from 1.")],
+    domain: options.PlanDomain = None,
     time: Annotated[
         float | None, Option(metavar="SECONDS", help="Wall-clock limit.", show_default="30")
     ] = None,
@@ -25,7 +26,9 @@ def why(
     source = read_source(plan)
     if (saved := saved_plan(source)) is None:
         raise htnggp.InputError(f"{source.name} is not a saved plan", "`solve -o FILE` saves one")
-    answer = htnggp.why(saved, number, time=time)
+    answer = htnggp.why(
+        saved, number, domain=None if domain is None else htnggp.load_domain(domain), time=time
+    )
     if as_json:
         print_json(answer.model_dump(mode="json", exclude_none=True))
     else:

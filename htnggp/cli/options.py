@@ -54,3 +54,7 @@ StateFile = Annotated[
 Goal = Annotated[
     str | None, Option(metavar="LITERALS", help="Reach a state where these hold, and not a win.")
 ]
+PlanDomain = Annotated[
+    str | None,
+    Option("--domain", metavar="FILE", help="The plan's domain, which says what its moves do."),
+]

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import htnggp
 from htnggp.cli import options
+from htnggp.cli.library_commands import read_library
 from htnggp.cli.terminal import PICTURE_FORMATS, emit
 from htnggp.errors import InputError
 from htnggp.files import check_writable, read_source
@@ -36,8 +37,9 @@ def show(
     board: Annotated[
         int | None, Option(metavar="N", help="Print the board after N moves; -1 is the end.")
     ] = None,
-    domain: Annotated[
-        str | None, Option(metavar="FILE", help="A hand-written plan's domain, for its states.")
+    domain: options.PlanDomain = None,
+    library: Annotated[
+        str | None, Option(metavar="FILE", help="On a plan's page, show the methods that it uses.")
     ] = None,
     output: options.Output = None,
 ) -> None:
@@ -47,8 +49,9 @@ def show(
     suffix = Path(output or "").suffix.lower()
     if suffix in (".pdf", ".svg", ".png"):
         cure = f"pipe `--format dot` to Graphviz: dot -T{suffix[1:]} -o {output}"
+        cure += "; or write a page, which has SVG buttons" if suffix == ".svg" else ""
         raise InputError(f"`show` does not write {suffix} files", cure)
-    check_writable(output, [file, diff, domain])
+    check_writable(output, [file, diff, domain, library])
     source = stored_source(file, "library") if file.endswith(".library") else read_source(file)
     subject: htnggp.Plan | htnggp.Library
     if is_library(source):
@@ -65,5 +68,6 @@ def show(
         constraints=constraints,
         board=board,
         domain=None if domain is None else htnggp.load_domain(domain),
+        library=read_library(library),
     )
     emit(text, output)

@@ -6,6 +6,9 @@ from htnggp.model.plan import Plan
 from htnggp.model.tasks import Frozen
 
 _LINKS_SHOWN = 5
+WITHOUT_LINKS = "More can be said only of a game's plan that scores, or with a plan's domain."
+UNNEEDED = "Nothing later needs what it changes: it passes a turn, or avoids a loss."
+ONLY_ASKED_FOR = "No later action needs what it changes: its task asks for it."
 
 
 class Link(Frozen):
@@ -28,7 +31,8 @@ class Why(Frozen):
     """What a move `makes` true, what it `keeps` for later, and its `tasks` from the root down.
 
     The first two are None if the plan scores nothing, or lacks its game's rules. Only with
-    `true_tasks` is the move known to serve its tasks.
+    `true_tasks` is the move known to serve its tasks. A problem that `has_tasks` may ask for a move
+    for its own sake.
     """
 
     number: int
@@ -37,16 +41,17 @@ class Why(Frozen):
     true_tasks: bool = False
     makes: tuple[Link, ...] | None = None
     keeps: tuple[Link, ...] | None = None
+    has_tasks: bool | None = None
 
     def __str__(self) -> str:
         lines = [f"Move {self.number} is {self.move}.", *_serving(self.tasks, self.true_tasks)]
         if self.makes is None or self.keeps is None:
-            return "\n".join([*lines, "More can be said only of a game's plan that scores."])
+            return "\n".join([*lines, WITHOUT_LINKS])
         lines += _few(
             [f"It makes {one.condition} true, which {one._user} needs." for one in self.makes]
         )
         if not self.makes:
-            lines.append("Nothing later needs what it changes: it passes a turn, or avoids a loss.")
+            lines.append(ONLY_ASKED_FOR if self.has_tasks else UNNEEDED)
         kept = [
             f"It must not disturb {one.condition}, which "
             + (f"move {one.made_by} made true" if one.made_by else "holds from the start")

@@ -213,15 +213,15 @@ class Situation:
 
     def cost(self, actions: Iterable[str]) -> Number | None:
         """What these actions add to the metric, from the problem's state. None if there is none."""
-        metric, facts, total = self.metric, self.start(), 0
-        if metric.expression is None:
-            return None
+        return None if self.metric.expression is None else sum(self.costs(actions))
+
+    def costs(self, actions: Iterable[str]) -> Iterator[Number]:
+        metric, facts = self.metric, self.start()
         for action in map(parse_term, actions):
-            total += metric.cost(name_of(action), self._changes(facts, action)[2])
+            before = 0 if metric.is_additive else self.value(facts, metric.rest)
+            own = metric.cost(name_of(action), self._changes(facts, action)[2])
             self.apply(facts, action)
-        if not metric.is_additive:
-            total += self.value(facts, metric.rest) - self.value(self.start(), metric.rest)
-        return total
+            yield own if metric.is_additive else own + self.value(facts, metric.rest) - before
 
     def apply(self, facts: set[Term], action: Term) -> set[Term]:
         """Change `facts` in place, and return them."""

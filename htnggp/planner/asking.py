@@ -5,26 +5,27 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from htnggp.analysis.causal_links import CausalLinks, is_fact
+from htnggp.analysis.link_tables import links_around
 from htnggp.budget import Budget, Progress, Signal
 from htnggp.errors import IllegalMoveError, InputError, NoPlanError
-from htnggp.logic.terms import Term, format_term, name_of, parse_term
-from htnggp.model.answers import Hint, Link, Why
+from htnggp.model.answers import Hint, Why
+from htnggp.model.domain import Domain
 from htnggp.model.plan import Plan
 from htnggp.model.tree import Tree
-from htnggp.planner.replay import listed_moves, plan_world, puzzle_engine, verify
+from htnggp.planner.replay import listed_moves, puzzle_engine, verify
 from htnggp.planner.solving import solve_within
-from htnggp.refiners.tasks import conditions_of
-from htnggp.worlds.game import Game
+from htnggp.refiners.plan_links import supports_of
+from htnggp.worlds.game import Game, engine_of
 
 if TYPE_CHECKING:
     from htnggp.learning.library import Library
 
 
-def why(plan: Plan, number: int, *, time: float | None = None) -> Why:
+def why(plan: Plan, number: int, *, domain: Domain | None = None, time: float | None = None) -> Why:
     """What the move with this number makes true, what needs that, and what it must not disturb.
 
-    Moves count from 1. A plan that scores nothing, or lacks its game's rules, has only tasks.
+    Moves count from 1. A plan that scores nothing, or lacks its game's rules or its `domain`, has
+    only tasks.
     """
     if not isinstance(plan, Plan):
         raise InputError(f"expected a plan, not {plan!r}", "`htnggp.Plan.open` reads a saved one")
@@ -36,46 +37,17 @@ def why(plan: Plan, number: int, *, time: float | None = None) -> Why:
     answer = Why(
         number=number, move=plan.moves[number - 1], tasks=tasks, true_tasks=bool(plan.true_tasks)
     )
-    if plan.game is None or (plan.status == "partial" and not plan.score):
+    budget, engine = Budget(time), None
+    if plan.game is not None and (plan.score or plan.status != "partial"):
+        verify(game := Game(plan.game.rules, plan.game.name), plan)
+        engine = engine_of(game)
+    if (supports := supports_of(plan, engine, domain, budget.check_clock)) is None:
         return answer
-    budget, game = Budget(time), Game(plan.game.rules, plan.game.name)
-    verify(game, plan)
-    world = plan_world(game, plan)
-    named = (one for task in tasks for one in conditions_of(parse_term(task)))
-    moves = world.engine.terms(plan.moves, "move")
-    links = CausalLinks(world, moves, budget.check_clock, set(map(world.read, named)))
-    return answer.model_copy(update=_links_around(links, number))
-
-
-def _links_around(links: CausalLinks, number: int) -> dict[str, tuple[Link, ...]]:
-    last = len(links.moves)
-
-    def link(literal: Term) -> Link:
-        step = links.uses(number, literal)[0]
-        return Link(
-            condition=format_term(links.world.written(literal)),
-            made_by=links.since(number, literal) or None,
-            needed_by=step + 1 if step < last else None,
-            needing_move=format_term(links.moves[step]) if step < last else None,
-        )
-
-    later = (one for step in range(number, last + 1) for one in links.conditions(step))
-    needed = [
-        one
-        for one in dict.fromkeys([*later, *links.effects[number - 1]])
-        if links.holds(number, one) and links.uses(number, one)
-    ]
-    made = [one for one in needed if links.since(number, one) == number]
-    # That a clock ticks is worth a word only where the move does nothing else.
-    made = [one for one in made if not links.is_clock(one)] or made
-    kept = [
-        one
-        for one in needed
-        if links.since(number, one) < number
-        and (links.since(number, one) or (is_fact(one) and name_of(one) != "not"))
-    ]
-    kept.sort(key=lambda one: -links.since(number, one))
-    return {"makes": tuple(map(link, made)), "keeps": tuple(map(link, kept))}
+    makes, keeps = links_around(supports, plan.moves, number)
+    has_tasks = plan.problem is not None and bool(plan.problem.tasks)
+    return answer.model_copy(
+        update={"makes": makes, "keeps": keeps, "has_tasks": has_tasks or None}
+    )
 
 
 def _tasks_above(tree: Tree | None, step: int) -> tuple[str, ...]:

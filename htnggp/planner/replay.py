@@ -23,6 +23,7 @@ from htnggp.model.tree import Tree
 from htnggp.planner.reading import level_moves
 from htnggp.planner.simulator_replay import verify_in_simulator
 from htnggp.planner.task_names import Play, check_task_names, check_true_tasks
+from htnggp.refiners.plan_links import plan_world
 from htnggp.refiners.tasks import promise
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game import Game, engine_of, is_level
@@ -133,18 +134,6 @@ def listed_moves(game: Game, moves: Sequence[str]) -> list[str]:
     return [format_term(move) for move in engine_of(game).terms(moves, "move")]
 
 
-def plan_world(game: Game, plan: Plan) -> GameWorld:
-    """The game, with the start and the goal that the plan was made for."""
-    engine = engine_of(game)
-    start, goal = (plan.game.start, plan.game.goal) if plan.game else (None, None)
-    try:
-        facts = engine.prover.initial() if start is None else engine.facts(start)
-        condition = None if goal is None else engine.condition(goal)
-    except InputError as error:
-        raise InvalidPlanError(f"the plan is for another game: {error}") from error
-    return GameWorld(engine, Budget.unlimited(), facts, condition)
-
-
 def _verify_plan(game: Game, plan: Plan) -> Verdict:
     engine = engine_of(game)
     if plan.problem is not None:
@@ -154,7 +143,7 @@ def _verify_plan(game: Game, plan: Plan) -> Verdict:
     if plan.nodes and plan.root is None:
         raise InvalidPlanError("the plan has nodes, but no root")
     start, goal = (plan.game.start, plan.game.goal) if plan.game else (None, None)
-    world = plan_world(game, plan)
+    world = plan_world(engine, plan)
     verdict = replay(world, plan.moves, plan.tree)
     if plan.score is not None and plan.score != verdict.score:
         raise InvalidPlanError(

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import product
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations, product
+from typing import Literal, NamedTuple
 
 from htnggp.analysis.structure import Board, Structure
 from htnggp.budget import never
-from htnggp.logic.terms import Facts, Term, format_term, signature
+from htnggp.logic.paths import distances
+from htnggp.logic.terms import Facts, Signature, Term, format_term, name_of, signature, subterms
+from htnggp.views.scenes.scene import labels, natural
 from htnggp.worlds.engine import Engine
 
 _LONGEST_SIDE = 202
-_LABEL_LENGTH = 3
 _MOST_PER_SQUARE = 4
+_BLANKS = frozenset(["b", "blank", "empty", "free", "none", "nolight", "off", "vacant"])
 _SOKOBAN_FACTS = {("at", 2): "@", ("box", 2): "$"}
 _SOKOBAN_SQUARES = {
     frozenset(): "#",
@@ -28,6 +30,10 @@ _SOKOBAN_SQUARES = {
     frozenset(" .$"): "*",
 }
 
+Square = tuple[int, int]
+Kind = Literal["piece", "blank", "ground"]
+Played = Sequence[tuple[Term, Facts]]  # each move, with the facts that it made true
+
 
 class Spot(NamedTuple):
     """A piece on a square. `piece` is an index into a layout's pieces."""
@@ -38,16 +44,21 @@ class Spot(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """What is drawn. `kind` is `piece`, `blank` (it fills most of a board) or `ground` (fixed)."""
+    """What is drawn. A `blank` stands for an empty square, and `ground` never moves."""
 
     name: str
     label: str
-    kind: str
+    kind: Kind
+    family: str | None = None
 
 
 @dataclass(frozen=True)
 class Layout:
-    """How to draw a game. `spots` places facts, and `ground` what static relations show."""
+    """How to draw a game. `spots` places facts, and `ground` what static relations show.
+
+    If it `is_full`, each square but the `missing` has just one fact. `blocks` is the size of the
+    inner grids of a nested one. `moved` gives a fact as it would be on another square.
+    """
 
     columns: list[str]
     rows: list[str]
@@ -55,9 +66,17 @@ class Layout:
     spots: dict[Term, Spot]
     ground: list[Spot]
     is_sokoban: bool = False
+    is_full: bool = False
+    missing: Collection[Square] = ()
+    blocks: Square | None = None
+    names: Mapping[Square, str] = field(default_factory=dict)
+    moved: Callable[[Term, Square], Term] | None = None
+
+    def name_of(self, square: Square) -> str:
+        return self.names.get(square) or f"{self.columns[square[0]]} {self.rows[square[1]]}"
 
 
-def layout_of(engine: Engine, seen: Facts, changing: Facts) -> Layout | None:
+def layout_of(engine: Engine, seen: Facts, changing: Facts, played: Played = ()) -> Layout | None:
     """Lay out the facts that were `seen` in a play. None if the game has no board."""
     structure = Structure(engine, None, never, seen)
     static = {one.signature: one.rows for one in structure.relations}
@@ -66,6 +85,10 @@ def layout_of(engine: Engine, seen: Facts, changing: Facts) -> Layout | None:
         squares = [*static["floor", 2], *static["target", 2], *(fact[1:] for fact in seen)]
         if all(_is_small_number(value) for square in squares for value in square):
             return _sokoban(seen, static["floor", 2], static["target", 2])
+    return _nested(structure) or _flat(engine, structure, changing, played)
+
+
+def _flat(engine: Engine, structure: Structure, changing: Facts, played: Played) -> Layout | None:
     boards = structure.boards
     if not boards:
         return None
@@ -77,57 +100,180 @@ def layout_of(engine: Engine, seen: Facts, changing: Facts) -> Layout | None:
     if max(map(len, axes)) > _LONGEST_SIDE:
         return None
     ranks = [{value: rank for rank, value in enumerate(axis)} for axis in axes]
-    # A board that is listed whole is nearly always listed row by row.
-    across, down = (1, 0) if main.is_full else (0, 1)
-
-    def is_on(square: Sequence[Term]) -> bool:
-        return square[0] in ranks[0] and square[1] in ranks[1]
-
-    standing = {
-        fact: (own.square(fact), format_term(own.piece(fact)))
-        for fact in sorted(seen, key=format_term)
-        if (own := boards.get(signature(fact))) and is_on(own.square(fact))
-    }
     area = list(product(*axes))
+    standing = {
+        fact: (own.square(fact), name)
+        for fact, (own, name) in _piece_names(structure).items()
+        if all(value in rank for value, rank in zip(own.square(fact), ranks, strict=True))
+    }
     crowds = Counter(standing[fact][0] for fact in standing if fact in structure.start)
     if max(crowds.values(), default=0) > _MOST_PER_SQUARE:  # it has more than two coordinates
         return None
-    fixed = list(_ground(structure, area))
-    kinds = dict.fromkeys((name for _, name in (*fixed, *standing.values())), "ground")
+    listed = Counter(main.square(f) for f in structure.families[main.kind] if f in structure.start)
+    ever = {main.square(fact) for fact in structure.families[main.kind]}
+    is_full = main.is_full or (
+        main.kind[1] > 2 and listed == Counter(ever) and 2 * len(ever) > len(area)
+    )
+    # A board that is listed whole is nearly always listed row by row.
+    across, down = (1, 0) if is_full else (0, 1)
+    fixed = list(_ground(structure, _square_relations(engine, boards.values()), area))
+    kinds: dict[str, Kind] = dict.fromkeys((n for _, n in (*fixed, *standing.values())), "ground")
     kinds |= {standing[fact][1]: "piece" for fact in standing if fact in changing}
-    starting = Counter(standing[fact][1] for fact in standing if fact in structure.start)
-    if main.is_full:
-        kinds |= {name: "blank" if 2 * n > len(area) else "piece" for name, n in starting.items()}
-    names = sorted(kinds, key=lambda name: (kinds[name] != "piece", _natural(name)))
-    numbers = {name: number for number, name in enumerate(names)}
+    if is_full:
+        own = {fact: standing[fact] for fact in structure.families[main.kind] if fact in standing}
+        kinds |= dict.fromkeys((name for _, name in own.values()), "piece")
+        kinds |= dict.fromkeys(_blank(own, structure.start, played), "blank")
+    pieces, numbers = _pieces(kinds)
 
-    def spot(square: Sequence[Term], name: str) -> Spot:
-        return Spot(ranks[across][square[across]], ranks[down][square[down]], numbers[name])
+    def place(square: Sequence[Term]) -> Square:
+        return ranks[across][square[across]], ranks[down][square[down]]
 
-    columns, rows = (list(map(format_term, axes[n])) for n in (across, down))
-    pieces = list(map(Piece, names, _labels(names), map(kinds.__getitem__, names)))
-    spots = {fact: spot(*where) for fact, where in standing.items()}
-    return Layout(columns, rows, pieces, spots, [spot(*where) for where in fixed])
+    def moved(fact: Term, square: Square) -> Term:
+        values = axes[0][square[across]], axes[1][square[down]]
+        return boards[signature(fact)].moved(fact, values)
+
+    return Layout(
+        *(list(map(format_term, axes[n])) for n in (across, down)),
+        pieces,
+        {fact: Spot(*place(square), numbers[name]) for fact, (square, name) in standing.items()},
+        [Spot(*place(square), numbers[name]) for square, name in fixed],
+        is_full=is_full,
+        missing={place(square) for square in area if is_full and square not in ever},
+        names={place(square): " ".join(map(format_term, square)) for square in area},
+        moved=moved,
+    )
+
+
+def _piece_names(structure: Structure) -> dict[Term, tuple[Board, str]]:
+    """Where two kinds of fact have one value, as a red key and a red gate do, each says its kind."""
+    boards = structure.boards.values()
+    values = {
+        f: (own, format_term(own.piece(f))) for own in boards for f in structure.families[own.kind]
+    }
+    users = Counter(name for _, name in set(values.values()))
+    return {
+        fact: (own, f"{name_of(fact)} {name}" if users[name] > 1 else name)
+        for fact, (own, name) in values.items()
+    }
+
+
+def _pieces(kinds: Mapping[str, Kind]) -> tuple[list[Piece], dict[str, int]]:
+    names = sorted(kinds, key=lambda name: (kinds[name] != "piece", natural(name)))
+    pairs = zip(names, labels(names), strict=True)
+    pieces = [Piece(name, label, kinds[name], _family(name)) for name, label in pairs]
+    return pieces, {name: number for number, name in enumerate(names)}
+
+
+def _family(name: str) -> str:
+    return name if name.startswith(("no ", "(")) else name.rpartition(" ")[2]
+
+
+def _blank(own: Mapping[Term, tuple[object, str]], start: Facts, played: Played) -> list[str]:
+    """The value that means an empty square: by its name, or else by how it behaves."""
+    counts = Counter(name for fact, (_, name) in own.items() if fact in start)
+    if named := [name for _, name in own.values() if name.lower() in _BLANKS]:
+        return named[:1]
+    left, written = Counter[str](), Counter[str]()
+    for move, come in played:
+        new = dict(own[fact] for fact in come if fact in own)
+        written.update(set(new.values()) if len(new) == 2 else ())
+        squares = [move[n : n + 2] for n in range(1, len(move) - 1) if move[n : n + 2] in new]
+        left.update([new[squares[0]]] if squares[1:] else ())
+    if len(left) == 1:  # what a piece leaves behind on the first square that its move names
+        return list(left)
+    if len(gaps := [name for name, n in written.items() if n == len(played) > 2]) == 1:
+        return gaps
+    return [name for name, n in counts.items() if 2 * n > counts.total()]
+
+
+def _square_relations(engine: Engine, boards: Iterable[Board]) -> set[Signature]:
+    """The relations of two arguments that some rule reads as a square of the board."""
+    Slot = tuple[Signature, int]
+    linked: defaultdict[Slot, set[Slot]] = defaultdict(set)
+    for clause in engine.rulebook.clauses:
+        slots: defaultdict[Term, set[Slot]] = defaultdict(set)
+        for term in subterms(("rule", clause.head, *clause.atoms, *clause.tests)):
+            for at in range(len(term) - 2) if not isinstance(term, str) else ():
+                if all(isinstance(one, str) for one in term[at + 1 : at + 3]):
+                    slots[term[at + 1 : at + 3]].add((signature(term), at))
+        for own in slots.values():
+            for slot in own:
+                linked[slot] |= own
+    reached = distances([(one.kind, one.axis) for one in boards], linked.__getitem__)
+    return {kind for kind, _ in reached if kind[1] == 2}
 
 
 def _ground(
-    structure: Structure, squares: Sequence[tuple[Term, ...]]
+    structure: Structure, wanted: Collection[Signature], squares: Sequence[tuple[Term, ...]]
 ) -> Iterator[tuple[tuple[Term, ...], str]]:
     """A static relation that covers most of the board, such as a floor, is shown by its gaps."""
     for one in structure.relations:
-        name, rows = one.signature[0], set(one.rows)
-        if rows <= set(squares) and {"successor", "transitive"}.isdisjoint(one.properties):
+        if one.signature in wanted and not one.chain:
+            name, rows = one.signature[0], set(one.rows).intersection(squares)
             is_rare = 2 * len(rows) <= len(squares)
             marked = (square for square in squares if (square in rows) == is_rare)
             yield from ((square, name if is_rare else f"no {name}") for square in marked)
 
 
+def _nested(structure: Structure) -> Layout | None:
+    """A board of three or four coordinates, as a grid of grids."""
+    for (_, arity), facts in structure.families.items():
+        listed = sorted((fact[1:-1] for fact in facts if fact in structure.start), key=format_term)
+        axes = [
+            sorted(set(own), key=lambda one: natural(format_term(one)))
+            for own in zip(*listed, strict=True)
+        ]
+        if arity not in (4, 5) or min(map(len, axes), default=0) < 2:
+            continue
+        if listed != sorted(product(*axes), key=format_term):
+            continue
+        own = {fact: (fact[1:-1], format_term(fact[-1])) for fact in facts}
+        blank = _blank(own, structure.start, ())
+        down, across = _nesting([fact for fact in facts if own[fact][1] not in blank], arity - 1)
+        columns, rows = (list(product(*(axes[n] for n in side))) for side in (across, down))
+        pieces, numbers = _pieces({n: "blank" if n in blank else "piece" for _, n in own.values()})
+        places = {
+            square: (
+                columns.index(tuple(square[n] for n in across)),
+                rows.index(tuple(square[n] for n in down)),
+            )
+            for square in listed
+        }
+        return Layout(
+            *([".".join(map(format_term, one)) for one in side] for side in (columns, rows)),
+            pieces,
+            {f: Spot(*places[sq], numbers[name]) for f, (sq, name) in own.items() if sq in places},
+            [],
+            is_full=True,
+            blocks=(len(axes[across[-1]]), len(axes[down[-1]])),
+            names={place: " ".join(map(format_term, square)) for square, place in places.items()},
+        )
+    return None
+
+
+def _nesting(filled: Sequence[Term], size: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The coordinates that make a row and a column, the outer one first.
+
+    In a sudoku, no value repeats in a row, a column or a block. The block shares one with each.
+    """
+    if size == 3:
+        return (1,), (0, 2)
+
+    def has_no_repeats(pair: tuple[int, int]) -> bool:
+        return len({(fact[pair[0] + 1], fact[pair[1] + 1], fact[-1]) for fact in filled}) == len(
+            filled
+        )
+
+    units = [set(pair) for pair in combinations(range(size), 2) if has_no_repeats(pair)]
+    for block in units if len(units) == 3 else ():
+        lines = [(*(block & one), *(one - block)) for one in units if len(block & one) == 1]
+        if len(lines) == 2:
+            return min(lines), max(lines)
+    return (0, 2), (1, 3)
+
+
 def _is_small_number(value: Term) -> bool:
     return isinstance(value, str) and bool(re.fullmatch("[0-9]{1,3}", value))
-
-
-def _natural(name: str) -> tuple[int, str]:
-    return len(name) if name.isdigit() else _LONGEST_SIDE, name
 
 
 def _scale(structure: Structure, board: Board, offset: int) -> dict[Term, int] | None:
@@ -146,25 +292,7 @@ def _axis(structure: Structure, board: Board, offset: int, more: Iterable[Term] 
         elif len(scale) <= 2 * (high + 1):
             low, high = 0, len(scale) - 1
         return list(scale)[low : high + 1]
-    return sorted(values, key=lambda value: _natural(format_term(value)))
-
-
-def _labels(names: Sequence[str]) -> list[str]:
-    """Short and distinct: the name, or its first letters and last digit, or a number."""
-    labels: dict[str, None] = {}
-    for number, name in enumerate(names):
-        word = re.sub(r"\W", "", name) or "?"
-        capitals = word[0] + "".join(filter(str.isupper, word[1:]))[:1]
-        options = [
-            *([name] if len(name) <= _LABEL_LENGTH else []),
-            *([word[0] + word[-1]] if word[-1].isdigit() else []),
-            *([capitals] if len(capitals) > 1 else []),
-            word[:2],
-            word[:3],
-            f"#{number}",
-        ]
-        labels[next(option for option in options if option not in labels)] = None
-    return list(labels)
+    return sorted(values, key=lambda value: natural(format_term(value)))
 
 
 def _sokoban(

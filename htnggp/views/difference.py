@@ -3,12 +3,13 @@
 A game's repair records that itself. For any other two plans, tasks are matched from the top down.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import Any
 
 from htnggp.errors import InputError
-from htnggp.model.plan import Plan
+from htnggp.model.plan import Plan, Pruned, Repair
 from htnggp.model.tree import Tree
 
 
@@ -23,6 +24,7 @@ class Side:
     changes: dict[int, str]
     reasons: dict[int, str]
     twins: dict[int, int]
+    is_recorded: bool = False  # by a repair, and not found by matching
 
 
 def difference(old: Plan, new: Plan) -> tuple[Side, Side]:
@@ -33,7 +35,8 @@ def difference(old: Plan, new: Plan) -> tuple[Side, Side]:
         raise InputError(f"the {which} plan has no tree to compare")
     reasons = {node.id: node.fault for node in after.nodes if node.fault}
     old_reasons: dict[int, str] = {}
-    if new.repair and _was_made_from(before, new):
+    is_recorded = new.repair is not None and _was_made_from(before, new)
+    if new.repair and is_recorded:
         twins = {node.id: node.was for node in after.nodes if node.was is not None}
         changes: dict[int, str] = {node.id: node.change or "added" for node in after.nodes}
         old_reasons = {gone.was: gone.reason for gone in new.repair.pruned}
@@ -43,7 +46,30 @@ def difference(old: Plan, new: Plan) -> tuple[Side, Side]:
     back = {was: node for node, was in twins.items()}
     old_changes = {n.id: changes[back[n.id]] if n.id in back else "pruned" for n in before.nodes}
     old_reasons |= {was: reasons[node] for was, node in back.items() if node in reasons}
-    return Side(before, old_changes, old_reasons, back), Side(after, changes, reasons, twins)
+    return Side(before, old_changes, old_reasons, back), Side(
+        after, changes, reasons, twins, is_recorded
+    )
+
+
+def as_repair(old: Side, new: Side, plan: Plan) -> Plan:
+    """The new plan, marked as a repair of the old one would be."""
+    gone = []
+    sizes = move_counts(old.tree)
+    for node in (one for one in old.tree.nodes if one.id in old.twins):
+        for child in (one for one in old.tree.children(node) if one.id not in old.twins):
+            reason = old.reasons.get(child.id, "the new plan does without it")
+            gone.append(Pruned(was=child.id, task=child.task, moves=sizes[child.id], reason=reason))
+    nodes = (node.model_copy(update={"change": new.changes[node.id]}) for node in plan.nodes)
+    return plan.model_copy(update={"nodes": tuple(nodes), "repair": Repair(pruned=tuple(gone))})
+
+
+def move_counts(tree: Tree, weights: Sequence[Any] | None = None) -> dict[int, Any]:
+    """For each node, how many moves are its own, or what they weigh. Others may come between."""
+    counts: dict[int, Any] = {}
+    for node, _ in reversed(list(tree.walk())):
+        own = 0 if node.step is None else weights[node.step] if weights else 1
+        counts[node.id] = own + sum(counts[child] for child in node.children or ())
+    return counts
 
 
 def _was_made_from(old: Tree, new: Plan) -> bool:

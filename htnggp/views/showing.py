@@ -10,7 +10,7 @@ from htnggp.errors import InputError, InvalidPlanError
 from htnggp.htn.verification import check_shape, demands
 from htnggp.model.domain import Domain
 from htnggp.model.plan import Plan
-from htnggp.views.difference import difference
+from htnggp.views.difference import as_repair, difference
 from htnggp.views.text import plan_text, summary
 from htnggp.views.words import printable
 from htnggp.worlds.python_domain import PythonDomain
@@ -33,12 +33,14 @@ def show(
     constraints: bool = False,
     board: int | None = None,
     domain: object = None,
+    library: Library | None = None,
 ) -> str:
     """Draw a plan or a library as `text`, `html`, `dot` or `mermaid`. Nothing is printed.
 
     `diff` is an older plan to set beside it. `depth` hides deeper nodes, or on a page folds them.
     In text, `constraints` lists them all, and `board` draws the state after so many moves; -1 is
-    the end. A plan for a hand-written domain has states only if that `domain` is given.
+    the end. A plan for a hand-written domain has states only if that `domain` is given. With a
+    `library`, a plan's page shows the methods that it uses.
     """
     if format not in FORMATS:
         raise InputError(f"there is no format {format!r}", f"use one of: {', '.join(FORMATS)}")
@@ -50,6 +52,8 @@ def show(
         domain = PythonDomain.of(domain)
     if board is not None and (format != "text" or diff is not None):
         raise InputError("a text board is for one plan, in the text format")
+    if library is not None and (format != "html" or not isinstance(subject, Plan)):
+        raise InputError("a library goes with a plan's page", "write that page, or show it alone")
     if not isinstance(subject, Plan):
         if diff is not None or board is not None:
             raise InputError("only a plan has a board, or can be compared with another")
@@ -62,7 +66,7 @@ def show(
         if board is not None:
             return _board(subject, board, domain)
         if format == "html":
-            return _plan_page(subject, diff, depth, domain)
+            return _plan_page(subject, diff, depth, domain, library)
         return _plan(subject, format, diff, depth, constraints)
     except InvalidPlanError as fault:
         raise InputError(f"the plan cannot be drawn: {fault}") from None
@@ -92,12 +96,21 @@ def _graph(clusters: Sequence[Cluster], format: str) -> str:
     return dot_text(clusters) if format == "dot" else mermaid_text(clusters)
 
 
-def _plan_page(plan: Plan, old: Plan | None, depth: int | None, domain: object) -> str:
-    from htnggp.views.film import film_of
-    from htnggp.views.html import page, plan_data
+def _plan_page(
+    plan: Plan, old: Plan | None, depth: int | None, domain: object, library: Library | None
+) -> str:
+    from htnggp.learning.library import contents_of
+    from htnggp.views.html import page
+    from htnggp.views.plan_data import plan_data
 
-    pairs = zip((old, plan), difference(old, plan), strict=True) if old else [(plan, None)]
-    plans = [plan_data(one, film_of(one, domain), side) for one, side in pairs]
+    entries = () if library is None else contents_of(library).games
+    methods = [method for entry in entries for method in entry.methods]
+    if old is None:
+        plans = [plan_data(plan, domain, methods)]
+    else:
+        before, after = difference(old, plan)
+        marked = plan if after.is_recorded else as_repair(before, after, plan)
+        plans = [plan_data(old, domain, methods, before), plan_data(marked, domain, methods, after)]
     title = plan.game.name if plan.game else plan.problem.name if plan.problem else "plan"
     return page(_FOLDERS.sub("", title), {"plans": plans, "depth": depth})
 

@@ -10,6 +10,7 @@ from htnggp.model.tasks import After, Before, Between, Constraint, Precedence
 from htnggp.model.tree import MAX_INDENT, Node, Tree
 from htnggp.refiners.piece_tasks import PIECE_METHODS
 from htnggp.views.analogy_text import headline
+from htnggp.views.difference import move_counts
 from htnggp.views.words import counted, printable
 
 _KEPT_SHOWN = 3
@@ -41,7 +42,7 @@ def summary(plan: Plan) -> str:
 
 
 def _tree_lines(tree: Tree, limit: int | None, in_full: bool) -> Iterator[str]:
-    extents = tree.extents()
+    extents, counts = tree.extents(), move_counts(tree)
     lasts = {node.children[-1] for node in tree.nodes if node.children}
     notes = {} if in_full else _protections(tree, extents)
     repaired = (node for node in tree.nodes if node.change == "repaired")
@@ -65,7 +66,10 @@ def _tree_lines(tree: Tree, limit: int | None, in_full: bool) -> Iterator[str]:
         how = [node.method if is_named else None, node.origin]
         how = [word for word in how if word not in (None, "method", node.task)]
         if depth == limit and node.children:
-            how.append(_stretch(*extents[node.id]))
+            first, last = extents[node.id]
+            is_whole = counts[node.id] == last - first
+            own = "" if is_whole else f"{counts[node.id]} of the "
+            how.append(own + _stretch(first, last))
         if node.change:
             how.append(f"{node.change}: {node.fault}" if node.fault else node.change)
         remarks = f"  [{', '.join(map(str, how))}]" if how else ""
@@ -119,7 +123,7 @@ def describe(constraint: Constraint) -> str:
             return f"between {named(start, 'the start')} and {named(end, 'the end')}: {literal}"
 
 
-def change_lines(plan: Plan) -> list[str]:
+def change_lines(plan: Plan, most: int = _PRUNED_SHOWN) -> list[str]:
     """What a repair kept, changed and pruned."""
     if plan.repair is None:
         return []
@@ -136,7 +140,7 @@ def change_lines(plan: Plan) -> list[str]:
     # A repaired task's own line says why it lost what it did.
     told = {node.fault for node in plan.nodes}
     untold = [gone for gone in pruned if gone.reason not in told]
-    lines += [f"pruned {gone.task}: {gone.reason}" for gone in untold[:_PRUNED_SHOWN]]
-    if len(untold) > _PRUNED_SHOWN:
-        lines.append(f"pruned {len(untold) - _PRUNED_SHOWN} more")
+    lines += [f"pruned {gone.task}: {gone.reason}" for gone in untold[:most]]
+    if len(untold) > most:
+        lines.append(f"pruned {len(untold) - most} more")
     return lines

@@ -78,9 +78,14 @@ def facts_of(state: Any) -> Facts:
     """A state as people would write it, such as `(loc me home)` and `(= (cash me) 20)`."""
     facts: set[Term] = set()
     for path, value in _leaves(state, ()):
-        name, *keys = (term_of(getattr(one, "value", one)) for one in path or ["state"])
+        name, *keys = (_name_of(getattr(one, "value", one)) for one in path or ["state"])
         if is_quantity(value) and is_defined(exact(value)):
             facts.add(value_fact(compound(str(name), *keys), exact(value)))
         elif value is not False and value is not None:
-            facts.add(compound(str(name), *keys, *([] if value is True else [term_of(value)])))
+            facts.add(compound(str(name), *keys, *([] if value is True else [_name_of(value)])))
     return frozenset(facts)
+
+
+def _name_of(value: Any) -> Term:
+    is_point = isinstance(value, tuple) and value[1:] and all(type(one) is int for one in value)
+    return ",".join(map(str, value)) if is_point else term_of(value)

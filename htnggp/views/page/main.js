@@ -15,6 +15,9 @@ search.addEventListener("input", () => {
   found.textContent = search.value.trim() ? result : "";
 });
 
+// A button that was clicked gives up the focus, so that Space plays and does not press it again.
+document.addEventListener("click", ({ target, detail }) => detail > 0 && target.closest("button, summary")?.blur());
+
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.target === search) {
@@ -22,7 +25,7 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") search.blur();
     return;
   }
-  if (event.target.tagName === "BUTTON" && [" ", "Enter"].includes(event.key)) return;
+  if (["BUTTON", "SUMMARY"].includes(event.target.tagName) && [" ", "Enter"].includes(event.key)) return;
   const action = event.key === "/" ? () => search.focus() : viewer.actionOf(event.key);
   if (action) {
     event.preventDefault();

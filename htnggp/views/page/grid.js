@@ -1,0 +1,108 @@
+// A grid of squares. Only the squares that a step touches are drawn again.
+
+class GridDrawing {
+  constructor(scene, contents) {
+    const [width, height] = [scene.columns.length, scene.rows.length];
+    const margin = scene.columns.some(Boolean) ? .6 : .1;
+    Object.assign(this, { scene, contents, width, squares: new Map(), marked: [], leastScale: 22, mostScale: 80 });
+    this.box = [-margin, -margin, width + margin + .1, height + margin + .1];
+    this.size = width * height;
+    const present = scene.sites.slice(0, this.size).filter((site) => site.name);
+    const [across, down] = scene.blocks ?? [];
+    const lines = (count, step, line) => Array.from({ length: count / step + 1 }, (_, n) => line(n * step)).join("");
+    const label = (name, x, y) => name && fitted(name, x, y, .9, .3, { class: "note" });
+    this.pieces = svg("g");
+    this.sides = svg("g");
+    this.element = svg("g", {},
+      svg("path", { class: "square", d: present.map(({ x, y }) => `M${x} ${y}h1v1h-1z`).join("") }),
+      scene.columns.map((name, n) => label(name, n + .5, -.28)),
+      scene.rows.map((name, n) => label(name, -.32, n + .5)),
+      this.pieces,
+      across && svg("path", { class: "block", d: lines(width, across, (x) => `M${x} 0v${height}`) + lines(height, down, (y) => `M0 ${y}h${width}`) }),
+      this.sides);
+    this.stale = new Set(Array.from({ length: this.size }, (_, site) => site));
+  }
+
+  // `touched` are the marks that came or went. Returns the point that matters most.
+  draw(touched, changes) {
+    const isOnGrid = ([kind, , where]) => (kind === "at" || kind === "side") && where < this.size;
+    const highlights = new Map();
+    let focus;
+    for (const [mark, change] of changes) {
+      const { style } = this.scene.looks[mark[1]] ?? {};
+      if (!isOnGrid(mark) || style === "blank" && highlights.has(mark[2])) continue;
+      if (style !== "blank" && highlights.get(mark[2]) !== "gained") highlights.set(mark[2], change);
+      if (change === "gained" && (!focus || style === "agent")) focus = this.scene.sites[mark[2]];
+    }
+    const sites = [...this.stale, ...this.marked, ...highlights.keys(), ...touched.filter(isOnGrid).map((mark) => mark[2])];
+    for (const [, look, site] of touched.filter(isOnGrid)) {
+      if (this.scene.looks[look].long) sites.push(site - 1, site - this.width);
+    }
+    for (const site of new Set(sites)) if (site >= 0) this.drawSquare(site, highlights.get(site));
+    this.stale.clear();
+    this.marked = [...highlights.keys()];
+    return focus && [focus.x + .5, focus.y + .5];
+  }
+
+  // Where to look at first.
+  get start() {
+    const has = (style) => (site, n) => this.contents.listed(`s${n}`, "at").some(([, look]) => this.scene.looks[look].style === style);
+    const site = this.scene.sites.slice(0, this.size).find(has("agent"));
+    return site && [site.x + .5, site.y + .5];
+  }
+
+  drawSquare(number, change) {
+    const { scene, contents } = this;
+    const { x, y, name } = scene.sites[number];
+    for (const old of this.squares.get(number) ?? []) old.remove();
+    const marks = contents.listed(`s${number}`, "at");
+    const here = marks.map(([, look]) => scene.looks[look]);
+    const of = (...styles) => here.filter((look) => styles.includes(look.style));
+    const standing = of("agent", "piece");
+    const split = Math.ceil(Math.sqrt(standing.length));
+    const isOpen = standing.length === 0;
+    const drawn = [];
+    if (here.length || change) drawn.push(this.pieces.appendChild(svg("g", { transform: `translate(${x} ${y})` },
+      svg("title", {}, [name, ...marks.map(([, look]) => contents.title(look))].join(" ")),
+      of("solid").length > 0 && svg("rect", { class: "solid", width: 1, height: 1 }),
+      of("ground").map((look) => svg("rect", { x: .02, y: .02, width: .96, height: .96, fill: look.colour, opacity: .4 })),
+      standing.map((look, n) => svg("g", { transform: `scale(${1 / split}) translate(${n % split} ${Math.floor(n / split)})` },
+        this.drawPiece(look, number, split === 1))),
+      of("ground").length > 0 && this.drawNote(of("ground").map((look) => look.label).join(" "), isOpen, .14),
+      marks.filter(([, look]) => scene.looks[look].style === "wish").slice(0, 1)
+        .map(([, , , thing]) => fitted(`→${scene.looks[thing].label}`, .5, .91, .9, .17, { class: "note" })),
+      outlined(change, .05, .05, .9, .9))));
+    for (const [, look, , beyond] of contents.listed(`s${number}`, "side")) {
+      drawn.push(this.sides.appendChild(this.drawSide(scene.looks[look], scene.sites[number], scene.sites[beyond])));
+    }
+    this.squares.set(number, drawn);
+  }
+
+  drawNote(text, isOpen, top) {
+    return isOpen ? fitted(text, .5, .5, .9, .34, { class: "ink" }) : fitted(text, .2, top, .4, .2, { class: "ink" });
+  }
+
+  drawPiece(look, site, isAlone) {
+    const joins = (other) => look.long && isAlone
+      && this.contents.listed(`s${other}`, "at").some(([, one]) => this.scene.looks[one] === look);
+    const fill = look.colour;
+    const [right, below] = [(site + 1) % this.width > 0 && joins(site + 1), joins(site + this.width)];
+    return [
+      look.style === "agent" ? svg("circle", { cx: .5, cy: .5, r: .36, fill })
+        : svg("rect", { x: .15, y: .15, width: .7, height: .7, rx: .14, fill }),
+      right && svg("rect", { x: .5, y: .15, width: .78, height: .7, fill }),
+      below && svg("rect", { x: .15, y: .5, width: .7, height: .78, fill }),
+      fitted(look.label, .5, .51, .64, .44, { fill: "#000" }),
+    ];
+  }
+
+  // A wall, or a door with its name, between two squares.
+  drawSide(look, from, to) {
+    const [x, y] = [(from.x + to.x + 1) / 2, (from.y + to.y + 1) / 2];
+    const d = from.y === to.y ? `M${x} ${y - .5}v1` : `M${x - .5} ${y}h1`;
+    const isDoor = look.name.includes(" ");
+    return svg("g", {}, svg("title", {}, look.name),
+      svg("path", { class: "wall", d, style: isDoor ? `stroke: ${look.colour}; stroke-width: .24; stroke-linecap: butt` : undefined }),
+      isDoor && fitted(look.label, x, y, .9, .2, { fill: "#000", transform: from.y === to.y ? `rotate(-90 ${x} ${y})` : undefined }));
+  }
+}

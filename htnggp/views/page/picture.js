@@ -1,0 +1,106 @@
+// The picture of a state: a drawing if there is one, what is carried, gauges, and all other facts.
+
+const DRAWINGS = { grid: GridDrawing, map: MapDrawing, stacks: StacksDrawing };
+const FACTS_PER_PAGE = 200;
+const LEGEND_LINE = 70; // letters
+
+class Picture {
+  constructor(film) {
+    const { scene } = film;
+    colourLooks(scene.looks);
+    Object.assign(this, { film, scene, contents: new Contents(scene), shelf: html("div", { class: "shelf" }), list: html("div", { class: "facts" }) });
+    this.undrawn = new Set();
+    this.take(film.state);
+    this.drawing = scene.kind && new DRAWINGS[scene.kind](scene, this.contents);
+    this.viewport = this.drawing && new Viewport(this.drawing);
+    this.viewport?.follow(this.drawing.start);
+    // A map has room for trays. Beside any other drawing, they go on the shelf.
+    this.trays = scene.kind === "map" || scene.kind === "stacks" ? []
+      : scene.sites.flatMap((site, n) => site.x === null && site.carrier === null ? [n] : []);
+    const inside = scene.marks.flat().filter((mark) => mark[0] !== "badge").map((mark) => this.contents.keyOf(mark));
+    this.carriers = scene.kind === "grid" ? [...new Set(inside.filter((key) => key[0] === "l"))].map((key) => Number(key.slice(1))) : [];
+    this.keyed = scene.kind === "grid" ? this.legendLooks() : [];
+    const { viewport } = this;
+    this.element = html("div", { class: viewport ? "picture" : "picture bare" },
+      viewport && fill(viewport.frame, {}, [html("div", { class: "tools" },
+        iconButton("zoom-out", "Zoom out", "−", () => viewport.zoom(1 / ZOOM_STEP)),
+        iconButton("zoom-in", "Zoom in", "+", () => viewport.zoom(ZOOM_STEP)),
+        iconButton("fit", "Show all of it", "Fit", () => viewport.fit()),
+        iconButton("save-board", "Save the picture as SVG", "SVG", () => this.save()))]),
+      html("div", { class: this.hasLittleBeneath() ? "beneath little" : "beneath" }, this.shelf, this.list, this.drawLegend()));
+  }
+
+  hasLittleBeneath() {
+    const listed = this.film.facts.filter((_, fact) => !this.film.isDrawn[fact] && !this.film.isFixed[fact]);
+    const parts = [this.scene.gauges.length + this.trays.length + this.carriers.length, listed.length, this.keyed.length];
+    return parts.every((count) => count <= 5) && parts.filter(Boolean).length <= 1;
+  }
+
+  take(facts) {
+    for (const fact of facts) {
+      this.contents.toggle(fact);
+      if (!this.film.isDrawn[fact]) toggle(this.undrawn, fact);
+    }
+  }
+
+  legendLooks() {
+    const used = new Set([...this.scene.fixed, ...this.scene.marks.flat()]
+      .filter(([kind, , where]) => kind === "side" || kind === "at" && this.scene.sites[where].x !== null).map(([, look]) => look));
+    return this.scene.looks.filter((look, n) => used.has(n) && look.style !== "wish" && look.name !== look.label);
+  }
+
+  drawLegend() {
+    const entry = (look) => html("span", {},
+      html("b", { class: `key ${look.style}`, style: look.colour && look.style !== "wall" ? `background: ${look.colour}` : undefined },
+        ["blank", "solid", "wall"].includes(look.style) ? "\u00a0" : look.label), ` ${look.name}`);
+    return this.keyed.length > 0 && html("div", { class: "legend" }, this.keyed.map(entry));
+  }
+
+  // Shows the state after `step` moves, marked with what it gained and lost since `since`.
+  show(step, since) {
+    const { film, scene } = this;
+    const toggled = film.moveTo(step);
+    this.take(toggled);
+    const facts = since < step ? film.effectOf(since, step) : new Map();
+    const marks = new Map([...facts].flatMap(([fact, change]) => scene.marks[fact].map((mark) => [mark, change])));
+    this.viewport?.follow(this.drawing.draw([...toggled].flatMap((fact) => scene.marks[fact]), marks));
+    refill(this.shelf,
+      this.trays.map((site) => this.drawHolder(scene.sites[site].name, `s${site}`, marks)),
+      this.carriers.map((look) => this.drawHolder(`with ${scene.looks[look].name}`, `l${look}`, marks)),
+      this.drawGauges(marks));
+    const changed = [...facts.keys()].filter((fact) => !film.isDrawn[fact]).sort((a, b) => a - b);
+    const others = [...this.undrawn].filter((fact) => !facts.has(fact) && !film.isFixed[fact]).sort((a, b) => a - b);
+    refill(this.list, paged([...changed, ...others], (fact) => film.chip(fact, facts.get(fact)), FACTS_PER_PAGE));
+  }
+
+  drawHolder(name, key, changes) {
+    const held = this.contents.listed(key, "at", "in");
+    return html("span", { class: "holder" }, html("span", { class: "faint" }, `${name}: `), held.length === 0 && "nothing",
+      held.map((mark) => html("b", { class: `key ${changes.get(mark) ?? ""}`, style: `background: ${this.scene.looks[mark[1]].colour}` }, this.contents.title(mark[1]))));
+  }
+
+  // Among many, those that have changed come first, and those at nothing are left out.
+  drawGauges(changes) {
+    const readings = this.scene.gauges.flatMap((gauge, n) => this.contents.listed(`g${n}`, "gauge").map((mark) => [gauge, mark]));
+    const isMany = readings.length > 8;
+    const shown = readings.filter(([, mark]) => !isMany || mark[3][0] !== 0 || changes.has(mark));
+    if (shown.length > 8) shown.sort((a, b) => changes.has(b[1]) - changes.has(a[1]));
+    return [
+      shown.slice(0, FACTS_PER_PAGE).map(([[name, least, most], mark]) => html("span", { class: `gauge ${changes.get(mark) ?? ""}` },
+        html("span", {}, html("span", { class: "faint" }, name), " ", html("b", {}, mark[3][1])),
+        html("span", { class: "track" }, html("i", { style: `width: ${100 * (mark[3][0] - least) / (most - least || 1)}%` })))),
+      shown.length < readings.length && html("span", { class: "faint" }, `${readings.length - shown.length} more at 0`),
+    ];
+  }
+
+  save() {
+    const named = this.keyed.filter((look) => ["agent", "piece", "ground"].includes(look.style)).map((look) => `${look.label}: ${look.name}`);
+    const held = [...this.shelf.children].map((one) => [...one.children].map((part) => part.textContent).join(" ").trim()).filter(Boolean);
+    const lines = [];
+    for (const part of [...held, ...named]) {
+      if (lines.length && lines.at(-1).length + part.length < LEGEND_LINE) lines[lines.length - 1] += `;  ${part}`;
+      else lines.push(part);
+    }
+    saveDrawing(this.viewport.whole(lines), `state-${this.film.step}`);
+  }
+}

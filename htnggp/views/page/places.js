@@ -1,0 +1,171 @@
+// Places with what stands at each: as a map, or as stacks. A unit is the height of one thing.
+
+const LETTER = .36;
+const LONGEST_NAME = 22;
+const MOST_IN_A_COLUMN = 6;
+
+// Draws a look as a named box, and outlines it if it has just come.
+function drawThing(contents, changes, mark, x, y, width, height = .86) {
+  const look = contents.scene.looks[mark[1]];
+  const isGhost = look.style === "wish";
+  const change = changes.get(mark) ?? contents.listed(`l${mark[1]}`, "badge").map((one) => changes.get(one)).find(Boolean);
+  return svg("g", { class: "thing" }, svg("title", {}, contents.title(mark[1])),
+    svg("rect", { class: isGhost ? "wish" : undefined, x, y, width, height, rx: look.style === "agent" ? .4 : .12, fill: isGhost ? undefined : look.colour, opacity: look.style === "ground" ? .55 : undefined }),
+    fitted(contents.title(mark[1]), x + width / 2, y + .44, width - .2, isGhost ? .44 : .56, isGhost ? { class: "note" } : { fill: "#000" }),
+    outlined(change, x - .04, y - .04, width + .08, height + .08));
+}
+
+function widthForNames(scene) {
+  const badges = new Map();
+  for (const [kind, look, where] of scene.marks.flat()) {
+    if (kind === "badge") badges.set(where, Math.max(badges.get(where) ?? 0, scene.looks[look].name.length + 3));
+  }
+  const lengths = scene.looks.map((look, n) => look.style === "wish" ? .8 * look.name.length : look.name.length + (badges.get(n) ?? 0));
+  return .4 + LETTER * clamp(lengths.reduce((a, b) => Math.max(a, b), 0), 4, LONGEST_NAME);
+}
+
+class MapDrawing {
+  constructor(scene, contents) {
+    Object.assign(this, { scene, contents, leastScale: 15, mostScale: 30, layer: svg("g") });
+    const free = scene.sites.filter((site) => site.carrier === null);
+    const places = free.filter((site) => site.x !== null);
+    const most = (sites, read) => sites.reduce((a, site) => Math.max(a, read(site)), 0);
+    // A column of floors is wide and low, so that it fits on a screen.
+    const isTower = places.length > 2 && most(places, (site) => site.x) === 0;
+    const room = most(free, (site) => site.room);
+    this.across = isTower ? Math.min(room, 5) : Math.max(Math.ceil(room / MOST_IN_A_COLUMN), room > 3 ? 2 : 1);
+    this.across = Math.min(this.across, Math.ceil(Math.sqrt(2 * room)) + 1);
+    this.chip = Math.max(widthForNames(scene), (.4 + LETTER * Math.min(LONGEST_NAME, most(free, (site) => site.name.length))) / this.across);
+    const width = this.across * (this.chip + .15) + .45;
+    const trayColumns = Math.max(1 + most(places, (site) => site.x), isTower ? 1 : 3);
+    const firstTrayRow = places.length ? 1 + most(places, (site) => site.y) : 0;
+    const cells = new Map(places.map((site) => [site, [site.x, site.y]]));
+    free.filter((site) => site.x === null).forEach((site, n) => cells.set(site, [n % trayColumns, firstTrayRow + Math.floor(n / trayColumns)]));
+    const hasCarriers = this.across > 1 && (free.length < scene.sites.length || scene.marks.flat().some(([kind]) => kind === "in"));
+    const heights = [];
+    for (const [site, [, row]] of cells) {
+      const lines = Math.ceil(site.room / this.across) + (hasCarriers && site.x !== null && !isTower ? 1 : 0);
+      heights[row] = Math.max(heights[row] ?? 0, 1.05 + lines);
+    }
+    const gap = scene.roads.length && !isTower ? 1 : .4;
+    const tops = [0];
+    for (let row = 0; row < heights.length; row++) tops.push(tops[row] + (heights[row] ?? 0) + gap);
+    this.frames = new Map([...cells].map(([site, [column, row]]) => [site, [column * (width + gap), tops[row], width, heights[row]]]));
+    this.box = [-.3, -.3, most(free, (site) => this.frames.get(site)[0]) + width + .6, tops.at(-1) - gap + .6];
+    this.element = svg("g", {}, scene.roads.map(([a, b]) => this.drawRoad(scene.sites[a], scene.sites[b])),
+      [...this.frames].map(([site, [x, y, w, h]]) => [
+        svg("rect", { class: site.x === null ? "place tray" : "place", x, y, width: w, height: h, rx: .2 }),
+        fitted(site.name, x + .25, y + .48, w - .4, .52, { class: "ink left", "font-weight": 600 }),
+      ]), this.layer);
+  }
+
+  centre(site) {
+    const [x, y, width, height] = this.frames.get(site);
+    return [x + width / 2, y + height / 2];
+  }
+
+  // A road that would pass under other places bends, so that it is not taken for theirs.
+  drawRoad(from, to) {
+    const [[x, y], [u, v]] = [this.centre(from), this.centre(to)];
+    const [, , width, height] = this.frames.get(from);
+    const isLong = Math.max(Math.abs(from.x - to.x), Math.abs(from.y - to.y)) > 1;
+    const bend = !isLong ? [0, 0] : from.y === to.y ? [0, height + 1.2] : from.x === to.x ? [width + 1.2, 0] : [0, 0];
+    return svg("path", { class: "road", d: `M${x} ${y}Q${(x + u) / 2 + bend[0]} ${(y + v) / 2 + bend[1]} ${u} ${v}` });
+  }
+
+  draw(touched, changes) {
+    this.focus = undefined;
+    refill(this.layer, this.scene.sites.map((site, number) => this.frames.has(site) && this.drawSite(site, number, changes)));
+    return this.focus;
+  }
+
+  // A look and all that it holds, outermost first.
+  load(mark, seen = new Set([mark[1]])) {
+    const held = this.contents.listed(`l${mark[1]}`, "at", "in").filter(([, look]) => !seen.has(look) && seen.add(look));
+    return [mark, ...held.flatMap((one) => this.load(one, seen))];
+  }
+
+  drawSite(site, number, changes) {
+    const { scene, contents, chip, across } = this;
+    const [left, top, width, height] = this.frames.get(site);
+    const marks = contents.listed(`s${number}`, "at").filter(([, look]) => scene.looks[look].style !== "blank");
+    const isMet = (thing) => marks.some(([, look]) => look === thing);
+    const groups = marks.filter(([, look, , thing]) => scene.looks[look].style !== "wish" || !isMet(thing)).map((mark) => this.load(mark));
+    const rank = (group) => scene.looks[group[0][1]].style === "wish" ? 2 : group.length > 1 || scene.looks[group[0][1]].style === "agent" ? 0 : 1;
+    groups.sort((a, b) => rank(a) - rank(b));
+    const slots = Math.floor(height - 1) * across;
+    const spot = (slot) => [left + .3 + slot % across * (chip + .15), top + .95 + Math.floor(slot / across)];
+    let slot = 0;
+    const drawn = groups.map((group) => {
+      const first = slot;
+      slot += group.length;
+      const colour = scene.looks[group[0][1]].colour;
+      return [
+        // What a carrier holds lies on a band of the carrier's colour.
+        group.length > 1 && group.map((_, n) => first + n < slots
+          && svg("rect", { x: spot(first + n)[0] - .12, y: spot(first + n)[1] - .09, width: chip + .24, height: 1.04, rx: .15, fill: colour })),
+        group.map((mark, n) => {
+          if (changes.get(mark) === "gained") this.focus = this.centre(site);
+          const inset = n > 0 ? .08 : 0;
+          return first + n < slots && drawThing(contents, changes, mark, spot(first + n)[0] + inset, spot(first + n)[1], chip - 2 * inset);
+        }),
+      ];
+    });
+    const hasLost = [...changes].some(([mark, change]) => change === "lost" && mark[0] === "at" && mark[2] === number);
+    const doors = contents.listed(`s${number}`, "side").map(([, look, , beyond]) => {
+      const [[x, y], [u, v]] = [this.centre(site), this.centre(scene.sites[beyond])];
+      return drawThing(contents, changes, ["side", look], (x + u - chip) / 2, (y + v) / 2 - .43, chip);
+    });
+    return svg("g", { class: "site" }, svg("title", {}, site.name), drawn, doors,
+      slot > slots && fitted(`+${slot - slots}`, left + width - .6, top + .48, 1, .45, { class: "note" }),
+      outlined(hasLost && "lost", left, top, width, height));
+  }
+}
+
+class StacksDrawing {
+  constructor(scene, contents) {
+    Object.assign(this, { scene, contents, leastScale: 15, mostScale: 34, layer: svg("g"), lefts: [] });
+    const things = scene.looks.filter((look) => look.style === "piece");
+    const longest = scene.sites.reduce((a, site) => Math.max(a, LETTER * Math.min(LONGEST_NAME, site.name.length) / site.room), 0);
+    this.isGraded = things.some((look) => look.size !== null);
+    this.chip = widthForNames(scene);
+    this.column = Math.max(longest, this.chip + (this.isGraded ? .55 * things.length : 0)) + .3;
+    this.height = scene.tallest + .6;
+    let left = 0;
+    const bases = scene.sites.map((site) => {
+      const [x, width] = [left, site.room * this.column];
+      this.lefts.push(x);
+      left += width + .5;
+      return [
+        this.isGraded && svg("rect", { class: "solid", x: x + width / 2 - .08, y: .2, width: .16, height: this.height - .2, opacity: .5 }),
+        svg("rect", { class: "solid", x, y: this.height, width, height: .14 }),
+        fitted(site.name, x + width / 2, this.height + .6, width, .55, { class: "ink" }),
+      ];
+    });
+    this.box = [-.3, 0, left + .1, this.height + 1.2];
+    this.element = svg("g", {}, bases, this.layer);
+  }
+
+  draw(touched, changes) {
+    const { scene, contents } = this;
+    let focus;
+    const size = (mark) => scene.looks[mark[1]].size;
+    refill(this.layer, scene.sites.map((site, number) => {
+      const levels = [];
+      const lowest = contents.listed(`s${number}`, "at").sort((a, b) => size(b) - size(a));
+      return svg("g", { class: "site" }, svg("title", {}, site.name), lowest.map((first) => {
+        const column = first[3];
+        const middle = this.lefts[number] + (column + .5) * this.column;
+        const tower = [];
+        for (let mark = first; mark && tower.length < scene.looks.length; [mark] = contents.listed(`l${mark[1]}`, "in")) {
+          const y = this.height - (levels[column] = (levels[column] ?? 0) + 1) + .1;
+          const width = this.chip + (this.isGraded ? size(mark) * (this.column - this.chip - .3) : 0);
+          if (changes.get(mark) === "gained") focus = [middle, y];
+          tower.push(drawThing(contents, changes, mark, middle - width / 2, y, width));
+        }
+        return tower;
+      }));
+    }));
+    return focus;
+  }
+}

@@ -1,0 +1,150 @@
+"""Gives each place of a map a column and a row: on a grid if the roads make one, and else so that
+places lie as far apart as the roads between them are long."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import ceil, sqrt
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import shortest_path
+
+from htnggp.logic.paths import distances
+
+Square = tuple[int, int]
+Road = tuple[int, int]
+
+_FEWEST_ON_A_GRID = 6
+_LONGEST_SIDE = 202
+_MOST_TO_SPREAD = 400  # places; more are simply listed
+_LONGEST_ROW = 4
+_SWEEPS = 60
+_SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
+
+
+def on_grid(names: Sequence[str], roads: Collection[Road]) -> list[Square] | None:
+    """A square for each place, such that every road joins two neighbours."""
+    for squares in _grids(names, roads):
+        is_local = all(
+            abs(squares[a][0] - squares[b][0]) + abs(squares[a][1] - squares[b][1]) == 1
+            for a, b in roads
+        )
+        left, top = (min(square[n] for square in squares) for n in (0, 1))
+        shifted = [(x - left, y - top) for x, y in squares]
+        sides = [1 + max(square[n] for square in shifted) for n in (0, 1)]
+        if (
+            is_local
+            and len(set(squares)) == len(squares)
+            and 1 < min(sides) <= max(sides) <= _LONGEST_SIDE
+        ):
+            return shifted
+    return None
+
+
+def _grids(names: Sequence[str], roads: Collection[Road]) -> Iterator[list[Square]]:
+    forms = [re.fullmatch(r"(\D*?)(-?\d{1,3})(\D+?)(-?\d{1,3})(\D*)", name) for name in names]
+    found = [form for form in forms if form]
+    if len(found) == len(names) > 1 and len({form.group(1, 3, 5) for form in found}) == 1:
+        # `x1y2` and `1,2` give the column first. `room1_2` most often gives the row first.
+        is_across = found[0][3].strip("_-") != ""
+        pairs = [(int(form[2]), int(form[4])) for form in found]
+        yield [(a, b) if is_across else (b, a) for a, b in pairs]
+    if len(names) >= _FEWEST_ON_A_GRID and (squares := _by_roads(len(names), roads)):
+        yield squares
+
+
+def _neighbours(roads: Collection[Road]) -> defaultdict[int, set[int]]:
+    near = defaultdict(set)
+    for a, b in roads:
+        near[a].add(b)
+        near[b].add(a)
+    return near
+
+
+def _by_roads(size: int, roads: Collection[Road]) -> list[Square] | None:
+    """Begins at a cycle of four. A place between two that are placed has only one free square."""
+    near = _neighbours(roads)
+    cycles = (
+        (a, b, c)
+        for a in range(size)
+        for b in near[a]
+        for c in near[a]
+        if b < c and len(near[b] & near[c]) > 1
+    )
+    if max(map(len, near.values()), default=0) > len(_SIDES) or not (first := next(cycles, None)):
+        return None
+    placed = dict(zip(first, [(0, 0), (1, 0), (0, 1)], strict=True))
+    taken = set(placed.values())
+    waiting = {other for place in placed for other in near[place]} - placed.keys()
+    while waiting:
+        options = {place: _free_squares(near[place], placed, taken) for place in waiting}
+        place = min(waiting, key=lambda one: (len(options[one]), one))
+        if not options[place]:
+            return None
+        placed[place] = options[place][0]
+        taken.add(placed[place])
+        waiting = (waiting | near[place]) - placed.keys()
+    return [placed[place] for place in range(size)] if len(placed) == size else None
+
+
+def _free_squares(
+    near: Collection[int], placed: Mapping[int, Square], taken: Collection[Square]
+) -> list[Square]:
+    around = (
+        {(placed[one][0] + x, placed[one][1] + y) for x, y in _SIDES}
+        for one in near
+        if one in placed
+    )
+    return sorted(set.intersection(*around).difference(taken))
+
+
+def as_path(size: int, roads: Collection[Road]) -> list[int] | None:
+    """The places from one end to the other, if the roads make a single line."""
+    near = _neighbours(roads)
+    ends = [place for place in range(size) if len(near[place]) == 1]
+    order = list(distances(ends[:1], near.__getitem__))
+    return (
+        order
+        if len(ends) == 2 and len(order) == size and max(map(len, near.values())) <= 2
+        else None
+    )
+
+
+def in_rows(order: Sequence[int], width: int = 0) -> list[Square]:
+    """Each row runs back along the one before, so that neighbours in the order stay neighbours."""
+    width = width or max(ceil(len(order) / ceil(len(order) / _LONGEST_ROW)), ceil(sqrt(len(order))))
+    squares = {}
+    for rank, place in enumerate(order):
+        row, column = divmod(rank, width)
+        squares[place] = (width - 1 - column if row % 2 else column), row
+    return [squares[place] for place in range(len(order))]
+
+
+def spread(size: int, roads: Collection[Road]) -> list[Square]:
+    """Stress majorisation (Gansner, Koren and North 2004), and then the nearest free squares."""
+    if not roads or not 2 < size <= _MOST_TO_SPREAD:
+        return in_rows(range(size))
+    graph = coo_array((np.ones(len(roads)), tuple(zip(*roads, strict=True))), shape=(size, size))
+    apart = shortest_path(graph.toarray(), directed=False)
+    apart[np.isinf(apart)] = apart[np.isfinite(apart)].max() + 1
+    centring = np.eye(size) - 1 / size
+    values, vectors = np.linalg.eigh(-0.5 * centring @ apart**2 @ centring)
+    points = vectors[:, :-3:-1] * np.sqrt(np.abs(values[:-3:-1]))
+    points += np.random.default_rng(0).normal(0, 0.01, points.shape)
+    weights = np.divide(1, apart**2, out=np.zeros_like(apart), where=apart > 0)
+    for _ in range(_SWEEPS):
+        offsets = points[:, None] - points[None]
+        lengths = np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-9
+        wanted = points[None] + apart[..., None] * offsets / lengths
+        points = (points + (weights[..., None] * wanted).sum(1) / weights.sum(1, keepdims=True)) / 2
+    columns = ceil(sqrt(1.5 * size))
+    rows = ceil(1.3 * size / columns)
+    points = (points - points.min(0)) / np.ptp(points, axis=0) * (columns - 1, rows - 1)
+    squares = np.array([(x, y) for y in range(rows) for x in range(columns)])
+    _, chosen = linear_sum_assignment(((points[:, None] - squares[None]) ** 2).sum(2))
+    xs, ys = (np.unique(own, return_inverse=True)[1].tolist() for own in squares[chosen].T)
+    return list(zip(xs, ys, strict=True))
