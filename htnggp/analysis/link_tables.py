@@ -77,7 +77,7 @@ def game_supports(links: CausalLinks) -> list[Support]:
 
 
 def domain_supports(situation: Situation, moves: Sequence[str], check: Check) -> list[Support]:
-    """From the operators. A condition is made by the last move that changed a fact or number in it."""
+    """From the operators. A condition is made by the last move that changed a part of it."""
     operators = {one.name: one for one in situation.domain.operators}
     facts, changed = situation.start(), dict[Term, int]()
     users: dict[tuple[Term, int], list[int]] = {}

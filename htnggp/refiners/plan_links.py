@@ -29,7 +29,7 @@ def plan_world(engine: Engine, plan: Plan) -> GameWorld:
 def supports_of(
     plan: Plan, engine: Engine | None, domain: object, check: Check
 ) -> list[Support] | None:
-    """None if the plan scores nothing, or if neither rules nor operators say what its moves need."""
+    """None if the plan scores nothing, or if no rules or operators say what its moves need."""
     if plan.problem is not None and isinstance(domain, Domain):
         return domain_supports(Situation(domain, plan.problem), plan.moves, check)
     if engine is None or (plan.status == "partial" and not plan.score):

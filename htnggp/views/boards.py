@@ -13,6 +13,7 @@ from htnggp.analysis.structure import Board, Structure
 from htnggp.budget import never
 from htnggp.logic.paths import distances
 from htnggp.logic.terms import Facts, Signature, Term, format_term, name_of, signature, subterms
+from htnggp.views.scenes.compass import Square
 from htnggp.views.scenes.scene import labels, natural
 from htnggp.worlds.engine import Engine
 
@@ -30,7 +31,6 @@ _SOKOBAN_SQUARES = {
     frozenset(" .$"): "*",
 }
 
-Square = tuple[int, int]
 Kind = Literal["piece", "blank", "ground"]
 Played = Sequence[tuple[Term, Facts]]  # each move, with the facts that it made true
 
@@ -133,7 +133,8 @@ def _flat(engine: Engine, structure: Structure, changing: Facts, played: Played)
         return boards[signature(fact)].moved(fact, values)
 
     return Layout(
-        *(list(map(format_term, axes[n])) for n in (across, down)),
+        list(map(format_term, axes[across])),
+        list(map(format_term, axes[down])),
         pieces,
         {fact: Spot(*place(square), numbers[name]) for fact, (square, name) in standing.items()},
         [Spot(*place(square), numbers[name]) for square, name in fixed],
@@ -145,7 +146,7 @@ def _flat(engine: Engine, structure: Structure, changing: Facts, played: Played)
 
 
 def _piece_names(structure: Structure) -> dict[Term, tuple[Board, str]]:
-    """Where two kinds of fact have one value, as a red key and a red gate do, each says its kind."""
+    """Where two kinds of fact share a value, as a red key and a red gate do, each is named."""
     boards = structure.boards.values()
     values = {
         f: (own, format_term(own.piece(f))) for own in boards for f in structure.families[own.kind]
@@ -160,8 +161,17 @@ def _piece_names(structure: Structure) -> dict[Term, tuple[Board, str]]:
 def _pieces(kinds: Mapping[str, Kind]) -> tuple[list[Piece], dict[str, int]]:
     names = sorted(kinds, key=lambda name: (kinds[name] != "piece", natural(name)))
     pairs = zip(names, labels(names), strict=True)
-    pieces = [Piece(name, label, kinds[name], _family(name)) for name, label in pairs]
+    # Of a numbered series, such as the squares of a river, some that never move are alike.
+    series = {_stem(name) for name in names if kinds[name] == "ground" and " " not in name}
+    pieces = [
+        Piece(name, label, kinds[name], _stem(name) if _stem(name) in series else _family(name))
+        for name, label in pairs
+    ]
     return pieces, {name: number for number, name in enumerate(names)}
+
+
+def _stem(name: str) -> str:
+    return name.rstrip("0123456789") or name
 
 
 def _family(name: str) -> str:
@@ -240,7 +250,8 @@ def _nested(structure: Structure) -> Layout | None:
             for square in listed
         }
         return Layout(
-            *([".".join(map(format_term, one)) for one in side] for side in (columns, rows)),
+            [".".join(map(format_term, one)) for one in columns],
+            [".".join(map(format_term, one)) for one in rows],
             pieces,
             {f: Spot(*places[sq], numbers[name]) for f, (sq, name) in own.items() if sq in places},
             [],

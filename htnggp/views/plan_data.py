@@ -35,6 +35,7 @@ def plan_data(
 ) -> Data:
     """`methods` are those of a library, of which the page shows the ones that the plan names."""
     film, tree = film_of(plan, domain), plan.tree or _bare_tree(plan)
+    links = _links(plan, film, domain)
     named = {node.method for node in plan.nodes}
     relearned = [f"relearned {one.kind} {one.name}: {one.reason}" for one in plan.relearned or ()]
     changes = change_lines(plan, len(plan.repair.pruned) if plan.repair else 0)
@@ -52,7 +53,7 @@ def plan_data(
         "film": _film(film) if film else None,
         "withoutStates": _WITHOUT_DOMAIN if plan.problem or plan.python else _WITHOUT_RULES,
         "unneeded": ONLY_ASKED_FOR if plan.problem and plan.problem.tasks else UNNEEDED,
-        **_links(plan, film, domain),
+        **links,
     }
 
 
@@ -75,6 +76,9 @@ def _links(plan: Plan, film: Film | None, domain: object) -> Data:
         return {"withoutLinks": _TOO_LONG}
     if supports is None:
         return {"withoutLinks": WITHOUT_LINKS}
+    if film is not None:
+        needed = {one.condition for one in supports if one.users[-1] > len(plan.moves)}
+        film.play.goal = frozenset(one for one in film.play.facts if format_term(one) in needed)
     numbers = {text: n for n, text in enumerate(dict.fromkeys(one.condition for one in supports))}
     links = [(numbers[one.condition], *one[1:]) for one in supports]
     return {"conditions": list(numbers), "links": links}

@@ -59,27 +59,30 @@ class GridDrawing {
     const here = marks.map(([, look]) => scene.looks[look]);
     const of = (...styles) => here.filter((look) => styles.includes(look.style));
     const standing = of("agent", "piece");
-    const split = Math.ceil(Math.sqrt(standing.length));
-    const isOpen = standing.length === 0;
+    // An agent stands on top of a single piece, and any other crowd shares the square.
+    const isOnTop = standing.length === 2 && of("agent").length === 1;
+    const split = isOnTop ? 1 : Math.ceil(Math.sqrt(standing.length));
+    const placed = (look, n) => isOnTop && look.style === "agent" ? "translate(.36 .36) scale(.68)"
+      : isOnTop ? "translate(-.04 -.04) scale(.8)" : `scale(${1 / split}) translate(${n % split} ${Math.floor(n / split)})`;
     const drawn = [];
     if (here.length || change) drawn.push(this.pieces.appendChild(svg("g", { transform: `translate(${x} ${y})` },
       svg("title", {}, [name, ...marks.map(([, look]) => contents.title(look))].join(" ")),
-      of("solid").length > 0 && svg("rect", { class: "solid", width: 1, height: 1 }),
+      of("solid").length > 0 && svg("rect", { class: "solid", x: -.01, y: -.01, width: 1.02, height: 1.02 }),
       of("ground").map((look) => svg("rect", { x: .02, y: .02, width: .96, height: .96, fill: look.colour, opacity: .4 })),
-      standing.map((look, n) => svg("g", { transform: `scale(${1 / split}) translate(${n % split} ${Math.floor(n / split)})` },
-        this.drawPiece(look, number, split === 1))),
-      of("ground").length > 0 && this.drawNote(of("ground").map((look) => look.label).join(" "), isOpen, .14),
+      [...of("piece"), ...of("agent")].map((look, n) => svg("g", { transform: placed(look, n) }, this.drawPiece(look, number, standing.length === 1))),
+      of("target").length > 0 && svg("rect", { class: "target", x: .12, y: .12, width: .76, height: .76, rx: .14 }),
+      of("ground").length > 0 && this.drawNote(of("ground").map((look) => look.label).join(" "), standing.length === 0),
+      outlined(change, .04, .04, .92, .92),
       marks.filter(([, look]) => scene.looks[look].style === "wish").slice(0, 1)
-        .map(([, , , thing]) => fitted(`→${scene.looks[thing].label}`, .5, .91, .9, .17, { class: "note" })),
-      outlined(change, .05, .05, .9, .9))));
+        .map(([, , , thing]) => fitted(`→${scene.looks[thing].label}`, .5, .9, .9, .22, { class: "ink halo" })))));
     for (const [, look, , beyond] of contents.listed(`s${number}`, "side")) {
       drawn.push(this.sides.appendChild(this.drawSide(scene.looks[look], scene.sites[number], scene.sites[beyond])));
     }
     this.squares.set(number, drawn);
   }
 
-  drawNote(text, isOpen, top) {
-    return isOpen ? fitted(text, .5, .5, .9, .34, { class: "ink" }) : fitted(text, .2, top, .4, .2, { class: "ink" });
+  drawNote(text, isOpen) {
+    return isOpen ? fitted(text, .5, .5, .85, .32, { class: "ink" }) : fitted(text, .5, .11, .8, .19, { class: "ink" });
   }
 
   drawPiece(look, site, isAlone) {
@@ -88,7 +91,7 @@ class GridDrawing {
     const fill = look.colour;
     const [right, below] = [(site + 1) % this.width > 0 && joins(site + 1), joins(site + this.width)];
     return [
-      look.style === "agent" ? svg("circle", { cx: .5, cy: .5, r: .36, fill })
+      look.style === "agent" ? svg("circle", { class: "agent", cx: .5, cy: .5, r: .36, fill })
         : svg("rect", { x: .15, y: .15, width: .7, height: .7, rx: .14, fill }),
       right && svg("rect", { x: .5, y: .15, width: .78, height: .7, fill }),
       below && svg("rect", { x: .15, y: .5, width: .7, height: .78, fill }),
@@ -100,7 +103,7 @@ class GridDrawing {
   drawSide(look, from, to) {
     const [x, y] = [(from.x + to.x + 1) / 2, (from.y + to.y + 1) / 2];
     const d = from.y === to.y ? `M${x} ${y - .5}v1` : `M${x - .5} ${y}h1`;
-    const isDoor = look.name.includes(" ");
+    const isDoor = look.style === "door";
     return svg("g", {}, svg("title", {}, look.name),
       svg("path", { class: "wall", d, style: isDoor ? `stroke: ${look.colour}; stroke-width: .24; stroke-linecap: butt` : undefined }),
       isDoor && fitted(look.label, x, y, .9, .2, { fill: "#000", transform: from.y === to.y ? `rotate(-90 ${x} ${y})` : undefined }));

@@ -5,7 +5,7 @@ const GOLDEN_ANGLE = 137.508;
 
 // No two families share a colour.
 function colourLooks(looks) {
-  const order = ["agent", "piece", "wall", "ground", "wish", "badge"];
+  const order = ["agent", "piece", "door", "ground", "badge"];
   const coloured = looks.filter((look) => order.includes(look.style));
   coloured.sort((a, b) => order.indexOf(a.style) - order.indexOf(b.style));
   const families = [...new Set(coloured.map((look) => look.family))];

@@ -4,6 +4,9 @@ const DRAWINGS = { grid: GridDrawing, map: MapDrawing, stacks: StacksDrawing };
 const FACTS_PER_PAGE = 200;
 const LEGEND_LINE = 70; // letters
 
+const drawKey = (look, text, change = "") =>
+  html("b", { class: `key ${look.style} ${change}`, style: look.colour && `background: ${look.colour}` }, text);
+
 class Picture {
   constructor(film) {
     const { scene } = film;
@@ -50,9 +53,8 @@ class Picture {
   }
 
   drawLegend() {
-    const entry = (look) => html("span", {},
-      html("b", { class: `key ${look.style}`, style: look.colour && look.style !== "wall" ? `background: ${look.colour}` : undefined },
-        ["blank", "solid", "wall"].includes(look.style) ? "\u00a0" : look.label), ` ${look.name}`);
+    const isLabelled = (look) => !["blank", "solid", "wall", "door", "target"].includes(look.style);
+    const entry = (look) => html("span", {}, drawKey(look, isLabelled(look) ? look.label : "\u00a0"), ` ${look.name}`);
     return this.keyed.length > 0 && html("div", { class: "legend" }, this.keyed.map(entry));
   }
 
@@ -66,7 +68,7 @@ class Picture {
     this.viewport?.follow(this.drawing.draw([...toggled].flatMap((fact) => scene.marks[fact]), marks));
     refill(this.shelf,
       this.trays.map((site) => this.drawHolder(scene.sites[site].name, `s${site}`, marks)),
-      this.carriers.map((look) => this.drawHolder(`with ${scene.looks[look].name}`, `l${look}`, marks)),
+      this.carriers.map((look) => this.drawHolder(`${scene.looks[look].label} has`, `l${look}`, marks)),
       this.drawGauges(marks));
     const changed = [...facts.keys()].filter((fact) => !film.isDrawn[fact]).sort((a, b) => a - b);
     const others = [...this.undrawn].filter((fact) => !facts.has(fact) && !film.isFixed[fact]).sort((a, b) => a - b);
@@ -76,7 +78,7 @@ class Picture {
   drawHolder(name, key, changes) {
     const held = this.contents.listed(key, "at", "in");
     return html("span", { class: "holder" }, html("span", { class: "faint" }, `${name}: `), held.length === 0 && "nothing",
-      held.map((mark) => html("b", { class: `key ${changes.get(mark) ?? ""}`, style: `background: ${this.scene.looks[mark[1]].colour}` }, this.contents.title(mark[1]))));
+      held.map((mark) => drawKey(this.scene.looks[mark[1]], this.contents.title(mark[1]), changes.get(mark))));
   }
 
   // Among many, those that have changed come first, and those at nothing are left out.

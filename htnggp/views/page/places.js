@@ -2,16 +2,20 @@
 
 const LETTER = .36;
 const LONGEST_NAME = 22;
-const MOST_IN_A_COLUMN = 6;
+const MOST_ABREAST = 12;
+const WINDOW_SHAPE = 1.3;
+
+const isLongRoad = (from, to) => Math.max(Math.abs(from.x - to.x), Math.abs(from.y - to.y)) > 1;
 
 // Draws a look as a named box, and outlines it if it has just come.
-function drawThing(contents, changes, mark, x, y, width, height = .86) {
+function drawThing(contents, changes, mark, x, y, width, isHeld = false) {
+  const height = isHeld ? .76 : .86;
   const look = contents.scene.looks[mark[1]];
   const isGhost = look.style === "wish";
   const change = changes.get(mark) ?? contents.listed(`l${mark[1]}`, "badge").map((one) => changes.get(one)).find(Boolean);
   return svg("g", { class: "thing" }, svg("title", {}, contents.title(mark[1])),
-    svg("rect", { class: isGhost ? "wish" : undefined, x, y, width, height, rx: look.style === "agent" ? .4 : .12, fill: isGhost ? undefined : look.colour, opacity: look.style === "ground" ? .55 : undefined }),
-    fitted(contents.title(mark[1]), x + width / 2, y + .44, width - .2, isGhost ? .44 : .56, isGhost ? { class: "note" } : { fill: "#000" }),
+    svg("rect", { class: isGhost ? "wish" : isHeld ? "held" : undefined, x, y, width, height, rx: look.style === "agent" ? .4 : .12, fill: isGhost ? undefined : look.colour, opacity: look.style === "ground" ? .55 : undefined }),
+    fitted(contents.title(mark[1]), x + width / 2, y + height / 2 + .01, width - .2, isGhost || isHeld ? .48 : .56, isGhost ? { class: "note" } : { fill: "#000" }),
     outlined(change, x - .04, y - .04, width + .08, height + .08));
 }
 
@@ -27,36 +31,39 @@ function widthForNames(scene) {
 class MapDrawing {
   constructor(scene, contents) {
     Object.assign(this, { scene, contents, leastScale: 15, mostScale: 30, layer: svg("g") });
-    const free = scene.sites.filter((site) => site.carrier === null);
-    const places = free.filter((site) => site.x !== null);
-    const most = (sites, read) => sites.reduce((a, site) => Math.max(a, read(site)), 0);
-    // A column of floors is wide and low, so that it fits on a screen.
-    const isTower = places.length > 2 && most(places, (site) => site.x) === 0;
-    const room = most(free, (site) => site.room);
-    this.across = isTower ? Math.min(room, 5) : Math.max(Math.ceil(room / MOST_IN_A_COLUMN), room > 3 ? 2 : 1);
-    this.across = Math.min(this.across, Math.ceil(Math.sqrt(2 * room)) + 1);
-    this.chip = Math.max(widthForNames(scene), (.4 + LETTER * Math.min(LONGEST_NAME, most(free, (site) => site.name.length))) / this.across);
-    const width = this.across * (this.chip + .15) + .45;
-    const trayColumns = Math.max(1 + most(places, (site) => site.x), isTower ? 1 : 3);
-    const firstTrayRow = places.length ? 1 + most(places, (site) => site.y) : 0;
-    const cells = new Map(places.map((site) => [site, [site.x, site.y]]));
-    free.filter((site) => site.x === null).forEach((site, n) => cells.set(site, [n % trayColumns, firstTrayRow + Math.floor(n / trayColumns)]));
-    const hasCarriers = this.across > 1 && (free.length < scene.sites.length || scene.marks.flat().some(([kind]) => kind === "in"));
-    const heights = [];
-    for (const [site, [, row]] of cells) {
-      const lines = Math.ceil(site.room / this.across) + (hasCarriers && site.x !== null && !isTower ? 1 : 0);
-      heights[row] = Math.max(heights[row] ?? 0, 1.05 + lines);
-    }
-    const gap = scene.roads.length && !isTower ? 1 : .4;
-    const tops = [0];
-    for (let row = 0; row < heights.length; row++) tops.push(tops[row] + (heights[row] ?? 0) + gap);
-    this.frames = new Map([...cells].map(([site, [column, row]]) => [site, [column * (width + gap), tops[row], width, heights[row]]]));
-    this.box = [-.3, -.3, most(free, (site) => this.frames.get(site)[0]) + width + .6, tops.at(-1) - gap + .6];
+    const chip = widthForNames(scene);
+    // Things stand so many abreast as makes the whole map fill a window best.
+    const layouts = Array.from({ length: MOST_ABREAST }, (_, n) => this.layOut(n + 1, chip));
+    const length = ({ box }) => Math.max(box[2], WINDOW_SHAPE * box[3]);
+    Object.assign(this, layouts.reduce((best, one) => length(one) < length(best) ? one : best));
     this.element = svg("g", {}, scene.roads.map(([a, b]) => this.drawRoad(scene.sites[a], scene.sites[b])),
       [...this.frames].map(([site, [x, y, w, h]]) => [
         svg("rect", { class: site.x === null ? "place tray" : "place", x, y, width: w, height: h, rx: .2 }),
         fitted(site.name, x + .25, y + .48, w - .4, .52, { class: "ink left", "font-weight": 600 }),
       ]), this.layer);
+  }
+
+  layOut(across, narrowest) {
+    const { sites, roads } = this.scene;
+    const free = sites.filter((site) => site.carrier === null);
+    const places = free.filter((site) => site.x !== null);
+    const most = (some, read) => some.reduce((a, site) => Math.max(a, read(site)), 0);
+    const columns = 1 + most(places, (site) => site.x);
+    const isTower = places.length > 2 && columns === 1;
+    const chip = Math.max(narrowest, (.4 + LETTER * Math.min(LONGEST_NAME, most(free, (site) => site.name.length))) / across);
+    const width = across * (chip + .15) + .45;
+    const trayColumns = Math.max(columns, isTower ? 1 : 3);
+    const firstTrayRow = places.length ? 1 + most(places, (site) => site.y) : 0;
+    const cells = new Map(places.map((site) => [site, [site.x, site.y]]));
+    free.filter((site) => site.x === null).forEach((site, n) => cells.set(site, [n % trayColumns, firstTrayRow + Math.floor(n / trayColumns)]));
+    const heights = [];
+    for (const [site, [, row]] of cells) heights[row] = Math.max(heights[row] ?? 0, 1.1 + Math.ceil(site.room / across));
+    const gap = roads.length && !isTower ? 1 : .4;
+    const tops = [0];
+    for (let row = 0; row < heights.length; row++) tops.push(tops[row] + (heights[row] ?? 0) + gap);
+    const frames = new Map([...cells].map(([site, [column, row]]) => [site, [column * (width + gap), tops[row], width, heights[row]]]));
+    const edge = roads.some(([a, b]) => isLongRoad(sites[a], sites[b])) ? 1.2 : .3;
+    return { across, chip, frames, box: [-.3, -.3, most(free, (site) => frames.get(site)[0]) + width + .3 + edge, tops.at(-1) - gap + .3 + edge] };
   }
 
   centre(site) {
@@ -68,8 +75,7 @@ class MapDrawing {
   drawRoad(from, to) {
     const [[x, y], [u, v]] = [this.centre(from), this.centre(to)];
     const [, , width, height] = this.frames.get(from);
-    const isLong = Math.max(Math.abs(from.x - to.x), Math.abs(from.y - to.y)) > 1;
-    const bend = !isLong ? [0, 0] : from.y === to.y ? [0, height + 1.2] : from.x === to.x ? [width + 1.2, 0] : [0, 0];
+    const bend = !isLongRoad(from, to) ? [0, 0] : from.y === to.y ? [0, height + 1.2] : from.x === to.x ? [width + 1.2, 0] : [0, 0];
     return svg("path", { class: "road", d: `M${x} ${y}Q${(x + u) / 2 + bend[0]} ${(y + v) / 2 + bend[1]} ${u} ${v}` });
   }
 
@@ -103,11 +109,11 @@ class MapDrawing {
       return [
         // What a carrier holds lies on a band of the carrier's colour.
         group.length > 1 && group.map((_, n) => first + n < slots
-          && svg("rect", { x: spot(first + n)[0] - .12, y: spot(first + n)[1] - .09, width: chip + .24, height: 1.04, rx: .15, fill: colour })),
+          && svg("rect", { x: spot(first + n)[0] - .08, y: spot(first + n)[1] - .06, width: chip + .16, height: .98, rx: .08, fill: colour })),
         group.map((mark, n) => {
           if (changes.get(mark) === "gained") this.focus = this.centre(site);
-          const inset = n > 0 ? .08 : 0;
-          return first + n < slots && drawThing(contents, changes, mark, spot(first + n)[0] + inset, spot(first + n)[1], chip - 2 * inset);
+          const [[x, y], inset] = [spot(first + n), n > 0 ? .25 : 0];
+          return first + n < slots && drawThing(contents, changes, mark, x + inset, y + inset / 5, chip - 2 * inset, n > 0);
         }),
       ];
     });

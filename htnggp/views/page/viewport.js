@@ -20,7 +20,7 @@ class Viewport {
       onpointermove: (event) => this.drag(event),
       onlostpointercapture: (event) => this.pointers.delete(event.pointerId),
     }, drawing.element);
-    this.frame = html("div", { class: "frame" }, this.element);
+    this.frame = html("div", { class: "frame", style: `--least: ${height * drawing.leastScale}px; --shape: ${height / width}` }, this.element);
     new ResizeObserver(([{ contentRect }]) => {
       this.size = contentRect.width > 0 && contentRect.height > 0 ? [contentRect.width, contentRect.height] : undefined;
       this.follow(this.focus);

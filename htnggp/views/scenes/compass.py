@@ -11,6 +11,7 @@ from htnggp.logic.terms import Term, format_term
 
 Square = tuple[int, int]
 
+SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
 _WORDS = {
     (0, -1): ("north", "up", "ascend", "n"),
     (0, 1): ("south", "down", "descend", "s"),

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import product
 
-from htnggp.logic.terms import Term
+from htnggp.logic.terms import Term, format_term
 from htnggp.views.boards import Layout, Spot
 from htnggp.views.scenes.compass import Square, best_turn, direction_of
 from htnggp.views.scenes.play import Play
@@ -28,28 +28,61 @@ def add_board(scene: Scene, play: Play, layout: Layout) -> None:
     scene.kind, scene.blocks = "grid", layout.blocks
     scene.columns, scene.rows = axes[0][:: turn.across], axes[1][:: turn.down]
     numbers: dict[Square, int] = {}
-    squares = {turn.of(one, size): one for one in product(*map(range, size))}
+    squares = {turn.of(one, size): one for one in product(range(size[0]), range(size[1]))}
     for y, x in product(range(len(scene.rows)), range(len(scene.columns))):
         own = squares[x, y]
         numbers[own] = scene.site(Site("" if own in layout.missing else layout.name_of(own), x, y))
     walls = Walls(play, layout, None if is_gap else agent)
-    looks = []
+    marks = _Marks(scene, layout, walls, numbers)
     for number, piece in enumerate(layout.pieces):
         style: Style = "agent" if number == agent and not is_gap else piece.kind
-        looks.append(scene.look(piece.name, walls.style_of(number) or style, piece.family))
-        scene.looks[-1].long = _is_long(play, layout, number)
-        scene.looks[-1].label = piece.label
-
-    def marks(spot: Spot) -> list[Mark]:
-        square, side = (spot.column, spot.row), walls.sides.get(spot.piece)
-        if side is None:
-            return [Mark("at", looks[spot.piece], numbers[square])]
-        beyond = numbers.get((square[0] + side[0], square[1] + side[1]))
-        return [] if beyond is None else [Mark("side", looks[spot.piece], numbers[square], beyond)]
-
-    scene.fixed += [mark for spot in layout.ground for mark in marks(spot)]
+        marks.add_piece(number, style, _is_long(play, layout, number))
+    scene.fixed += [mark for spot in layout.ground for mark in marks.of(spot)]
     for fact, spot in layout.spots.items():
-        scene.marks[fact] = marks(spot)
+        scene.marks[fact] = marks.of(spot)
+    for fact in sorted(play.goal & layout.spots.keys(), key=format_term):
+        column, row, wanted = layout.spots[fact]
+        if movers[wanted] and layout.pieces[wanted].kind == "piece" and not layout.is_sokoban:
+            wish = scene.look(f"goal: {layout.pieces[wanted].name}", "wish")
+            scene.fixed.append(Mark("at", wish, numbers[column, row], marks.looks[wanted]))
+
+
+class _Marks:
+    """How each of a layout's pieces is drawn. A floor or an opening shows where it is lacking."""
+
+    def __init__(
+        self, scene: Scene, layout: Layout, walls: Walls, sites: Mapping[Square, int]
+    ) -> None:
+        self.looks: dict[int, int] = {}
+        self._scene, self._layout, self._walls, self._sites = scene, layout, walls, sites
+
+    def add_piece(self, number: int, style: Style, is_long: bool) -> None:
+        scene, layout, piece = self._scene, self._layout, self._layout.pieces[number]
+        opening = self._walls.openings.get(number)
+        if opening or (layout.is_sokoban and piece.name == "floor"):
+            spots = (*layout.ground, *layout.spots.values())
+            marked = {spot[:2] for spot in spots if spot.piece == number}
+            wall = scene.look("wall", "wall" if opening else "solid")
+            for square in (one for one in self._sites if one not in marked):
+                scene.fixed += self._on(square, wall, opening)
+            return
+        style = "target" if layout.is_sokoban and style == "ground" else style
+        self.looks[number] = scene.look(
+            piece.name, self._walls.style_of(number) or style, piece.family
+        )
+        scene.looks[-1].long, scene.looks[-1].label = is_long, piece.label
+
+    def of(self, spot: Spot) -> list[Mark]:
+        if spot.piece not in self.looks:
+            return []
+        side = self._walls.sides.get(spot.piece)
+        return self._on((spot.column, spot.row), self.looks[spot.piece], side)
+
+    def _on(self, square: Square, look: int, side: Square | None) -> list[Mark]:
+        if side is None:
+            return [Mark("at", look, self._sites[square])]
+        beyond = self._sites.get((square[0] + side[0], square[1] + side[1]))
+        return [] if beyond is None else [Mark("side", look, self._sites[square], beyond)]
 
 
 def _steps(play: Play, layout: Layout) -> Iterator[tuple[Square | None, int, Square]]:

@@ -14,8 +14,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import shortest_path
 
 from htnggp.logic.paths import distances
+from htnggp.views.scenes.compass import SIDES, Square
 
-Square = tuple[int, int]
 Road = tuple[int, int]
 
 _FEWEST_ON_A_GRID = 6
@@ -23,7 +23,6 @@ _LONGEST_SIDE = 202
 _MOST_TO_SPREAD = 400  # places; more are simply listed
 _LONGEST_ROW = 4
 _SWEEPS = 60
-_SIDES = ((1, 0), (0, 1), (-1, 0), (0, -1))
 
 
 def on_grid(names: Sequence[str], roads: Collection[Road]) -> list[Square] | None:
@@ -75,7 +74,7 @@ def _by_roads(size: int, roads: Collection[Road]) -> list[Square] | None:
         for c in near[a]
         if b < c and len(near[b] & near[c]) > 1
     )
-    if max(map(len, near.values()), default=0) > len(_SIDES) or not (first := next(cycles, None)):
+    if max(map(len, near.values()), default=0) > len(SIDES) or not (first := next(cycles, None)):
         return None
     placed = dict(zip(first, [(0, 0), (1, 0), (0, 1)], strict=True))
     taken = set(placed.values())
@@ -95,7 +94,7 @@ def _free_squares(
     near: Collection[int], placed: Mapping[int, Square], taken: Collection[Square]
 ) -> list[Square]:
     around = (
-        {(placed[one][0] + x, placed[one][1] + y) for x, y in _SIDES}
+        {(placed[one][0] + x, placed[one][1] + y) for x, y in SIDES}
         for one in near
         if one in placed
     )

@@ -28,12 +28,16 @@ class Step(NamedTuple):
 
 
 class Play:
-    """`kinds` has the facts that hold at some time, and `states` a sample of the states."""
+    """`kinds` has the facts that hold at some time, and `states` a sample of the states.
+
+    `goal` has the facts that the goal is known to need.
+    """
 
     def __init__(
         self, start: Facts, changes: Sequence[Facts], moves: Iterable[Term], engine: Engine | None
     ) -> None:
         self.start, self.engine = start, engine
+        self.goal: Facts = frozenset()
         self.changing: Facts = frozenset().union(*changes)
         self.facts = start | self.changing
         self.kinds: defaultdict[Signature, list[Term]] = defaultdict(list)

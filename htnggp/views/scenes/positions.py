@@ -1,8 +1,8 @@
 """Finds what stands where, in a world with no coordinates.
 
 A *thing* has a state variable for its position. The values are *places*, other things, and *trays*.
-A tray stands for a position that names no place, such as `(aboard car1)`. If some thing is always at
-the place where the tray is filled and emptied, then that thing carries the tray.
+A tray stands for a position that names no place, such as `(aboard car1)`. If some thing is always
+at the place where the tray is filled and emptied, then that thing carries the tray.
 """
 
 from __future__ import annotations
@@ -22,6 +22,12 @@ _MOST_LINKS_PER_PLACE = 9  # a relation with more on average orders or compares,
 _SMALL_MAP = 6
 
 
+def name_of_site(site: Term) -> str:
+    """A place's own name, or the predicate that a tray or an agent is named after."""
+    is_made_up = not isinstance(site, str) and site[1:] in ((), ("tray",))
+    return name_of(site) if is_made_up else format_term(site)
+
+
 def _nodes(roads: Iterable[Road]) -> set[Term]:
     return {place for road in roads for place in road}
 
@@ -30,10 +36,12 @@ class Positions:
     """`where` has the thing and its holder for each fact that is a position.
 
     `tags` are facts about a place, and `badges` facts about a thing. Each has its subject and name.
-    An agent is a thing that is named after its predicate, as `(at room1)` has.
+    An agent is a thing that is named after its predicate, as `(at room1)` has. `holders` are drawn
+    already, on a board, so a fact that joins one to something else says what it holds.
     """
 
-    def __init__(self, play: Play, kinds: Collection[Signature]) -> None:
+    def __init__(self, play: Play, kinds: Collection[Signature], holders: Collection[Term]) -> None:
+        self._holders = holders
         self.where: dict[Term, tuple[Term, Term]] = {}
         self.tags: dict[Term, tuple[Term, str]] = {}
         self.badges: dict[Term, tuple[Term, str]] = {}
@@ -42,6 +50,7 @@ class Positions:
         self.places: dict[Term, None] = {}
         self.trays: dict[Term, Term | None] = {}  # each with its carrier
         self.roads: dict[Road, None] = {}
+        self.unlisted_roads: list[Road] = []  # the plan takes them to places that `roads` lacks
         self._play = play
         self._graphs = self._static_graphs()
         changing = [kind for kind in kinds if play.changes(kind) and kind not in play.clocks]
@@ -63,6 +72,13 @@ class Positions:
             fact in self.where or fact in self.tags or fact in self.badges
             for fact in self._play.kinds[kind]
         )
+
+    def is_gap(self, thing: Term) -> bool:
+        """Whether an agent is only the one place where nothing else is."""
+        if thing not in self.agents:
+            return False
+        held = [self.where[fact][1] for fact in self._play.start if fact in self.where]
+        return len(set(held)) == len(held) == len(self.places) > 2
 
     def _static_graphs(self) -> list[list[Road]]:
         """The pairs of each two arguments of a static relation, where they could be roads."""
@@ -90,9 +106,10 @@ class Positions:
         """Which of two arguments is the thing."""
         play = self._play
 
-        def likelihood(key: int) -> tuple[bool, bool, bool, bool, bool]:
+        def likelihood(key: int) -> tuple[bool, ...]:
             own, other = play.values(kind, key), play.values(kind, 3 - key)
             return (
+                all(one in self._holders for one in other),
                 not self.things.keys().isdisjoint(own),
                 self.places.keys().isdisjoint(own),
                 bool(play.trades(kind, key)),
@@ -121,7 +138,9 @@ class Positions:
             not self.places.keys().isdisjoint(own) or self._is_row(kind, key)
         ):
             self.places.update(dict.fromkeys(own))
-            self.tags |= notes
+            is_content = self._play.is_always_set(kind, key) and not self.tags
+            contents = {fact: (fact[key], format_term(fact[3 - key])) for fact in facts}
+            self.tags |= contents if is_content else notes
         elif self._is_elsewhere_too(facts, key):
             self.badges |= notes
         else:
@@ -129,7 +148,7 @@ class Positions:
                 self._place(fact, fact[key], fact[3 - key])
 
     def _is_row(self, kind: Signature, key: int) -> bool:
-        """Whether the keys are numbered places that each have some content, as in a row of coins."""
+        """Whether the keys are numbered places that each have a content, as in a row of coins."""
         play, values = self._play, self._play.values(kind, 3 - key)
         is_numbered = all(number_of(one) is not None for one in play.values(kind, key))
         named = {part for step in play.steps for part in step.move[1:]}
@@ -209,8 +228,7 @@ class Positions:
                 for tray, place in (ends, ends[::-1]):
                     if tray in self.trays and place not in self.trays:
                         present[tray].append({one for one, at in now.items() if at == place})
-                if all(one in self.places and one not in self.trays for one in ends):
-                    travelled[ends] = None
+                travelled[ends] = None
             now = {thing: place for thing, place in now.items() if thing not in left} | entered
         in_trays = {thing for thing, place in self.where.values() if place in self.trays}
         for tray, groups in present.items():
@@ -221,8 +239,11 @@ class Positions:
                 del self.trays[tray]  # a place that the plan had no need to visit
             else:
                 self.places.pop(tray, None)
+        travelled = {road: None for road in travelled if self.places.keys() >= set(road)}
         if not self.roads and len(travelled) <= _SMALL_MAP * len(self.places):
             self.roads = travelled
+        joined = _nodes(self.roads)
+        self.unlisted_roads = [road for road in travelled if self.roads and set(road) - joined]
 
 
 def _without_shortcuts(roads: list[Road]) -> list[Road]:

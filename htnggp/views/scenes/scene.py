@@ -12,7 +12,9 @@ from htnggp.logic.terms import Term
 
 _LABEL_LENGTH = 3
 
-Style: TypeAlias = Literal["piece", "agent", "blank", "ground", "solid", "wall", "wish", "badge"]
+Style: TypeAlias = Literal[
+    "piece", "agent", "blank", "ground", "target", "solid", "wall", "door", "wish", "badge"
+]
 
 
 @dataclass

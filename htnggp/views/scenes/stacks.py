@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from htnggp.logic.paths import distances
 from htnggp.logic.terms import Term, format_term
 from htnggp.views.scenes.play import Play
-from htnggp.views.scenes.positions import Positions
+from htnggp.views.scenes.positions import Positions, name_of_site
 from htnggp.views.scenes.scene import Mark, Scene, Site, natural
 
 _FEWEST_IN_A_TOWER = 3
@@ -53,15 +53,6 @@ def _tallest(play: Play, found: Positions, is_chained: bool) -> int:
         now |= (moved := dict(found.where[fact] for fact in come if fact in found.where))
         tallest = max([tallest, *map(height, moved)])
     return tallest
-
-
-def name_of_site(site: Term) -> str:
-    """A place's own name, or the predicate that a tray or an agent is named after."""
-    return (
-        str(site[0])
-        if not isinstance(site, str) and site[1:] in ((), ("tray",))
-        else format_term(site)
-    )
 
 
 def _by_name(site: Term) -> list[tuple[int, int, str]]:
