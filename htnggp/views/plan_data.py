@@ -38,7 +38,7 @@ def plan_data(
     links = _links(plan, film, domain)
     named = {node.method for node in plan.nodes}
     relearned = [f"relearned {one.kind} {one.name}: {one.reason}" for one in plan.relearned or ()]
-    changes = change_lines(plan, len(plan.repair.pruned) if plan.repair else 0)
+    changes = change_lines(plan, in_full=True)
     reason = [plan.reason] if plan.tree and plan.reason else []
     return {
         "summary": summary(plan),

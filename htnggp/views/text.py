@@ -123,7 +123,7 @@ def describe(constraint: Constraint) -> str:
             return f"between {named(start, 'the start')} and {named(end, 'the end')}: {literal}"
 
 
-def change_lines(plan: Plan, most: int = _PRUNED_SHOWN) -> list[str]:
+def change_lines(plan: Plan, in_full: bool = False) -> list[str]:
     """What a repair kept, changed and pruned."""
     if plan.repair is None:
         return []
@@ -139,8 +139,9 @@ def change_lines(plan: Plan, most: int = _PRUNED_SHOWN) -> list[str]:
     ]
     # A repaired task's own line says why it lost what it did.
     told = {node.fault for node in plan.nodes}
-    untold = [gone for gone in pruned if gone.reason not in told]
-    lines += [f"pruned {gone.task}: {gone.reason}" for gone in untold[:most]]
-    if len(untold) > most:
-        lines.append(f"pruned {len(untold) - most} more")
+    untold = [gone for gone in pruned if in_full or gone.reason not in told]
+    shown = untold if in_full else untold[:_PRUNED_SHOWN]
+    lines += [f"pruned {gone.task}: {gone.reason}" for gone in shown]
+    if len(untold) > len(shown):
+        lines.append(f"pruned {len(untold) - len(shown)} more")
     return lines

@@ -1,13 +1,20 @@
 """Plans for the tests of the views."""
 
+import sys
 from functools import cache
 from pathlib import Path
+from random import Random
 
 import htnggp
 from htnggp.files import bundled_folder
+from htnggp.model.plan import Setting
+
+sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
+from families import FAMILIES, LEARNED
 
 # Stored, so that a view's test does not depend on which plan the planner picks.
 SOKOBAN_PLAN = Path(__file__).parents[1] / "released" / "plan-1.json"
+AGENT = ".stage g:has(> g > .agent) > title"  # its square, and all that is on it
 NASTY = ["</script>", "<b>", '"', "[red]", "a\\n&amp", "<!--", "$title"]
 
 
@@ -42,3 +49,57 @@ def long_plan(moves):
     root = {"id": 3 * len(played), "task": "win", "children": [task["id"] for task in tasks]}
     nodes = [root, *({**task, "children": list(task["children"])} for task in tasks), *leaves]
     return htnggp.Plan(status="solved", moves=played, root=root["id"], nodes=nodes, game=plan.game)
+
+
+def bare_plan(rules, moves, status="solved"):
+    """A plan of moves with no tree, as another planner's would be."""
+    setting = Setting(name="game", rules=rules)
+    return htnggp.Plan(status=status, moves=moves, game=setting)
+
+
+def family_level(name, encoding):
+    family = (FAMILIES | LEARNED)[name]
+    return family.level(family.small + 1, 1, encoding)
+
+
+def family_plan(name, encoding):
+    level = family_level(name, encoding)
+    return bare_plan(level.rules, level.reference)
+
+
+def wandering(path, length):
+    """A plan of so many random moves."""
+    game, chance, moves = htnggp.load(path), Random(1), []
+    state = game.initial_state
+    while len(moves) < length and not game.is_terminal(state):
+        moves.append(chance.choice(sorted(game.legal_moves(state))))
+        state = game.next_state(state, moves[-1])
+    return bare_plan(Path(path).read_text(), moves, "partial")
+
+
+def cold_chain():
+    domain = htnggp.load_domain("logistics")
+    return htnggp.htn.plan(domain, htnggp.load_problem("logistics/cold-chain", domain)), domain
+
+
+def tower(page, site=None):
+    """The things that are drawn, or those at one site, from the top down."""
+    scope = page.locator(".site")
+    scope = scope.filter(has=page.locator(f'> title:text-is("{site}")')) if site else scope
+    things = scope.locator(".thing").all()
+    drawn = [(one.bounding_box()["y"], one.locator("title").text_content()) for one in things]
+    return [name for _, name in sorted(drawn)]
+
+
+def hall():
+    """A board that is far wider than a screen."""
+    wall = "#" * 63
+    return htnggp.solve(htnggp.Game(f"{wall}\n#@{' ' * 58}$.#\n{wall}\n"))
+
+
+@cache
+def shortened():
+    """A plan, its repair for a level that has lost a box, and that level."""
+    level = "#########\n#.$ @ $.#\n#########\n"
+    old, changed = htnggp.solve(htnggp.Game(level)), level.replace(".$", "  ")
+    return old, htnggp.repair(htnggp.Game(changed), old), changed

@@ -1,42 +1,12 @@
-"""The page, driven in a real browser. No test may see a console error or a network request."""
-
-import shutil
+"""The page, driven in a real browser."""
 
 import pytest
-from drawings import NASTY, library, long_plan, nasty, repair
-from playwright.sync_api import expect, sync_playwright
+from drawings import AGENT, NASTY, library, long_plan, nasty, repair, tower
+from playwright.sync_api import expect
 
 import htnggp
 from htnggp.experiments.scenarios import rules_of
 from htnggp.experiments.trials import library_of, source_entry
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    page, faults, path = browser.new_page(), [], tmp_path / "page.html"
-    page.set_default_timeout(15_000)
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.on("request", lambda sent: sent.url == path.as_uri() or faults.append(sent.url))
-
-    def opened(subject, **options):
-        text = subject if isinstance(subject, str) else htnggp.show(subject, "html", **options)
-        path.write_text(text, encoding="utf-8")
-        page.goto(path.as_uri())
-        return page
-
-    yield opened
-    page.close()
-    assert not faults
 
 
 def test_choosing_a_node_shows_how_it_was_found_and_what_it_changed(visit):
@@ -45,8 +15,8 @@ def test_choosing_a_node_shows_how_it_was_found_and_what_it_changed(visit):
     details = page.locator(".details")
     for text in ("4 to 7", "by a search of its own", "(true (box 3 2))", "through moves 4 to 7"):
         expect(details).to_contain_text(text)
-    gained = details.locator(".pair > div").last.locator("g:has(.gained) > title")
-    assert sorted(gained.all_text_contents()) == ["1 2 floor target box", "1 3 floor player"]
+    gained = page.locator(".stage g:has(> .gained) > title")
+    assert sorted(gained.all_text_contents()) == ["1 2 box target", "1 3 player"]
 
 
 def test_a_transferred_plan_shows_its_mapping(visit):
@@ -68,7 +38,7 @@ def test_it_steps_scrubs_and_plays_by_mouse_and_keyboard(visit):
     page.click("#forward")
     page.keyboard.press("ArrowRight")
     expect(caption).to_have_text("After move 2 of 7: (move right)")
-    expect(page.locator(".stage g:has(circle) > title")).to_have_text("3 4 floor player")
+    expect(page.locator(AGENT)).to_have_text("3 4 player")
     page.keyboard.press("Home")
     expect(caption).to_contain_text("At the start")
     page.locator("#scrub").fill("5")
@@ -119,7 +89,7 @@ def test_a_hand_written_domains_plan_shows_bindings_and_states(visit):
     page.get_by_text(bound.task, exact=True).first.click()
     expect(page.locator(".details")).to_contain_text(" = ".join(next(iter(bound.bindings.items()))))
     page.keyboard.press("End")
-    expect(page.locator(".stage .facts")).to_contain_text("(on a b)")
+    assert tower(page) == ["a", "b", "c"]
 
 
 def test_markup_in_symbols_stays_text(visit):
@@ -135,7 +105,7 @@ def test_ten_thousand_moves_need_only_a_screenful_of_rows(visit):
     page.keyboard.press("End")
     page.keyboard.press("ArrowLeft")
     expect(page.locator("[aria-selected=true]")).to_have_text("10000.(move right)")
-    expect(page.locator(".stage g:has(circle) > title")).to_have_text("2 1 floor player")
+    expect(page.locator(AGENT)).to_have_text("2 1 player")
     assert page.get_by_role("treeitem").count() < 60
 
 

@@ -31,7 +31,7 @@ def test_a_level_has_its_own_text_board():
 def test_any_board_is_drawn_from_its_coordinates():
     lines = htnggp.show(htnggp.solve(htnggp.load("3-puzzle")), board=0).splitlines()
     assert [line.split() for line in lines[2:]] == [
-        ["1", "b", "3"],
+        ["1", ".", "3"],
         ["2", "2", "1"],
         ["(step", "1)"],
     ]

@@ -14,12 +14,17 @@ function index(plan) {
   plan.leaves = new Map(plan.nodes.flatMap((node, place) => node.isMove ? [[node.last, place]] : []));
   plan.protections = [];
   plan.uses = new Map();
+  const above = [];
+  const instanceOf = (node) => JSON.stringify([node.method, node.bindings]);
   plan.nodes.forEach((node, place) => {
     for (const one of node.constraints ?? []) {
       one.owner = place;
       if (one.kind === "between" && one.first < one.last) plan.protections.push(one);
     }
-    if (node.depth > 0 && node.method && ["method", "transferred"].includes(node.origin)) {
+    // A method may group its own steps under tasks, which are no further use of it.
+    const isInner = node.depth > 0 && node.bindings && instanceOf(above[node.depth - 1]) === instanceOf(node);
+    above[node.depth] = node;
+    if (node.depth > 0 && node.method && !isInner && ["method", "transferred"].includes(node.origin)) {
       if (!plan.uses.has(node.method)) plan.uses.set(node.method, []);
       plan.uses.get(node.method).push(place);
     }
@@ -89,7 +94,11 @@ class PlanViewer {
 
   // The keys drive the tree that was last used.
   turnTo(side) {
-    if (side !== this.side) this.choose(this.outlines[side].visible[this.outlines[side].rowOf(Math.max(0, this.outlines[side].chosen))], side);
+    if (side === this.side) return;
+    const outline = this.outlines[side];
+    this.side = side;
+    if (outline.chosen > 0) this.choose(outline.visible[outline.rowOf(outline.chosen)]);
+    else this.stepTo(0);
   }
 
   choose(place, side = this.side) {

@@ -6,6 +6,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations
 from math import ceil, sqrt
 
 import numpy as np
@@ -23,6 +24,7 @@ _LONGEST_SIDE = 202
 _MOST_TO_SPREAD = 400  # places; more are simply listed
 _LONGEST_ROW = 4
 _SWEEPS = 60
+_TRIES_PER_PLACE = 5
 
 
 def on_grid(names: Sequence[str], roads: Collection[Road]) -> list[Square] | None:
@@ -65,29 +67,30 @@ def _neighbours(roads: Collection[Road]) -> defaultdict[int, set[int]]:
 
 
 def _by_roads(size: int, roads: Collection[Road]) -> list[Square] | None:
-    """Begins at a cycle of four. A place between two that are placed has only one free square."""
+    """Backtracking from a cycle of four, the place with the fewest free squares first."""
     near = _neighbours(roads)
-    cycles = (
-        (a, b, c)
-        for a in range(size)
-        for b in near[a]
-        for c in near[a]
-        if b < c and len(near[b] & near[c]) > 1
-    )
-    if max(map(len, near.values()), default=0) > len(SIDES) or not (first := next(cycles, None)):
+    corners = ((a, b, c) for a in range(size) for b, c in combinations(sorted(near[a]), 2))
+    first = next((one for one in corners if len(near[one[1]] & near[one[2]]) > 1), None)
+    if first is None or max(map(len, near.values())) > len(SIDES):
         return None
     placed = dict(zip(first, [(0, 0), (1, 0), (0, 1)], strict=True))
-    taken = set(placed.values())
     waiting = {other for place in placed for other in near[place]} - placed.keys()
-    while waiting:
+    choices: list[tuple[int, list[Square], set[int]]] = []
+    for _ in range(_TRIES_PER_PLACE * size):
+        if not waiting:
+            return [placed[place] for place in range(size)] if len(placed) == size else None
+        taken = set(placed.values())
         options = {place: _free_squares(near[place], placed, taken) for place in waiting}
         place = min(waiting, key=lambda one: (len(options[one]), one))
-        if not options[place]:
+        choices.append((place, options[place], waiting))
+        while choices and not choices[-1][1]:
+            placed.pop(choices.pop()[0], None)
+        if not choices:
             return None
-        placed[place] = options[place][0]
-        taken.add(placed[place])
+        place, untried, waiting = choices[-1]
+        placed[place] = untried.pop()
         waiting = (waiting | near[place]) - placed.keys()
-    return [placed[place] for place in range(size)] if len(placed) == size else None
+    return None
 
 
 def _free_squares(
@@ -126,7 +129,8 @@ def in_rows(order: Sequence[int], width: int = 0) -> list[Square]:
 def spread(size: int, roads: Collection[Road]) -> list[Square]:
     """Stress majorisation (Gansner, Koren and North 2004), and then the nearest free squares."""
     if not roads or not 2 < size <= _MOST_TO_SPREAD:
-        return in_rows(range(size))
+        width = ceil(sqrt(size)) if size > _LONGEST_ROW else size
+        return [(place % width, place // width) for place in range(size)]
     graph = coo_array((np.ones(len(roads)), tuple(zip(*roads, strict=True))), shape=(size, size))
     apart = shortest_path(graph.toarray(), directed=False)
     apart[np.isinf(apart)] = apart[np.isfinite(apart)].max() + 1
