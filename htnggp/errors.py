@@ -92,5 +92,10 @@ class MissingExtraError(Error, ImportError):
     """An optional library is not installed. The message has the command that installs it."""
 
 
+def missing_extra(library: str, extra: str) -> MissingExtraError:
+    cure = f"in htnggp's folder, run pip install '.[{extra}]'"
+    return MissingExtraError(f"{library} is not installed: {cure}")
+
+
 class LimitError(Error):
     """Work that ran out of time, states or memory, or was cancelled."""

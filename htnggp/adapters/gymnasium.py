@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from htnggp.budget import Budget
 from htnggp.circuit.readings import TERMINAL, score_in
 from htnggp.circuit.tape import Tape
-from htnggp.errors import IllegalMoveError, InputError, LimitError, MissingExtraError
+from htnggp.errors import IllegalMoveError, InputError, LimitError, missing_extra
 from htnggp.files import FilePath
 from htnggp.formats.gdl.scores import TOP_SCORE
 from htnggp.logic.terms import format_term
@@ -21,7 +21,7 @@ from htnggp.worlds.state import State
 try:
     import gymnasium
 except ImportError as error:
-    raise MissingExtraError("Gymnasium is not installed: pip install 'htnggp[gym]'") from error
+    raise missing_extra("Gymnasium", "gym") from error
 
 __all__ = ["GameEnv"]
 

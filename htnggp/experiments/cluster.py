@@ -15,7 +15,7 @@ from math import inf
 from time import monotonic
 from typing import Any
 
-from htnggp.errors import InputError, LimitError, MissingExtraError
+from htnggp.errors import InputError, LimitError, missing_extra
 from htnggp.experiments.processes import Failure, Pool, Worker
 
 _SECONDS_TO_CONNECT = 10
@@ -81,7 +81,7 @@ def cluster_pool(address: str, notify: Callable[[str], object]) -> Iterator[Pool
     try:
         from distributed import Client
     except ImportError as error:
-        raise MissingExtraError("Dask is not installed: pip install 'htnggp[cluster]'") from error
+        raise missing_extra("Dask", "cluster") from error
     if not re.fullmatch(r"(\w+://)?[^/\s]+:[0-9]{1,5}", address):
         raise InputError(f"`{address}` is not a scheduler's address", "write tcp://HOST:PORT")
     before = logging.root.manager.disable

@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from statistics import mean, median
 
-from htnggp.errors import InputError, MissingExtraError
+from htnggp.errors import InputError, missing_extra
 from htnggp.experiments.scenarios import ALLOWANCE, MOST_TRIALS
 from htnggp.experiments.transfer import ALONE, TRANSFER, Result
 from htnggp.experiments.trials import interval, regret
@@ -88,8 +88,7 @@ def plotter(path: str) -> Callable[[Sequence[Result]], None]:
     try:
         from matplotlib.figure import Figure
     except ImportError as error:
-        message = "Matplotlib is not installed: pip install 'htnggp[plot]'"
-        raise MissingExtraError(message) from error
+        raise missing_extra("Matplotlib", "plot") from error
 
     def plot(results: Sequence[Result]) -> None:
         groups, trials = _by_type(results), range(MOST_TRIALS)

@@ -14,12 +14,11 @@ from htnggp.budget import never
 from htnggp.logic.paths import distances
 from htnggp.logic.terms import Facts, Signature, Term, format_term, name_of, signature, subterms
 from htnggp.views.scenes.compass import Square
-from htnggp.views.scenes.scene import labels, natural
+from htnggp.views.scenes.scene import BLANKS, labels, natural
 from htnggp.worlds.engine import Engine
 
 _LONGEST_SIDE = 202
 _MOST_PER_SQUARE = 4
-_BLANKS = frozenset(["b", "blank", "empty", "free", "none", "nolight", "off", "vacant"])
 _SOKOBAN_FACTS = {("at", 2): "@", ("box", 2): "$"}
 _SOKOBAN_SQUARES = {
     frozenset(): "#",
@@ -85,7 +84,11 @@ def layout_of(engine: Engine, seen: Facts, changing: Facts, played: Played = ())
         squares = [*static["floor", 2], *static["target", 2], *(fact[1:] for fact in seen)]
         if all(_is_small_number(value) for square in squares for value in square):
             return _sokoban(seen, static["floor", 2], static["target", 2])
-    return _nested(structure) or _flat(engine, structure, changing, played)
+    return (
+        _nested(structure)
+        or _flat(engine, structure, changing, played)
+        or _numbered(structure, changing)
+    )
 
 
 def _flat(engine: Engine, structure: Structure, changing: Facts, played: Played) -> Layout | None:
@@ -181,7 +184,7 @@ def _family(name: str) -> str:
 def _blank(own: Mapping[Term, tuple[object, str]], start: Facts, played: Played) -> list[str]:
     """The value that means an empty square: by its name, or else by how it behaves."""
     counts = Counter(name for fact, (_, name) in own.items() if fact in start)
-    if named := [name for _, name in own.values() if name.lower() in _BLANKS]:
+    if named := [name for _, name in own.values() if name.lower() in BLANKS]:
         return named[:1]
     left, written = Counter[str](), Counter[str]()
     for move, come in played:
@@ -259,6 +262,31 @@ def _nested(structure: Structure) -> Layout | None:
             blocks=(len(axes[across[-1]]), len(axes[down[-1]])),
             names={place: " ".join(map(format_term, square)) for square, place in places.items()},
         )
+    return None
+
+
+def _numbered(structure: Structure, changing: Facts) -> Layout | None:
+    """Marks that are put at two small numbers and stay, in rules that never compare the numbers."""
+    for kind, facts in structure.families.items():
+        is_marks = (
+            kind[1] in (2, 3) and changing.issuperset(facts) and structure.start.isdisjoint(facts)
+        )
+        if not (is_marks and all(_is_small_number(one) for fact in facts for one in fact[1:3])):
+            continue
+        values = (
+            structure.possible_values(kind, n).union(structure.values(kind, n)) for n in (0, 1)
+        )
+        rows, columns = (sorted(map(format_term, own), key=natural) for own in values)
+        names = {fact: format_term(fact[3] if kind[1] == 3 else kind[0]) for fact in facts}
+        pieces, numbers = _pieces(dict.fromkeys(names.values(), "piece"))
+        spots = {
+            f: Spot(columns.index(str(f[2])), rows.index(str(f[1])), numbers[names[f]])
+            for f in facts
+        }
+        if 2 < min(len(rows), len(columns)) <= max(len(rows), len(columns)) <= _LONGEST_SIDE:
+            places = product(enumerate(columns), enumerate(rows))
+            squares = {(x, y): f"{row} {column}" for (x, column), (y, row) in places}
+            return Layout(columns, rows, pieces, spots, [], names=squares)
     return None
 
 

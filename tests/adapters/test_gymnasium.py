@@ -37,4 +37,4 @@ def test_an_illegal_action_changes_nothing():
 def test_a_missing_extra_names_its_install_command():
     script = "import sys; sys.modules['gymnasium'] = None; import htnggp.adapters.gymnasium"
     finished = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "pip install 'htnggp[gym]'" in finished.stderr
+    assert "pip install '.[gym]'" in finished.stderr

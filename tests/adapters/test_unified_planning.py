@@ -348,4 +348,4 @@ def test_a_missing_library_names_the_extra():
     code = "import sys; sys.modules['unified_planning'] = None\n"
     code += "import htnggp.adapters.unified_planning"
     failed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "MissingExtraError" in failed.stderr and "htnggp[up]" in failed.stderr
+    assert "MissingExtraError" in failed.stderr and ".[up]" in failed.stderr

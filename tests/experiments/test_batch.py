@@ -276,7 +276,7 @@ def test_a_cluster_that_loses_a_worker_gives_every_result_once(start, folder):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(htnggp.Error, match=r"pip install 'htnggp\[cluster\]'"):
+    with pytest.raises(htnggp.Error, match=r"pip install '\.\[cluster\]'"):
         cluster_pool("", print).__enter__()
 
 

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from htnggp.errors import MissingExtraError
+from htnggp.errors import missing_extra
 
 try:
     from unified_planning.environment import get_environment
 except ImportError as error:
-    raise MissingExtraError(
-        "unified-planning is not installed: pip install 'htnggp[up]'"
-    ) from error
+    raise missing_extra("unified-planning", "up") from error
 
 from htnggp.adapters.unified_planning.engine import NAME, HtnggpEngine
 

@@ -2,6 +2,7 @@
 
 const DRAWINGS = { grid: GridDrawing, map: MapDrawing, stacks: StacksDrawing };
 const FACTS_PER_PAGE = 200;
+const FEW_TRAYS = 3; // of more, the empty ones are left out
 const LEGEND_LINE = 70; // letters
 
 const drawKey = (look, text, change = "") =>
@@ -67,7 +68,7 @@ class Picture {
     const marks = new Map([...facts].flatMap(([fact, change]) => scene.marks[fact].map((mark) => [mark, change])));
     this.viewport?.follow(this.drawing.draw([...toggled].flatMap((fact) => scene.marks[fact]), marks));
     refill(this.shelf,
-      this.trays.map((site) => this.drawHolder(scene.sites[site].name, `s${site}`, marks)),
+      this.trays.filter((site) => this.trays.length <= FEW_TRAYS || this.contents.listed(`s${site}`, "at").length > 0).map((site) => this.drawHolder(scene.sites[site].name, `s${site}`, marks)),
       this.carriers.map((look) => this.drawHolder(`${scene.looks[look].label} has`, `l${look}`, marks)),
       this.drawGauges(marks));
     const changed = [...facts.keys()].filter((fact) => !film.isDrawn[fact]).sort((a, b) => a - b);

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 from htnggp.logic.terms import Term, format_term
@@ -15,13 +15,18 @@ from htnggp.views.scenes.walls import Walls
 
 _LONGEST_PIECE = 5
 
+Step = tuple[Term, int, Square]  # a move, a piece, and how far that goes across and down
+
 
 def add_board(scene: Scene, play: Play, layout: Layout) -> None:
     size = len(layout.columns), len(layout.rows)
     steps = list(_steps(play, layout))
     movers = Counter(piece for _, piece, _ in steps)
-    agent = _agent(play, layout, movers)
-    named = [(way, step) for way, piece, step in steps if way and agent in (None, piece)]
+    agent = _agent(play, layout, steps)
+    own_steps = (
+        (direction_of(move), step) for move, piece, step in steps if agent in (None, piece)
+    )
+    named = [(way, step) for way, step in own_steps if way]
     is_gap = agent is not None and layout.pieces[agent].kind == "blank"
     turn = best_turn(named, is_ambiguous=is_gap)
     axes = (layout.rows, layout.columns) if turn.swaps else (layout.columns, layout.rows)
@@ -85,24 +90,31 @@ class _Marks:
         return [] if beyond is None else [Mark("side", look, self._sites[square], beyond)]
 
 
-def _steps(play: Play, layout: Layout) -> Iterator[tuple[Square | None, int, Square]]:
-    """Each time that a piece leaves one square for another, with the way that the move names."""
+def _steps(play: Play, layout: Layout) -> Iterator[Step]:
+    """Each time that a piece leaves one square for another."""
     for move, gone, come in play.steps:
         ends: defaultdict[int, tuple[list[Spot], list[Spot]]] = defaultdict(lambda: ([], []))
         for side, facts in enumerate((gone, come)):
             for spot in filter(None, map(layout.spots.get, facts)):
                 ends[spot.piece][side].append(spot)
-        way = direction_of(move)
         for piece, (old, new) in ends.items():
             if len(old) == len(new) == 1:
-                yield way, piece, (new[0].column - old[0].column, new[0].row - old[0].row)
+                yield move, piece, (new[0].column - old[0].column, new[0].row - old[0].row)
 
 
-def _agent(play: Play, layout: Layout, movers: Counter[int]) -> int | None:
-    """The piece that moves most, if there is just one of it."""
+def _agent(play: Play, layout: Layout, steps: Sequence[Step]) -> int | None:
+    """Of the single pieces that move, the one with the role's name, or that obeys moves best."""
     counts = Counter(layout.spots[fact].piece for fact in play.start if fact in layout.spots)
-    single = [piece for piece, _ in movers.most_common() if counts[piece] == 1]
-    return single[0] if single and 3 * movers[single[0]] >= len(play.steps) else None
+    movers = Counter(piece for _, piece, _ in steps if counts[piece] == 1)
+    roles = play.engine.prover.roles if play.engine else ()
+    if named := [piece for piece in movers if layout.pieces[piece].name in roles]:
+        return named[0]
+    usual = {(move, piece): n for (move, piece, _), n in reversed(Counter(steps).most_common())}
+    obeyed = Counter[int]()
+    for (_, piece), times in usual.items():
+        obeyed[piece] += times
+    best = max(movers, key=lambda piece: (obeyed[piece], movers[piece]), default=None)
+    return best if best is not None and 3 * movers[best] >= len(play.steps) else None
 
 
 def _is_long(play: Play, layout: Layout, piece: int) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from htnggp.logic.terms import Signature, Term, format_term, name_of, signature
 from htnggp.views.scenes.play import Play
 from htnggp.views.scenes.positions import Positions, name_of_site
-from htnggp.views.scenes.scene import Mark, Scene, Site, Style, natural
+from htnggp.views.scenes.scene import BLANKS, Mark, Scene, Site, Style, natural
 from htnggp.views.scenes.sites import Sites
 
 _LONGEST_BODY = 6
@@ -91,13 +91,13 @@ class Map:
         facts = (fact for fact in play.changing if fact not in self._scene.marks)
         named = {fact[1] for fact in facts if signature(fact)[1] == 1}
         loose = named - found.things.keys() - found.places.keys() - found.trays.keys()
-        fixtures = {}
+        seen: defaultdict[tuple[Term, str], dict[Term, None]] = defaultdict(dict)
         for (name, _), rows in play.static.items():
             for row in rows:
                 own, places = [x for x in row if x in loose], [x for x in row if x in found.places]
-                if len(own) == 1 and 0 < len(places) == len(row) - 1 <= 2:
-                    fixtures[own[0]] = name, places
-        return fixtures
+                if len(own) == 1 and 0 < len(places) == len(row) - 1:
+                    seen[own[0], name].update(dict.fromkeys(places))
+        return {one: (name, list(own)) for (one, name), own in seen.items() if len(own) <= 2}
 
     def _add_static(self) -> None:
         """Marks what is special about a place, and what is wanted there."""
@@ -129,7 +129,8 @@ class Map:
         scene, play, found = self._scene, self._play, self._found
         styles = dict(self._tag_styles())
         for fact, (place, name) in found.tags.items():
-            look = scene.look(name, styles.get(signature(fact), "ground"))
+            is_blank = name.lower() in BLANKS
+            look = scene.look(name, styles.get(signature(fact), "blank" if is_blank else "ground"))
             scene.marks[fact].append(Mark("at", look, self._sites[place]))
         for fact, (thing, name) in found.badges.items():
             if thing in self._looks:

@@ -134,11 +134,9 @@ class Positions:
         facts = self._play.kinds[kind]
         notes = {fact: (fact[key], f"{kind[0]} {format_term(fact[3 - key])}") for fact in facts}
         own = self._play.values(kind, key)
-        if self.things.keys().isdisjoint(own) and (
-            not self.places.keys().isdisjoint(own) or self._is_row(kind, key)
-        ):
+        if self.things.keys().isdisjoint(own) and self._are_places(kind, key):
             self.places.update(dict.fromkeys(own))
-            is_content = self._play.is_always_set(kind, key) and not self.tags
+            is_content = not self.tags
             contents = {fact: (fact[key], format_term(fact[3 - key])) for fact in facts}
             self.tags |= contents if is_content else notes
         elif self._is_elsewhere_too(facts, key):
@@ -147,12 +145,18 @@ class Positions:
             for fact in facts:
                 self._place(fact, fact[key], fact[3 - key])
 
-    def _is_row(self, kind: Signature, key: int) -> bool:
-        """Whether the keys are numbered places that each have a content, as in a row of coins."""
-        play, values = self._play, self._play.values(kind, 3 - key)
-        is_numbered = all(number_of(one) is not None for one in play.values(kind, key))
+    def _are_places(self, kind: Signature, key: int) -> bool:
+        """Whether a state variable says what is at a place, and not where a thing is."""
+        play = self._play
+        own, values = play.values(kind, key), play.values(kind, 3 - key)
+        two_way = (set(roads).intersection((b, a) for a, b in roads) for roads in self._graphs)
+        is_map = len(own) > 2 and any(_nodes(roads).issuperset(own) for roads in two_way)
+        if is_map or not self.places.keys().isdisjoint(own):
+            return True
         named = {part for step in play.steps for part in step.move[1:]}
-        return is_numbered and play.is_always_set(kind, key) and named.isdisjoint(values)
+        is_row = all(number_of(one) is not None for one in own) and named.isdisjoint(values)
+        is_permutation = set(own).issuperset(values)
+        return (is_row or is_permutation) and play.is_always_set(kind, key)
 
     def _place(self, fact: Term, thing: Term, holder: Term, is_tray: bool = False) -> None:
         self.where[fact] = thing, holder

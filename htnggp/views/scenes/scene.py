@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from htnggp.logic.terms import Term
 
 _LABEL_LENGTH = 3
+BLANKS = frozenset(["b", "blank", "empty", "free", "none", "nolight", "off", "vacant"])
 
 Style: TypeAlias = Literal[
     "piece", "agent", "blank", "ground", "target", "solid", "wall", "door", "wish", "badge"
