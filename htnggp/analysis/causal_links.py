@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from heapq import heappop, heappush
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from math import inf
 
 from htnggp.analysis.dynamics import ticking_kinds
@@ -52,7 +52,10 @@ class CausalLinks:
         deadline: float = inf,
     ) -> None:
         self.world, self.moves, self.check = world, moves, check
-        self.states = list(accumulate(moves, world.step, initial=world.start))
+        self.states = [world.start]
+        for move in moves:
+            check()
+            self.states.append(world.step(self.states[-1], move))
         self.clocks = ticking_kinds(world.engine.rulebook)
         self.effects: list[list[Term]] = []
         self._changes: defaultdict[Term, list[int]] = defaultdict(list)

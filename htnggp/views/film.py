@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from htnggp.budget import Budget
 from htnggp.errors import IllegalMoveError, InputError
 from htnggp.files import Source
 from htnggp.htn.python_plans import actions_in, python_problem_of, states_of
@@ -18,6 +19,8 @@ from htnggp.model.situation import Situation
 from htnggp.views.boards import Layout, layout_of
 from htnggp.views.scenes.play import Play
 from htnggp.worlds.engine import Engine
+from htnggp.worlds.game_world import GameWorld
+from htnggp.worlds.replays import start_replay
 from htnggp.worlds.state_variables import facts_of
 
 
@@ -69,11 +72,11 @@ def _of_game(plan: Plan, game: Setting) -> Film:
     engine = Engine(Source.of(game.name, game.rules))
     start = engine.prover.initial() if game.start is None else engine.facts(game.start)
     terms = {move: engine.term(move, "move") for move in set(plan.moves)}
-    moves, changes, state = [terms[move] for move in plan.moves], list[Facts](), start
+    moves, changes = [terms[move] for move in plan.moves], list[Facts]()
+    replay = start_replay(GameWorld(engine, Budget.unlimited(), start, None), len(moves))
     for move in moves:
         with _numbered(len(changes)):
-            before, state = state, engine.play(state, [move])
-        changes.append(before ^ state)
+            changes.append(replay.play(move))
     return Film(start, changes, moves, engine)
 
 

@@ -138,14 +138,13 @@ def _film(film: Film) -> Data:
     facts = sorted(play.facts, key=lambda fact: natural(format_term(fact)))
     numbers = {fact: number for number, fact in enumerate(facts)}
     scene = scene_of(play, film.layout())
-    # Beside a drawing, the facts of a kind that never changes would only be in the way.
-    fixed = {kind for kind in play.kinds if scene.kind and not play.changes(kind)}
+    fixed = {kind for kind in play.kinds if not play.changes(kind)}
     drawn = {name: value for name, value in vars(scene).items() if not name.startswith("_")}
     return {
         "facts": list(map(format_term, facts)),
         "start": sorted(numbers[fact] for fact in film.start),
         "changes": [sorted(numbers[fact] for fact in change) for change in film.changes],
-        "isDrawn": [int(fact in scene.marks) for fact in facts],
+        "isDrawn": [int(scene.shows(fact)) for fact in facts],
         "isFixed": [
             int(signature(fact) in fixed or (fact[0] == "=" and fact not in play.changing))
             for fact in facts

@@ -67,6 +67,8 @@ function describeNode(plan, outline, place, around, viewer) {
       html("p", {}, "Show the state ", linkTo(() => viewer.showState(node.first, node.first), "before"), " or ", linkTo(() => viewer.showState(node.last, node.first), "after"), "."),
       html("div", { class: "facts" }, paged([...effect].sort((a, b) => a[0] - b[0]), ([fact, change]) => film.chip(fact, change), FACTS_PER_PAGE)),
     ], true),
+    film && folded("state", "Every fact, after it", () => html("div", { class: "facts" },
+      paged(film.factsAt(node.last), (fact) => film.chip(fact), FACTS_PER_PAGE))),
   ];
 }
 

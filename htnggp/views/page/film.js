@@ -24,6 +24,12 @@ class Film {
     return differing;
   }
 
+  factsAt(step) {
+    const facts = new Set(this.state);
+    for (const fact of this.between(this.step, step)) toggle(facts, fact);
+    return [...facts].sort((a, b) => a - b);
+  }
+
   // The facts that some moves gained and lost, together.
   effectOf(first, last) {
     const since = this.between(this.step, last);

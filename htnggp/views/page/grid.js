@@ -1,10 +1,10 @@
-// A grid of squares. Only the squares that a step touches are drawn again.
+// A grid of squares. Only those in sight exist, and only those that a step touches are drawn again.
 
 class GridDrawing {
   constructor(scene, contents) {
     const [width, height] = [scene.columns.length, scene.rows.length];
     const margin = scene.columns.some(Boolean) ? .6 : .1;
-    Object.assign(this, { scene, contents, width, squares: new Map(), marked: [], leastScale: 22, mostScale: 80 });
+    Object.assign(this, { scene, contents, width, squares: new Map(), leastScale: 22, mostScale: 80 });
     this.box = [-margin, -margin, width + margin + .1, height + margin + .1];
     this.size = width * height;
     const present = scene.sites.slice(0, this.size).filter((site) => site.name);
@@ -20,7 +20,7 @@ class GridDrawing {
       this.pieces,
       across && svg("path", { class: "block", d: lines(width, across, (x) => `M${x} 0v${height}`) + lines(height, down, (y) => `M0 ${y}h${width}`) }),
       this.sides);
-    this.stale = new Set(Array.from({ length: this.size }, (_, site) => site));
+    this.highlights = new Map();
   }
 
   // `touched` are the marks that came or went. Returns the point that matters most.
@@ -34,14 +34,28 @@ class GridDrawing {
       if (style !== "blank" && highlights.get(mark[2]) !== "gained") highlights.set(mark[2], change);
       if (change === "gained" && (!focus || style === "agent")) focus = this.scene.sites[mark[2]];
     }
-    const sites = [...this.stale, ...this.marked, ...highlights.keys(), ...touched.filter(isOnGrid).map((mark) => mark[2])];
+    const sites = [...this.highlights.keys(), ...highlights.keys(), ...touched.filter(isOnGrid).map((mark) => mark[2])];
     for (const [, look, site] of touched.filter(isOnGrid)) {
       if (this.scene.looks[look].long) sites.push(site - 1, site - this.width);
     }
-    for (const site of new Set(sites)) if (site >= 0) this.drawSquare(site, highlights.get(site));
-    this.stale.clear();
-    this.marked = [...highlights.keys()];
+    this.highlights = highlights;
+    for (const site of new Set(sites)) if (this.squares.has(site)) this.drawSquare(site);
     return focus && [focus.x + .5, focus.y + .5];
+  }
+
+  // Draws the squares within this rectangle, and a few around it, and drops the others.
+  cover(left, top, width, height) {
+    const isNear = ({ x, y }) => left - 3 < x && x < left + width + 2 && top - 3 < y && y < top + height + 2;
+    for (let site = 0; site < this.size; site++) {
+      if (isNear(this.scene.sites[site]) === this.squares.has(site)) continue;
+      if (this.squares.has(site)) this.erase(site);
+      else this.drawSquare(site);
+    }
+  }
+
+  erase(site) {
+    for (const old of this.squares.get(site) ?? []) old.remove();
+    this.squares.delete(site);
   }
 
   // Where to look at first.
@@ -51,10 +65,11 @@ class GridDrawing {
     return site && [site.x + .5, site.y + .5];
   }
 
-  drawSquare(number, change) {
+  drawSquare(number) {
+    const change = this.highlights.get(number);
     const { scene, contents } = this;
     const { x, y, name } = scene.sites[number];
-    for (const old of this.squares.get(number) ?? []) old.remove();
+    this.erase(number);
     const marks = contents.listed(`s${number}`, "at");
     const here = marks.map(([, look]) => scene.looks[look]);
     const of = (...styles) => here.filter((look) => styles.includes(look.style));

@@ -72,7 +72,9 @@ class Picture {
       this.carriers.map((look) => this.drawHolder(`${scene.looks[look].label} has`, `l${look}`, marks)),
       this.drawGauges(marks));
     const changed = [...facts.keys()].filter((fact) => !film.isDrawn[fact]).sort((a, b) => a - b);
-    const others = [...this.undrawn].filter((fact) => !facts.has(fact) && !film.isFixed[fact]).sort((a, b) => a - b);
+    // Facts of a kind that never changes come last, and beside a drawing would only be in the way.
+    const others = [...this.undrawn].filter((fact) => !facts.has(fact) && !(this.drawing && film.isFixed[fact]))
+      .sort((a, b) => film.isFixed[a] - film.isFixed[b] || a - b);
     refill(this.list, paged([...changed, ...others], (fact) => film.chip(fact, facts.get(fact)), FACTS_PER_PAGE));
   }
 

@@ -7,6 +7,7 @@ class Viewport {
   constructor(drawing) {
     const [x, y, width, height] = drawing.box;
     Object.assign(this, { drawing, scale: null, centre: [x + width / 2, y + height / 2], pointers: new Map() });
+    this.moved = svg("g", {}, drawing.element);
     this.element = svg("svg", {
       class: "board", role: "img", "aria-label": "The state",
       onwheel: (event) => {
@@ -19,7 +20,7 @@ class Viewport {
       },
       onpointermove: (event) => this.drag(event),
       onlostpointercapture: (event) => this.pointers.delete(event.pointerId),
-    }, drawing.element);
+    }, this.moved);
     this.frame = html("div", { class: "frame", style: `--least: ${height * drawing.leastScale}px; --shape: ${height / width}` }, this.element);
     new ResizeObserver(([{ contentRect }]) => {
       this.size = contentRect.width > 0 && contentRect.height > 0 ? [contentRect.width, contentRect.height] : undefined;
@@ -75,13 +76,19 @@ class Viewport {
     const sides = this.size.map((side) => side / this.shownScale);
     this.centre = sides.map((side, n) => side >= box[n + 2] ? box[n] + box[n + 2] / 2
       : clamp(this.centre[n], box[n] + side / 2, box[n] + box[n + 2] - side / 2));
-    this.element.setAttribute("viewBox", [...sides.map((side, n) => this.centre[n] - side / 2), ...sides].join(" "));
+    const [left, top] = sides.map((side, n) => this.centre[n] - side / 2);
+    // A new viewBox has all text laid out again, which a move of the drawing does not.
+    const viewBox = `0 0 ${sides.join(" ")}`;
+    if (this.element.getAttribute("viewBox") !== viewBox) this.element.setAttribute("viewBox", viewBox);
+    this.moved.setAttribute("transform", `translate(${-left} ${-top})`);
+    this.drawing.cover?.(left, top, ...sides);
     this.element.classList.toggle("pans", sides.some((side, n) => side < box[n + 2] - .01));
   }
 
   // The whole drawing, with lines of text under it.
   whole(lines) {
     const [x, y, width, height] = this.drawing.box;
+    this.drawing.cover?.(x, y, width, height);
     const size = Math.max(width / 45, 10 / this.drawing.mostScale);
     const tall = height + 1.5 * size * (lines.length + .5);
     const scale = Math.min(this.drawing.mostScale, 900 / width);

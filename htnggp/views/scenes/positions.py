@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterable
 from itertools import combinations
 
 from htnggp.logic.arithmetic import number_of
-from htnggp.logic.terms import Signature, Term, format_term, name_of, signature
+from htnggp.logic.terms import Signature, Term, arguments, format_term, name_of, signature
 from htnggp.views.scenes.gauges import first_quantity
 from htnggp.views.scenes.play import Play
 
@@ -141,9 +141,21 @@ class Positions:
             self.tags |= contents if is_content else notes
         elif self._is_elsewhere_too(facts, key):
             self.badges |= notes
-        else:
+        elif self._is_position(kind, key):
             for fact in facts:
                 self._place(fact, fact[key], fact[3 - key])
+
+    def _is_position(self, kind: Signature, key: int) -> bool:
+        """Whether a subject has two values in turn, or goes from this kind of fact to another."""
+        play, own = self._play, set(self._play.values(kind, key))
+        if len(own) < len(play.kinds[kind]) or not own.isdisjoint(self.things):
+            return True
+        for _, gone, come in play.steps:
+            for ends, others in (gone, come), (come, gone):
+                subjects = {fact[key] for fact in ends if signature(fact) == kind}
+                if any(subjects.intersection(arguments(f)) for f in others if signature(f)[1] < 3):
+                    return True
+        return False
 
     def _are_places(self, kind: Signature, key: int) -> bool:
         """Whether a state variable says what is at a place, and not where a thing is."""

@@ -92,6 +92,12 @@ class Scene:
             self.looks.append(Look(name, style, family or name))
         return self._numbers[name, style]
 
+    def shows(self, fact: Term) -> bool:
+        """Whether a fact can be seen in the drawing. A square has no room for a badge."""
+        marks = self.marks.get(fact)
+        is_badge = any(mark.kind == "badge" for mark in marks or ())
+        return marks is not None and not (is_badge and self.kind == "grid")
+
     def site(self, site: Site) -> int:
         self.sites.append(site)
         return len(self.sites) - 1
