@@ -1,8 +1,8 @@
 """Keeps a prior task's moves, with the smallest change that makes them work.
 
 In order: keep them; walk to where they began, and keep them; rejoin them wherever play is off
-their course; drop those that are not legal; search a little way on from one of them. Nothing is
-ground, so an edit costs only the states that it looks at.
+their course; drop those that are not legal; search a little way on from one of them. A task that
+has to change loses its loops. Nothing is ground, so an edit costs only the states that it looks at.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from htnggp.logic.paths import Path, breadth_first, cheapest_first
 from htnggp.logic.terms import Facts, Term, format_term, signature
 from htnggp.refiners.old_constraints import Requirement
 from htnggp.refiners.old_play import OldPlay, PriorTask, as_conditions
+from htnggp.search.shortening import without_loops
 from htnggp.worlds.game_world import GameWorld, as_action
 
 # These count the states that a search may look at.
@@ -171,7 +172,7 @@ class LocalEdit:
             if script := None if is_astray else self._bridged():
                 return script, None
             second_best = None
-            for script in filter(None, self._changes()):
+            for script in map(self._without_loops, filter(None, self._changes())):
                 if self.is_done(script.end):
                     if task.is_free or self.legacy <= script.end:
                         return script, self.fault
@@ -181,6 +182,29 @@ class LocalEdit:
         may_prepare = task.is_free and (self.legacy or not task.obsolete)
         is_legal = len(self._as_it_was) > len(task.steps)
         return (Script(task.steps, self._as_it_was[-1]), None) if may_prepare and is_legal else None
+
+    def _without_loops(self, script: Script) -> Script:
+        """A way back to the old course may retrace it. Those moves, there and back, are cut."""
+        if self._problem.requirements:  # one may ask for just such a visit
+            return script
+        states = self._course(script.entries)
+        timeless = list(map(self._play.invariants.timeless, states))
+        if len(states) <= len(script.entries) or len(set(timeless)) == len(states):
+            return script
+        entries = [script.entries[step] for step in without_loops(timeless)]
+        direct = self._course(entries)
+        is_as_good = len(direct) > len(entries) and self.is_done(direct[-1])
+        return Script(entries, direct[-1]) if is_as_good else script
+
+    def _course(self, entries: Iterable[int | Term]) -> list[Facts]:
+        """The start and the states after it, as far as the moves are allowed."""
+        states = [self._start]
+        for entry in entries:
+            move = self._moves[entry] if isinstance(entry, int) else entry
+            if (after := self._after(states[-1], self._body.start, move)) is None:
+                break
+            states.append(after)
+        return states
 
     def _changes(self) -> Iterator[Script | None]:
         is_known = self._play.knows(self._body.stop)

@@ -36,6 +36,7 @@ class Requirement(NamedTuple):
         """Whether it only protects an old goal, or a precondition until the move that needs it."""
         constraint, tree = self.constraint, play.old.tree
         ends = constraint.end if isinstance(constraint, Between) else ()
+        ends = constraint.nodes if isinstance(constraint, Before) else ends
         if self.owner.node.origin and any(tree[end].step is not None for end in ends):
             return play.is_precondition(self.condition, self.last)
         return self.condition in play.old_goals and self.condition not in play.goals
@@ -79,6 +80,15 @@ class Restatement:
         self._extents = tree.extents()
         self._ids = {node.was: node.id for node in tree.nodes if node.was is not None}
         self.broken = [one for one in requirements(old) if not self._meets(one)]
+        self._moot = {(one.owner, one.constraint) for one in self.broken if self._is_moot(one)}
+
+    def _is_moot(self, requirement: Requirement) -> bool:
+        """Whether it is a precondition of a move that is gone, and so not worth a word."""
+        constraint = requirement.constraint
+        is_gone = isinstance(constraint, Before) and self._ids.keys().isdisjoint(constraint.nodes)
+        return is_gone and bool(
+            self._play and nodes_of(constraint) and requirement.is_a_means(self._play)
+        )
 
     def _is_true(self, state: Facts, condition: Term) -> bool:
         """No limit stops this, since a plan is at hand. A fact is looked up, which is quicker."""
@@ -151,6 +161,7 @@ class Restatement:
             ):
                 lost.append(one)
         lost += [one.constraint for one in self.broken if self._heir(one.owner).id == node.id]
+        lost = [one for one in lost if (old, one) not in self._moot]
         is_kept = node.change == "kept" and task == node.task
         is_kept = is_kept and all(child.change == "kept" for child in children)
         fault = None if is_kept else fault or (f"it was {node.task}" if task != node.task else None)

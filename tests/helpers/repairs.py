@@ -39,3 +39,24 @@ def repaired(game, old, **options):
 def changes(plan):
     """The root's subtasks, each with its mark."""
     return [(node.task, node.change) for node in plan.tree.children(plan.tree[plan.root])]
+
+
+ROOMS = """
+#############
+# . # . # . #
+#   #   #   #
+# $ # $ # $ #
+#   #   #   #
+## ### ### ##
+#@          #
+#           #
+#############
+"""
+
+
+def rooms(*marks):
+    """The level with each `(x, y, mark)` drawn in."""
+    rows = [list(row) for row in ROOMS.strip().splitlines()]
+    for x, y, mark in marks:
+        rows[y][x] = mark
+    return "\n".join(map("".join, rows))

@@ -2,15 +2,12 @@
 
 import copy
 import gc
-import inspect
 import pickle
-import threading
-import weakref
 
 import pytest
 
 import htnggp
-from domains import counting, random_blocks
+from domains import random_blocks
 from htnggp import htn
 from htnggp.htn import Domain, Method, Operator, Problem
 
@@ -222,65 +219,6 @@ def test_a_python_action_can_sense():
     assert [actor.step(), actor.step({"weight": 3})] == [("weigh",), ("stamp", 30)]
 
 
-def in_slices(planning):
-    prefixes = []
-    while (plan := planning.run(1e-6)) is None:
-        prefixes.append(planning.first_moves)
-    return plan, prefixes
-
-
-@pytest.mark.parametrize("optimal", [False, True])
-def test_slices_give_the_plan_of_an_unbroken_run(optimal):
-    domain, problem = htnggp.load_domain("blocks"), random_blocks(5 if optimal else 30, seed=1)[0]
-    unbroken = htn.plan(domain, problem, optimal=optimal)
-    plan, prefixes = in_slices(htn.Planning(domain, problem, optimal=optimal))
-    assert (plan.nodes, plan.stats.states) == (unbroken.nodes, unbroken.stats.states)
-    assert len(prefixes) > 50
-    assert plan.moves[:3] in [prefix[:3] for prefix in prefixes]
-
-
-def test_the_time_between_slices_is_not_counted(monkeypatch):
-    now = [0.0]
-
-    def clock():
-        now[0] += 1e-5
-        return now[0]
-
-    for module in ("budget", "slices"):
-        monkeypatch.setattr(f"htnggp.{module}.monotonic", clock)
-    planning = htn.Planning(*counting(100), time=1)
-    while (plan := planning.run(1e-4)) is None:
-        now[0] += 5
-    assert (plan.status, plan.stats.seconds < 1, now[0] > 50) == ("solved", True, True)
-
-
-def test_a_limit_gives_the_first_moves():
-    domain, problem = counting(500)
-    plan = htn.plan(domain, problem, states=200)
-    assert (plan.status, plan.moves, len(plan.first_moves) > 20) == ("unknown", [], True)
-    assert plan.first_moves == htn.plan(domain, problem).moves[: len(plan.first_moves)]
-
-
-def test_a_limit_also_holds_while_the_problem_is_read():
-    cancel = threading.Event()
-    cancel.set()
-    assert "while the problem was read" in htn.plan(*counting(500), cancel=cancel).reason
-
-
-def test_planning_that_is_dropped_is_freed():
-    class Marker:
-        def __call__(self, progress):
-            pass
-
-    planning = htn.Planning(*counting(500), on_progress=(marker := Marker()))
-    for _ in range(100):
-        assert planning.run(1e-6) is None
-    alive = weakref.ref(marker)
-    del planning, marker
-    gc.collect()
-    assert alive() is None
-
-
 def test_an_actor_with_short_frames_acts_though_the_world_never_rests():
     actor, done = htn.Actor(TOWN, TRIP, frame=1e-6), []
     for frame in range(2000):
@@ -294,68 +232,6 @@ def test_the_hosts_collector_is_left_alone():
     seen = []
     htn.plan(HOUSE, ENTER, on_progress=lambda progress: seen.append(gc.isenabled()))
     assert set(seen) == {True}
-
-
-def test_an_agent_and_an_actor_take_the_same_options():
-    def options(kind):
-        named = inspect.signature(kind).parameters.values()
-        return {(one.name, one.default) for one in named if one.kind == one.KEYWORD_ONLY}
-
-    assert options(htn.Actor) - options(htnggp.Agent) == {("tasks", None)}
-    assert options(htnggp.Agent) <= options(htn.Actor)
-
-
-@pytest.mark.parametrize("frame", [None, 0.001])
-def test_an_agent_goes_round_a_move_that_fails_and_says_when_it_has_finished(frame):
-    game = htnggp.load("3-puzzle")
-    agent, state, moves = htnggp.Agent(game, frame=frame), game.initial_state, []
-    while not agent.finished:
-        if move := agent.step(state):
-            moves.append(move)
-            if len(moves) == 1:
-                agent.failed()
-            else:
-                state = game.next_state(state, move)
-    assert (game.score(state), moves[1] != moves[0], agent.banned) == (100, True, moves[:1])
-    with pytest.raises(htnggp.NoPlanError, match="the game is over"):
-        agent.act(state)
-
-
-def test_an_agent_keeps_to_a_ban():
-    agent = htnggp.Agent(htnggp.load("sokoban"), time=5)
-    with pytest.raises(htnggp.InputError, match="did you mean `push`"):
-        agent.ban("psuh")
-    agent.ban("push")
-    with pytest.raises(htnggp.NoPlanError, match="banned: push"):
-        agent.step()
-    agent.unban()
-    assert len(list(iter(agent.step, None))) == 7
-
-
-@pytest.mark.parametrize("name", ["sokoban", "tic-tac-toe"])
-def test_a_game_pickles(name):
-    game = htnggp.load(name)
-    state = game.initial_state
-    twin, same = pickle.loads(pickle.dumps((game, state)))
-    assert (twin.name, same, twin.legal_moves(same)) == (game.name, state, game.legal_moves(state))
-
-
-def test_an_agent_acts_in_a_simulator_and_goes_round_a_road_that_fails():
-    roads = [("a", "b"), ("b", "d"), ("a", "c"), ("c", "e"), ("e", "d"), ("d", "a"), ("b", "a")]
-    simulator = htnggp.Simulator(
-        "a",
-        facts=lambda at: [("at", at), *(("road", *road) for road in roads)],
-        actions=lambda at: [("go", *road) for road in roads if road[0] == at],
-        step=lambda at, action: action[2],
-        goal="(at d)",
-    )
-    agent, path = htnggp.Agent(simulator), ["a"]
-    while action := agent.step(path[-1]):
-        if action == ("go", "b", "d"):
-            agent.failed()
-        else:
-            path.append(action[2])
-    assert ("".join(path), agent.finished) == ("abaced", True)
 
 
 def test_an_actor_with_short_frames_finishes_though_a_number_is_noisy():

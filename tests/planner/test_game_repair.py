@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from commands import htnggp as command
 from method_games import blocks_world
-from repairs import changes, moves_under, repaired
+from repairs import changes, repaired, rooms
 from sokoban_styles import STYLES, board_of
 
 import htnggp
@@ -34,25 +34,6 @@ FIGURE_5 = {
         *({"id": 3 + n, "task": move, "step": n} for n, move in enumerate(GOAL_1 + GOAL_2)),
     ],
 }
-ROOMS = """
-#############
-# . # . # . #
-#   #   #   #
-# $ # $ # $ #
-#   #   #   #
-## ### ### ##
-#@          #
-#           #
-#############
-"""
-
-
-def rooms(*marks):
-    """The level with each `(x, y, mark)` drawn in."""
-    rows = [list(row) for row in ROOMS.strip().splitlines()]
-    for x, y, mark in marks:
-        rows[y][x] = mark
-    return "\n".join(map("".join, rows))
 
 
 @pytest.fixture(scope="module")
@@ -323,43 +304,6 @@ def test_the_command_takes_bare_moves_and_needs_its_library_to_exist(tmp_path):
     assert not library.exists()
     htnggp.Library.open(library).save()
     assert json.loads(command(*arguments).stdout)["moves"] == SETTING_2
-
-
-def test_an_agent_plans_once_if_nothing_surprises_it(plan):
-    game = htnggp.Game(rooms())
-    agent, state, played = htnggp.Agent(game, states=100_000), game.initial_state, []
-    while not game.is_terminal(state):
-        played.append(agent.act(state))
-        state = game.next_state(state, played[-1])
-    assert (played, agent.repairs) == (plan.moves, 0)
-    with pytest.raises(htnggp.NoPlanError, match="over"):
-        agent.act(state)
-
-
-def test_an_agent_repeats_a_move_that_did_nothing():
-    game = htnggp.load("sokoban")
-    agent = htnggp.Agent(game)
-    assert agent.act(game.initial_state) == agent.act(set(game.initial_state)) == "(move up)"
-    assert (agent.executed, agent.repairs) == (1, 0)
-
-
-def test_an_agent_survives_a_state_with_no_way_on():
-    game = htnggp.load("sokoban")
-    agent = htnggp.Agent(game)
-    state = game.next_state(game.initial_state, agent.act(game.initial_state))
-    with pytest.raises(htnggp.NoPlanError):
-        agent.act(["(at 2 4)", "(box 1 1)", "(box 3 3)"])
-    assert agent.act(state) == agent.plan.moves[1]
-
-
-def test_a_pushed_agent_keeps_the_subtrees_that_lie_ahead(plan):
-    game = htnggp.Game(rooms())
-    agent = htnggp.Agent(game, states=100_000)
-    agent.act(game.initial_state)
-    agent.act(game.initial_state - {"(at 1 6)"} | {"(at 11 7)"})
-    assert agent.repairs == 1
-    assert [mark for _, mark in changes(agent.plan)] == ["repaired", "kept", "kept"]
-    assert moves_under(agent.plan)[agent.plan.root][-10:] == plan.moves[-10:]
 
 
 def test_a_level_file_takes_its_state_as_terms_too(tmp_path):
