@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 NOT_DONE, BAD_INPUT, INTERRUPTED = 1, 2, 130
 PICTURE_FORMATS = {".html": "html", ".htm": "html", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid"}
 
+_SCREEN_LINES = 50
 _QUIET_SECONDS = 0.5  # a quick command shows no progress, and never imports Rich
 
 
@@ -142,6 +143,8 @@ def deliver(plan: Plan, text: str, output: str | None, run: Run) -> None:
         raise Exit(BAD_INPUT) from error
     finally:
         emit(printable(text), None)
+        if sys.stdout.isatty() and not text.startswith("{") and text.count("\n") > _SCREEN_LINES:
+            note(text.partition("\n")[0])  # the summary, which has scrolled away
     run.exit_if_interrupted()
     if plan.status != "solved":
         raise Exit(NOT_DONE)

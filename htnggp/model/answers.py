@@ -6,7 +6,7 @@ from htnggp.model.plan import Plan
 from htnggp.model.tasks import Frozen
 
 _LINKS_SHOWN = 5
-WITHOUT_LINKS = "More can be said only of a game's plan that scores, or with a plan's domain."
+WITHOUT_LINKS = "To trace its causal links, a game's plan must score, and any other needs --domain."
 UNNEEDED = "Nothing later needs what it changes: it passes a turn, or avoids a loss."
 ONLY_ASKED_FOR = "No later action needs what it changes: its task asks for it."
 

@@ -33,6 +33,8 @@ def why(plan: Plan, number: int, *, domain: Domain | None = None, time: float | 
         raise InputError(f"the plan has no moves: its status is {plan.status}")
     if not isinstance(number, int) or not 1 <= number <= len(plan.moves):
         raise InputError(f"there is no move {number!r}", f"give one from 1 to {len(plan.moves)}")
+    if domain is not None and plan.problem is None:
+        raise InputError("this plan has no problem for a domain", "leave the domain out")
     tasks = _tasks_above(plan.tree, number - 1)
     answer = Why(
         number=number, move=plan.moves[number - 1], tasks=tasks, true_tasks=bool(plan.true_tasks)

@@ -7,7 +7,7 @@ from htnggp.analysis.link_tables import Support, domain_supports, game_supports
 from htnggp.budget import Budget, Check
 from htnggp.errors import InputError, InvalidPlanError
 from htnggp.logic.terms import parse_term
-from htnggp.model.domain import Domain
+from htnggp.model.domain import Domain, Problem
 from htnggp.model.plan import Plan
 from htnggp.model.situation import Situation
 from htnggp.refiners.tasks import conditions_of
@@ -26,12 +26,21 @@ def plan_world(engine: Engine, plan: Plan) -> GameWorld:
     return GameWorld(engine, Budget.unlimited(), facts, condition)
 
 
+def plan_situation(domain: Domain, problem: Problem) -> Situation:
+    """A saved plan's problem, in the domain that was given for it."""
+    try:
+        return Situation(domain, problem)
+    except InputError as error:
+        cause = f"the plan is not for the domain `{domain.name}`: {error.diagnostics[0].cause}"
+        raise InputError(cause, "give the domain that it was planned in") from None
+
+
 def supports_of(
     plan: Plan, engine: Engine | None, domain: object, check: Check
 ) -> list[Support] | None:
     """None if the plan scores nothing, or if no rules or operators say what its moves need."""
     if plan.problem is not None and isinstance(domain, Domain):
-        return domain_supports(Situation(domain, plan.problem), plan.moves, check)
+        return domain_supports(plan_situation(domain, plan.problem), plan.moves, check)
     if engine is None or (plan.status == "partial" and not plan.score):
         return None
     world = plan_world(engine, plan)

@@ -14,11 +14,12 @@ from htnggp.budget import never
 from htnggp.logic.paths import distances
 from htnggp.logic.terms import Facts, Signature, Term, format_term, name_of, signature, subterms
 from htnggp.views.scenes.compass import Square
-from htnggp.views.scenes.scene import BLANKS, labels, natural
+from htnggp.views.scenes.scene import labels, named_blank, natural
 from htnggp.worlds.engine import Engine
 
 _LONGEST_SIDE = 202
 _MOST_PER_SQUARE = 4
+_SHORT_CHAIN = 16  # a longer one may count moves as well as squares
 _SOKOBAN_FACTS = {("at", 2): "@", ("box", 2): "$"}
 _SOKOBAN_SQUARES = {
     frozenset(): "#",
@@ -184,8 +185,8 @@ def _family(name: str) -> str:
 def _blank(own: Mapping[Term, tuple[object, str]], start: Facts, played: Played) -> list[str]:
     """The value that means an empty square: by its name, or else by how it behaves."""
     counts = Counter(name for fact, (_, name) in own.items() if fact in start)
-    if named := [name for _, name in own.values() if name.lower() in BLANKS]:
-        return named[:1]
+    if named := named_blank({name for _, name in own.values()}):
+        return [named]
     left, written = Counter[str](), Counter[str]()
     for move, come in played:
         new = dict(own[fact] for fact in come if fact in own)
@@ -328,7 +329,7 @@ def _axis(structure: Structure, board: Board, offset: int, more: Iterable[Term] 
         ranks = [scale[value] for value in possible if value in scale]
         if len(possible) < len(scale):  # the chain also counts something else, such as time
             low, high = min(low, *ranks), max(high, *ranks)
-        elif len(scale) <= 2 * (high + 1):
+        elif len(scale) <= max(2 * (high + 1), _SHORT_CHAIN):
             low, high = 0, len(scale) - 1
         return list(scale)[low : high + 1]
     return sorted(values, key=lambda value: natural(format_term(value)))

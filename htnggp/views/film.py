@@ -16,6 +16,7 @@ from htnggp.logic.terms import Facts, Term, parse_term
 from htnggp.model.domain import Domain
 from htnggp.model.plan import Plan, Setting
 from htnggp.model.situation import Situation
+from htnggp.refiners.plan_links import plan_situation
 from htnggp.views.boards import Layout, layout_of
 from htnggp.views.scenes.play import Play
 from htnggp.worlds.engine import Engine
@@ -60,7 +61,7 @@ def film_of(plan: Plan, domain: object = None) -> Film | None:
         if plan.game is not None:
             return _of_game(plan, plan.game)
         if plan.problem is not None and isinstance(domain, Domain):
-            return _of_domain(plan, Situation(domain, plan.problem))
+            return _of_domain(plan, plan_situation(domain, plan.problem))
         if plan.problem is None and domain is not None and not isinstance(domain, Domain):
             return _of_python(plan, python_problem_of(domain, plan))
     except IllegalMoveError as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import pairwise
@@ -25,6 +26,7 @@ from htnggp.views.scenes.scene import natural
 from htnggp.views.text import change_lines, summary
 
 _SECONDS_FOR_LINKS = 10
+_FEW_FACTS = 4
 _TOO_LONG = "This plan's causal links take too long to trace. `htnggp why --time` can take longer."
 _WITHOUT_DOMAIN = "This plan does not say what its moves do. To see its states, give its --domain."
 _WITHOUT_RULES = "This plan holds neither its game's rules nor a problem, so it has no states."
@@ -139,16 +141,20 @@ def _film(film: Film) -> Data:
     numbers = {fact: number for number, fact in enumerate(facts)}
     scene = scene_of(play, film.layout())
     fixed = {kind for kind in play.kinds if not play.changes(kind)}
+    is_fixed = [signature(f) in fixed or (f[0] == "=" and f not in play.changing) for f in facts]
+    # Beside a drawing, many facts that never change would only be in the way.
+    sizes = Counter(signature(fact) for fact, flag in zip(facts, is_fixed, strict=True) if flag)
+    is_listed = [
+        not scene.shows(fact) and not (flag and scene.kind and sizes[signature(fact)] > _FEW_FACTS)
+        for fact, flag in zip(facts, is_fixed, strict=True)
+    ]
     drawn = {name: value for name, value in vars(scene).items() if not name.startswith("_")}
     return {
         "facts": list(map(format_term, facts)),
         "start": sorted(numbers[fact] for fact in film.start),
         "changes": [sorted(numbers[fact] for fact in change) for change in film.changes],
-        "isDrawn": [int(scene.shows(fact)) for fact in facts],
-        "isFixed": [
-            int(signature(fact) in fixed or (fact[0] == "=" and fact not in play.changing))
-            for fact in facts
-        ],
+        "isListed": list(map(int, is_listed)),
+        "isFixed": list(map(int, is_fixed)),
         "scene": {
             **drawn,
             "sites": list(map(vars, scene.sites)),

@@ -8,6 +8,8 @@ from random import Random
 import htnggp
 from htnggp.files import bundled_folder
 from htnggp.model.plan import Setting
+from htnggp.views.film import film_of
+from htnggp.views.scenes.composing import scene_of
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 from families import FAMILIES, LEARNED
@@ -103,3 +105,8 @@ def shortened():
     level = "#########\n#.$ @ $.#\n#########\n"
     old, changed = htnggp.solve(htnggp.Game(level)), level.replace(".$", "  ")
     return old, htnggp.repair(htnggp.Game(changed), old), changed
+
+
+def scene_and_film(plan, domain=None):
+    film = film_of(plan, domain)
+    return scene_of(film.play, film.layout()), film

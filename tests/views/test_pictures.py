@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 import pytest
-from drawings import AGENT, bare_plan, family_plan, hall, tower, wandering
+from drawings import AGENT, FAMILIES, bare_plan, family_plan, hall, tower, wandering
 from playwright.sync_api import expect
 
 import htnggp
@@ -124,3 +124,19 @@ def test_the_tree_and_the_board_are_saved_as_svg(visit):
     for drawing in (tree, board):
         assert drawing.tag == "{http://www.w3.org/2000/svg}svg"
         assert "fill:" in drawing[0].text and "var(" not in drawing[0].text
+
+
+def test_a_state_with_no_drawing_is_saved_with_its_gauges(visit):
+    page = visit(family_plan("river", 1))
+    assert "herd wolf right 0" in "".join(saved(page, "Save the picture as SVG").itertext())
+
+
+def test_a_large_map_opens_on_its_agent(visit):
+    level = FAMILIES["ferry"].level(150)
+    page = visit(bare_plan(level.rules, level.reference[:40], "partial"), 390)
+    for key in ("Home", "End"):
+        page.keyboard.press(key)
+        expect(page.locator(".board.pans")).to_be_visible()
+        assert is_inside(
+            centre(page.locator(".thing", has_text="@ moored")), page.locator(".board")
+        )

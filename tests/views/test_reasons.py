@@ -57,6 +57,7 @@ def test_a_move_shows_what_another_task_protects_meanwhile(visit):
     page.locator("#scrub").fill("4")
     protection = page.locator(".protections .constraint").filter(has_text="(warm vaccine)")
     expect(protection).to_contain_text("for (deliver vaccine clinic)")
+    expect(page.locator(".stage .facts")).to_contain_text("(sunny library plain)")
 
 
 def test_costs_and_numbers_show(visit):
@@ -98,3 +99,7 @@ def test_the_address_keeps_the_chosen_node(visit):
     page.reload()
     expect(page.locator(".details > h2")).to_have_text("(go-to (at 3 4))")
     expect(page.locator("#caption")).to_contain_text("Old plan. After move 2")
+    page.keyboard.press("Home")
+    expect(page).to_have_url(re.compile("#start$"))
+    page.reload()
+    expect(page.locator("#caption")).to_contain_text("At the start")

@@ -3,13 +3,11 @@
 import re
 
 import pytest
-from drawings import bare_plan, family_level, family_plan, wandering
+from drawings import bare_plan, family_level, family_plan, scene_and_film, wandering
 from tables import table
 
 import htnggp
 from htnggp.experiments.disguise import disguise
-from htnggp.views.film import film_of
-from htnggp.views.scenes.composing import scene_of
 
 KINDS = {
     "map": ["ferry", "gripper", "lift", "logistics", "spanner"],
@@ -17,11 +15,6 @@ KINDS = {
     "stacks": ["hanoi", "blocks"],
 }
 CASES = [(name, kind) for kind, names in KINDS.items() for name in names]
-
-
-def scene_and_film(plan):
-    film = film_of(plan)
-    return scene_of(film.play, film.layout()), film
 
 
 def renamed(level):

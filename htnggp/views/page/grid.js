@@ -10,7 +10,7 @@ class GridDrawing {
     const present = scene.sites.slice(0, this.size).filter((site) => site.name);
     const [across, down] = scene.blocks ?? [];
     const lines = (count, step, line) => Array.from({ length: count / step + 1 }, (_, n) => line(n * step)).join("");
-    const label = (name, x, y) => name && fitted(name, x, y, .9, .3, { class: "note" });
+    const label = (name, x, y) => name && fitted(name, x, y, x < 0 ? .56 : .9, .3, { class: "note" });
     this.pieces = svg("g");
     this.sides = svg("g");
     this.element = svg("g", {},

@@ -13,7 +13,7 @@ class Picture {
     const { scene } = film;
     colourLooks(scene.looks);
     Object.assign(this, { film, scene, contents: new Contents(scene), shelf: html("div", { class: "shelf" }), list: html("div", { class: "facts" }) });
-    this.undrawn = new Set();
+    this.listed = new Set();
     this.take(film.state);
     this.drawing = scene.kind && new DRAWINGS[scene.kind](scene, this.contents);
     this.viewport = this.drawing && new Viewport(this.drawing);
@@ -25,17 +25,19 @@ class Picture {
     this.carriers = scene.kind === "grid" ? [...new Set(inside.filter((key) => key[0] === "l"))].map((key) => Number(key.slice(1))) : [];
     this.keyed = scene.kind === "grid" ? this.legendLooks() : [];
     const { viewport } = this;
+    const saver = iconButton("save-board", "Save the picture as SVG", "SVG", () => this.save());
     this.element = html("div", { class: viewport ? "picture" : "picture bare" },
       viewport && fill(viewport.frame, {}, [html("div", { class: "tools" },
         iconButton("zoom-out", "Zoom out", "−", () => viewport.zoom(1 / ZOOM_STEP)),
         iconButton("zoom-in", "Zoom in", "+", () => viewport.zoom(ZOOM_STEP)),
         iconButton("fit", "Show all of it", "Fit", () => viewport.fit()),
-        iconButton("save-board", "Save the picture as SVG", "SVG", () => this.save()))]),
+        saver)]),
+      !viewport && html("div", { class: "tools" }, saver),
       html("div", { class: this.hasLittleBeneath() ? "beneath little" : "beneath" }, this.shelf, this.list, this.drawLegend()));
   }
 
   hasLittleBeneath() {
-    const listed = this.film.facts.filter((_, fact) => !this.film.isDrawn[fact] && !this.film.isFixed[fact]);
+    const listed = this.film.facts.filter((_, fact) => this.film.isListed[fact]);
     const parts = [this.scene.gauges.length + this.trays.length + this.carriers.length, listed.length, this.keyed.length];
     return parts.every((count) => count <= 5) && parts.filter(Boolean).length <= 1;
   }
@@ -43,7 +45,7 @@ class Picture {
   take(facts) {
     for (const fact of facts) {
       this.contents.toggle(fact);
-      if (!this.film.isDrawn[fact]) toggle(this.undrawn, fact);
+      if (this.film.isListed[fact]) toggle(this.listed, fact);
     }
   }
 
@@ -71,9 +73,9 @@ class Picture {
       this.trays.filter((site) => this.trays.length <= FEW_TRAYS || this.contents.listed(`s${site}`, "at").length > 0).map((site) => this.drawHolder(scene.sites[site].name, `s${site}`, marks)),
       this.carriers.map((look) => this.drawHolder(`${scene.looks[look].label} has`, `l${look}`, marks)),
       this.drawGauges(marks));
-    const changed = [...facts.keys()].filter((fact) => !film.isDrawn[fact]).sort((a, b) => a - b);
-    // Facts of a kind that never changes come last, and beside a drawing would only be in the way.
-    const others = [...this.undrawn].filter((fact) => !facts.has(fact) && !(this.drawing && film.isFixed[fact]))
+    const changed = [...facts.keys()].filter((fact) => film.isListed[fact]).sort((a, b) => a - b);
+    // Facts of a kind that never changes come last.
+    const others = [...this.listed].filter((fact) => !facts.has(fact))
       .sort((a, b) => film.isFixed[a] - film.isFixed[b] || a - b);
     refill(this.list, paged([...changed, ...others], (fact) => film.chip(fact, facts.get(fact)), FACTS_PER_PAGE));
   }
@@ -101,11 +103,12 @@ class Picture {
   save() {
     const named = this.keyed.filter((look) => ["agent", "piece", "ground"].includes(look.style)).map((look) => `${look.label}: ${look.name}`);
     const held = [...this.shelf.children].map((one) => [...one.children].map((part) => part.textContent).join(" ").trim()).filter(Boolean);
+    const listed = [...this.list.querySelectorAll(".fact:not(.lost)")].map((one) => one.textContent);
     const lines = [];
-    for (const part of [...held, ...named]) {
+    for (const part of [...held, ...listed, ...named]) {
       if (lines.length && lines.at(-1).length + part.length < LEGEND_LINE) lines[lines.length - 1] += `;  ${part}`;
       else lines.push(part);
     }
-    saveDrawing(this.viewport.whole(lines), `state-${this.film.step}`);
+    saveDrawing(captioned(this.drawing, lines), `state-${this.film.step}`);
   }
 }

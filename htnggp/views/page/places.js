@@ -15,7 +15,7 @@ function drawThing(contents, changes, mark, x, y, width, isHeld = false) {
   const change = changes.get(mark) ?? contents.listed(`l${mark[1]}`, "badge").map((one) => changes.get(one)).find(Boolean);
   return svg("g", { class: "thing" }, svg("title", {}, contents.title(mark[1])),
     svg("rect", { class: isGhost ? "wish" : isHeld ? "held" : undefined, x, y, width, height, rx: look.style === "agent" ? .4 : .12, fill: isGhost ? undefined : look.colour, opacity: look.style === "ground" ? .55 : undefined }),
-    fitted(contents.title(mark[1]), x + width / 2, y + height / 2 + .01, width - .2, isGhost || isHeld ? .48 : .56, isGhost ? { class: "note" } : { fill: "#000" }),
+    fitted((look.label === "@" ? "@ " : "") + contents.title(mark[1]), x + width / 2, y + height / 2 + .01, width - .2, isGhost || isHeld ? .48 : .56, isGhost ? { class: "note" } : { fill: "#000" }),
     outlined(change, x - .04, y - .04, width + .08, height + .08));
 }
 
@@ -37,6 +37,7 @@ class MapDrawing {
     const length = ({ box }) => Math.max(box[2], WINDOW_SHAPE * box[3]);
     Object.assign(this, layouts.reduce((best, one) => length(one) < length(best) ? one : best));
     this.element = svg("g", {}, scene.roads.map(([a, b]) => this.drawRoad(scene.sites[a], scene.sites[b])),
+      scene.one_way.map(([a, b]) => this.drawArrow(scene.sites[a], scene.sites[b])),
       [...this.frames].map(([site, [x, y, w, h]]) => [
         svg("rect", { class: site.x === null ? "place tray" : "place", x, y, width: w, height: h, rx: .2 }),
         fitted(site.name, x + .25, y + .48, w - .4, .52, { class: "ink left", "font-weight": 600 }),
@@ -72,17 +73,29 @@ class MapDrawing {
   }
 
   // A road that would pass under other places bends, so that it is not taken for theirs.
-  drawRoad(from, to) {
-    const [[x, y], [u, v]] = [this.centre(from), this.centre(to)];
+  bendOf(from, to) {
     const [, , width, height] = this.frames.get(from);
-    const bend = !isLongRoad(from, to) ? [0, 0] : from.y === to.y ? [0, height + 1.2] : from.x === to.x ? [width + 1.2, 0] : [0, 0];
+    return !isLongRoad(from, to) ? [0, 0] : from.y === to.y ? [0, height + 1.2] : from.x === to.x ? [width + 1.2, 0] : [0, 0];
+  }
+
+  drawRoad(from, to) {
+    const [[x, y], [u, v], bend] = [this.centre(from), this.centre(to), this.bendOf(from, to)];
     return svg("path", { class: "road", d: `M${x} ${y}Q${(x + u) / 2 + bend[0]} ${(y + v) / 2 + bend[1]} ${u} ${v}` });
   }
 
+  drawArrow(from, to) {
+    const [[x, y], [u, v], bend] = [this.centre(from), this.centre(to), this.bendOf(from, to)];
+    // Halfway between the frames, which may differ in height.
+    const share = .5 + (this.frames.get(from)[3] - this.frames.get(to)[3]) / (4 * Math.abs(v - y) || Infinity);
+    const transform = `translate(${x + share * (u - x) + bend[0] / 2} ${y + share * (v - y) + bend[1] / 2}) rotate(${Math.atan2(v - y, u - x) * 180 / Math.PI})`;
+    return svg("path", { class: "note one-way", d: "M.3 0l-.6 -.28v.56z", transform });
+  }
+
   draw(touched, changes) {
-    this.focus = undefined;
+    this.focus = this.start = undefined;
     refill(this.layer, this.scene.sites.map((site, number) => this.frames.has(site) && this.drawSite(site, number, changes)));
-    return this.focus;
+    // With nothing changed, as at the start, the agent is the thing to look at.
+    return this.focus ?? (changes.size ? undefined : this.start ?? this.centre(this.frames.keys().next().value));
   }
 
   // A look and all that it holds, outermost first.
@@ -111,8 +124,9 @@ class MapDrawing {
         group.length > 1 && group.map((_, n) => first + n < slots
           && svg("rect", { x: spot(first + n)[0] - .08, y: spot(first + n)[1] - .06, width: chip + .16, height: .98, rx: .08, fill: colour })),
         group.map((mark, n) => {
-          if (changes.get(mark) === "gained") this.focus = this.centre(site);
           const [[x, y], inset] = [spot(first + n), n > 0 ? .25 : 0];
+          if (changes.get(mark) === "gained") this.focus = [x + chip / 2, y];
+          if (scene.looks[mark[1]].style === "agent") this.start = [x + chip / 2, y];
           return first + n < slots && drawThing(contents, changes, mark, x + inset, y + inset / 5, chip - 2 * inset, n > 0);
         }),
       ];

@@ -45,7 +45,7 @@ class PlanViewer {
     });
     this.picture = html("div", { class: "screen" });
     this.caption = html("div", { id: "caption", role: "status" });
-    this.details = html("section", { class: "card details" });
+    this.details = html("section", { class: "card details", tabindex: -1 });
     this.player = iconButton("play", "Play or pause (space)", "▶\ufe0e", () => this.togglePlay());
     this.slider = html("input", {
       id: "scrub", type: "range", min: 0, "aria-label": "Move", oninput: () => this.stepTo(Number(this.slider.value)),
@@ -69,7 +69,7 @@ class PlanViewer {
     refill(document.getElementById("summary"), [summary, ...notes.slice(0, NOTES_SHOWN)].map(line),
       notes.length > NOTES_SHOWN && html("details", {}, html("summary", {}, `${notes.length - NOTES_SHOWN} more`), notes.slice(NOTES_SHOWN).map(line)));
     addEventListener("hashchange", () => this.readAddress());
-    if (!this.readAddress()) this.stepTo(0);
+    this.readAddress();
   }
 
   get plan() {
@@ -81,14 +81,15 @@ class PlanViewer {
     const [, name, id] = /^#(node|old)=(\d+)$/.exec(location.hash) ?? [];
     const side = name === "old" ? 0 : this.plans.length - 1;
     const place = this.plans[side].places.get(Number(id));
-    if (place !== undefined) this.choose(place, side);
-    return place !== undefined;
+    if (place === undefined) this.stepTo(0);
+    else this.choose(place, side);
   }
 
   writeAddress(node) {
     clearTimeout(this.addressTimer);
-    const hash = `#${this.side < this.plans.length - 1 ? "old" : "node"}=${node.id}`;
-    const isNeeded = location.protocol !== "about:" && (location.hash || node.depth > 0);
+    const isStart = this.step === 0 && node.depth === 0;
+    const hash = isStart ? "#start" : `#${this.side < this.plans.length - 1 ? "old" : "node"}=${node.id}`;
+    const isNeeded = location.protocol !== "about:" && (location.hash || !isStart);
     if (isNeeded) this.addressTimer = setTimeout(() => history.replaceState(null, "", hash), ADDRESS_DELAY);
   }
 
@@ -116,7 +117,9 @@ class PlanViewer {
     const needing = around ? around.makes.map((one) => plan.leaves.get(one.users[0])) : [];
     this.outlines.forEach((outline, side) => side === this.side ? outline.select(place, needing)
       : outline.select(this.plans[side].places.get(node.twin) ?? -1));
+    const hadFocus = this.details.contains(document.activeElement);
     refill(this.details, describeNode(plan, this.outlines[this.side], place, around, this));
+    if (hadFocus) this.details.focus({ preventScroll: true });
     this.details.scrollTop = 0;
     this.writeAddress(node);
   }

@@ -84,16 +84,16 @@ class Viewport {
     this.drawing.cover?.(left, top, ...sides);
     this.element.classList.toggle("pans", sides.some((side, n) => side < box[n + 2] - .01));
   }
+}
 
-  // The whole drawing, with lines of text under it.
-  whole(lines) {
-    const [x, y, width, height] = this.drawing.box;
-    this.drawing.cover?.(x, y, width, height);
-    const size = Math.max(width / 45, 10 / this.drawing.mostScale);
-    const tall = height + 1.5 * size * (lines.length + .5);
-    const scale = Math.min(this.drawing.mostScale, 900 / width);
-    return svg("svg", { class: "board", viewBox: [x, y, width, tall].join(" "), width: width * scale, height: tall * scale },
-      this.drawing.element.cloneNode(true),
-      lines.map((line, n) => fitted(line, x + width / 2, y + height + 1.5 * size * (n + .7), width, size, { class: "ink" })));
-  }
+// A whole drawing, if there is one, with lines of text under it.
+function captioned(drawing, lines) {
+  const { box: [x, y, width, height], mostScale } = drawing || { box: [0, 0, 45, 0], mostScale: 14 };
+  drawing?.cover?.(x, y, width, height);
+  const size = Math.max(width / 45, 10 / mostScale);
+  const tall = height + 1.5 * size * (lines.length + .5);
+  const scale = Math.min(mostScale, 900 / width);
+  return svg("svg", { class: "board", viewBox: [x, y, width, tall].join(" "), width: width * scale, height: tall * scale },
+    drawing?.element.cloneNode(true),
+    lines.map((line, n) => fitted(line, x + width / 2, y + height + 1.5 * size * (n + .7), width, size, { class: "ink" })));
 }

@@ -59,6 +59,10 @@ def _ranks(play: Play, kind: Signature, position: int) -> dict[Term, float] | No
     values = play.values(kind, position)
     numbers = {value: number_of(value) for value in values}
     if None not in numbers.values():
+        # Numbers that no chain counts, and that also stand first, are names: (on 1 2).
+        is_second = kind[1] == position == 2 and not numbers.keys().isdisjoint(play.values(kind, 1))
+        if is_second and play.structure and not play.structure.scale(kind, 1):
+            return None
         return {value: float(number or 0) for value, number in numbers.items()}
     if play.structure is None or position < kind[1] or len(values) < 2:
         return None

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from htnggp.logic.terms import Signature, Term, format_term, name_of, signature
 from htnggp.views.scenes.play import Play
 from htnggp.views.scenes.positions import Positions, name_of_site
-from htnggp.views.scenes.scene import BLANKS, Mark, Scene, Site, Style, natural
+from htnggp.views.scenes.scene import Mark, Scene, Site, Style, named_blank, natural
 from htnggp.views.scenes.sites import Sites
 
 _LONGEST_BODY = 6
@@ -45,6 +45,9 @@ class Map:
         self._add_positions()
         self._add_static()
         self._add_properties()
+        homes = {mark[1:3] for marks in scene.marks.values() for mark in marks if mark.kind == "at"}
+        if scene.kind is None and len(homes) > len({look for look, _ in homes}):
+            scene.kind = "map"  # of trays alone, such as the banks of a river
         self._measure_room()
 
     def _class_of(self, thing: Term) -> str:
@@ -107,29 +110,34 @@ class Map:
                 marked = [sites[place] for (place,) in rows if place in found.places]
                 scene.fixed += [Mark("at", scene.look(name, "ground"), site) for site in marked]
         for (thing, place), name in dict(self._wishes()).items():
-            look = scene.look(f"{name} {name_of_site(thing)}", "wish")
+            look = scene.look(f"{name} {self._short_name(thing)}", "wish")
             scene.fixed.append(Mark("at", look, sites[place], self._looks[thing]))
         for thing, (name, places) in self._fixtures.items():
             if not places[1:]:
                 self._looks[thing] = scene.look(format_term(thing), "piece", name)
                 scene.fixed.append(Mark("at", self._looks[thing], sites[places[0]]))
 
+    def _short_name(self, thing: Term) -> str:
+        return "@" if self._found.agents == {thing} else name_of_site(thing)
+
     def _wishes(self) -> Iterator[tuple[tuple[Term, Term], str]]:
         """A thing and a place that the goal joins, or that a static relation does."""
-        found = self._found
+        found, reached = self._found, set(self._found.where.values())
         for fact, (thing, place) in found.where.items():
             if fact in self._play.goal and place in found.places and not found.is_gap(thing):
                 yield (thing, place), "goal:"
         for (name, arity), rows in self._play.static.items():
             if arity == 2 and len({row[0] for row in rows}) == len(rows):
                 pairs = ((a, b) for a, b in rows if a in found.things and b in found.places)
-                yield from ((pair, name) for pair in pairs)
+                # A square has no room for the relation's name, which need not mean a wish.
+                yield from ((one, name) for one in pairs if one in reached or not self._is_own_grid)
 
     def _add_properties(self) -> None:
         scene, play, found = self._scene, self._play, self._found
         styles = dict(self._tag_styles())
+        blank = named_blank({name for _, name in found.tags.values()})
         for fact, (place, name) in found.tags.items():
-            is_blank = name.lower() in BLANKS
+            is_blank = name == blank
             look = scene.look(name, styles.get(signature(fact), "blank" if is_blank else "ground"))
             scene.marks[fact].append(Mark("at", look, self._sites[place]))
         for fact, (thing, name) in found.badges.items():

@@ -28,22 +28,21 @@ _TRIES_PER_PLACE = 5
 
 
 def on_grid(names: Sequence[str], roads: Collection[Road]) -> list[Square] | None:
-    """A square for each place, such that every road joins two neighbours."""
+    """A square for each place, such that every road joins two neighbours or the grid is full."""
     for squares in _grids(names, roads):
-        is_local = all(
-            abs(squares[a][0] - squares[b][0]) + abs(squares[a][1] - squares[b][1]) == 1
-            for a, b in roads
-        )
         left, top = (min(square[n] for square in squares) for n in (0, 1))
         shifted = [(x - left, y - top) for x, y in squares]
-        sides = [1 + max(square[n] for square in shifted) for n in (0, 1)]
-        if (
-            is_local
-            and len(set(squares)) == len(squares)
-            and 1 < min(sides) <= max(sides) <= _LONGEST_SIDE
-        ):
+        width, height = (1 + max(square[n] for square in shifted) for n in (0, 1))
+        is_local = all(are_neighbours(squares[a], squares[b]) for a, b in roads)
+        is_full = len(squares) == width * height and min(width, height) > 2
+        is_flat = len(set(squares)) == len(squares) and min(width, height) > 1
+        if (is_local or is_full) and is_flat and max(width, height) <= _LONGEST_SIDE:
             return shifted
     return None
+
+
+def are_neighbours(one: Square, other: Square) -> bool:
+    return (one[0] - other[0], one[1] - other[1]) in SIDES
 
 
 def _grids(names: Sequence[str], roads: Collection[Road]) -> Iterator[list[Square]]:
@@ -54,6 +53,8 @@ def _grids(names: Sequence[str], roads: Collection[Road]) -> Iterator[list[Squar
         is_across = found[0][3].strip("_-") != ""
         pairs = [(int(form[2]), int(form[4])) for form in found]
         yield [(a, b) if is_across else (b, a) for a, b in pairs]
+    if all(re.fullmatch("[a-z][0-9]{1,2}", name) for name in names):  # as in chess
+        yield [(ord(name[0]), -int(name[1:])) for name in names]
     if len(names) >= _FEWEST_ON_A_GRID and (squares := _by_roads(len(names), roads)):
         yield squares
 

@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterable
 from itertools import combinations
 
 from htnggp.logic.arithmetic import number_of
+from htnggp.logic.paths import distances
 from htnggp.logic.terms import Signature, Term, arguments, format_term, name_of, signature
 from htnggp.views.scenes.gauges import first_quantity
 from htnggp.views.scenes.play import Play
@@ -50,7 +51,7 @@ class Positions:
         self.places: dict[Term, None] = {}
         self.trays: dict[Term, Term | None] = {}  # each with its carrier
         self.roads: dict[Road, None] = {}
-        self.unlisted_roads: list[Road] = []  # the plan takes them to places that `roads` lacks
+        self.travelled: dict[Road, None] = {}
         self._play = play
         self._graphs = self._static_graphs()
         changing = [kind for kind in kinds if play.changes(kind) and kind not in play.clocks]
@@ -66,6 +67,7 @@ class Positions:
             if not self.uses(kind) and not first_quantity(play, kind):
                 self._take_singles(kind)
         self._find_carriers()
+        self._drop_unreachable()
 
     def uses(self, kind: Signature) -> bool:
         return any(
@@ -148,6 +150,8 @@ class Positions:
     def _is_position(self, kind: Signature, key: int) -> bool:
         """Whether a subject has two values in turn, or goes from this kind of fact to another."""
         play, own = self._play, set(self._play.values(kind, key))
+        if any(fact[1] == fact[2] for fact in play.kinds[kind]):  # nothing is at itself
+            return False
         if len(own) < len(play.kinds[kind]) or not own.isdisjoint(self.things):
             return True
         for _, gone, come in play.steps:
@@ -161,14 +165,17 @@ class Positions:
         """Whether a state variable says what is at a place, and not where a thing is."""
         play = self._play
         own, values = play.values(kind, key), play.values(kind, 3 - key)
-        two_way = (set(roads).intersection((b, a) for a, b in roads) for roads in self._graphs)
-        is_map = len(own) > 2 and any(_nodes(roads).issuperset(own) for roads in two_way)
-        if is_map or not self.places.keys().isdisjoint(own):
+        if self._is_map(own) or not self.places.keys().isdisjoint(own):
             return True
         named = {part for step in play.steps for part in step.move[1:]}
         is_row = all(number_of(one) is not None for one in own) and named.isdisjoint(values)
         is_permutation = set(own).issuperset(values)
         return (is_row or is_permutation) and play.is_always_set(kind, key)
+
+    def _is_map(self, values: Collection[Term]) -> bool:
+        """Whether a static relation joins them both ways, as it does places, and seldom things."""
+        two_way = (set(roads).intersection((b, a) for a, b in roads) for roads in self._graphs)
+        return len(values) > 2 and any(_nodes(roads).issuperset(values) for roads in two_way)
 
     def _place(self, fact: Term, thing: Term, holder: Term, is_tray: bool = False) -> None:
         self.where[fact] = thing, holder
@@ -202,9 +209,11 @@ class Positions:
         """The static graphs over places, which bring the places that the plan never visits."""
         known = set(self.places)
         for kind in singles if not known and not self.things else ():
-            if not first_quantity(self._play, kind):
+            if not first_quantity(self._play, kind) and self._is_map(self._play.values(kind, 1)):
                 known.update(self._play.values(kind, 1))
-        for roads in self._graphs:
+        # Where nothing travels, a row of places is shown as a row, whatever else joins them.
+        rows = [one for one in self._graphs if len(one) < len(_nodes(one)) and known <= _nodes(one)]
+        for roads in rows[:1] if rows and not self.things else self._graphs:
             nodes = _nodes(roads)
             if nodes.isdisjoint(self.things) and len(nodes & known) > (len(known) > 1):
                 numbers = [n for one in nodes & known if (n := number_of(one)) is not None]
@@ -225,6 +234,17 @@ class Positions:
                 self._place(fact, fact[1], (kind[0], "tray"), is_tray=True)
         elif not self.places.keys().isdisjoint(values):
             self.tags |= {fact: (fact[1], kind[0]) for fact in facts if fact[1] in self.places}
+
+    def _drop_unreachable(self) -> None:
+        """A thing on another that is nowhere cannot be drawn, so its fact is left for the list."""
+        for state in self._play.states:
+            loads: defaultdict[Term, list[Term]] = defaultdict(list)
+            facts = [fact for fact in state if fact in self.where]
+            for thing, holder in map(self.where.__getitem__, facts):
+                loads[holder].append(thing)
+            reached = distances([*self.places, *self.trays], loads.__getitem__)
+            for fact in (one for one in facts if self.where[one][1] not in reached):
+                del self.where[fact]
 
     def _find_carriers(self) -> None:
         """Also turns into trays the places, such as a hand, that are off the agents' own map."""
@@ -258,8 +278,7 @@ class Positions:
         travelled = {road: None for road in travelled if self.places.keys() >= set(road)}
         if not self.roads and len(travelled) <= _SMALL_MAP * len(self.places):
             self.roads = travelled
-        joined = _nodes(self.roads)
-        self.unlisted_roads = [road for road in travelled if self.roads and set(road) - joined]
+        self.travelled = travelled
 
 
 def _without_shortcuts(roads: list[Road]) -> list[Road]:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from htnggp.logic.terms import Term
 
 _LABEL_LENGTH = 3
-BLANKS = frozenset(["b", "blank", "empty", "free", "none", "nolight", "off", "vacant"])
+_BLANKS = ("blank", "empty", "vacant", "none", "gap", "nolight", "free", "off")
 
 Style: TypeAlias = Literal[
     "piece", "agent", "blank", "ground", "target", "solid", "wall", "door", "wish", "badge"
@@ -79,6 +79,7 @@ class Scene:
     tallest: int = 0  # of the stacks
     sites: list[Site] = field(default_factory=list)
     roads: list[tuple[int, int]] = field(default_factory=list)
+    one_way: list[tuple[int, int]] = field(default_factory=list)  # of the roads, from and to
     looks: list[Look] = field(default_factory=list)
     gauges: list[Gauge] = field(default_factory=list)
     marks: defaultdict[Term, list[Mark]] = field(default_factory=lambda: defaultdict(list))
@@ -107,6 +108,13 @@ def natural(name: str) -> list[tuple[int, int, str]]:
     """A key that puts `car2` before `car10`, and numbers before words."""
     parts = filter(None, re.split(r"([0-9]{1,18})", name))
     return [(0, int(one), "") if one.isascii() and one.isdigit() else (1, 0, one) for one in parts]
+
+
+def named_blank(names: Collection[str]) -> str | None:
+    """The value whose name says that a square is empty. Beside `a` or `w`, a `b` is a piece."""
+    spellings = {name.lower(): name for name in names}
+    words = [*_BLANKS, *(["b"] if spellings.keys().isdisjoint("awr") else [])]
+    return next((spellings[word] for word in words if word in spellings), None)
 
 
 def labels(names: Sequence[str]) -> list[str]:

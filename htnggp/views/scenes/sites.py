@@ -8,7 +8,7 @@ from itertools import product
 
 from htnggp.logic.terms import Term, format_term
 from htnggp.views.scenes.compass import Square, best_turn, direction_of
-from htnggp.views.scenes.placement import as_path, in_rows, on_grid, spread
+from htnggp.views.scenes.placement import are_neighbours, as_path, in_rows, on_grid, spread
 from htnggp.views.scenes.play import Play
 from htnggp.views.scenes.positions import Positions
 from htnggp.views.scenes.scene import Mark, Scene, Site
@@ -39,12 +39,31 @@ class Sites:
             self._add_grid(dict(zip(self._turned(places, squares), places, strict=True)))
             return
         if not squares:
-            roads = numbered([*self._found.roads, *self._found.unlisted_roads])
+            roads = numbered([*self._found.roads, *self._unlisted_roads()])
             order = as_path(len(places), roads)
             squares = self._line(places, order) if order else spread(len(places), roads)
         self._scene.kind, self._scene.roads = "map", roads
+        self._scene.one_way = [(ranks[a], ranks[b]) for a, b in self._one_way_roads()]
         for place, (x, y) in zip(places, squares, strict=True):
             self.numbers[place] = self._scene.site(Site(format_term(place), x, y))
+
+    def _unlisted_roads(self) -> list[tuple[Term, Term]]:
+        """Those that the plan takes to places which no listed road reaches."""
+        joined = {place for road in self._found.roads for place in road}
+        return [road for road in self._found.travelled if joined and set(road) - joined]
+
+    def _one_way_roads(self) -> list[tuple[Term, Term]]:
+        """Those listed in one direction only, if the plan's journeys bear that out."""
+        found = self._found
+        single = [
+            (a, b)
+            for a, b in found.roads
+            if (b, a) not in found.roads and {a, b} <= found.places.keys()
+        ]
+        is_chain = len(single) == len(found.roads) < len(found.places)  # floors are listed so
+        is_reversed = any((b, a) in found.travelled for a, b in single)
+        is_known = found.has_listed_roads and found.travelled and not is_chain
+        return single if is_known and not is_reversed else []
 
     def _suits_a_grid(self, squares: Sequence[Square]) -> bool:
         width, height = _size(squares)
@@ -101,7 +120,10 @@ class Sites:
             if (x, y) in places:
                 self.numbers[places[x, y]] = number
         passable = {*map(frozenset, self._found.roads), *self._doors}
-        for (x, y), place in places.items() if is_listed else ():
+        at = {place: square for square, place in places.items()}
+        steps = [are_neighbours(at[a], at[b]) for a, b in self._found.roads if {a, b} <= at.keys()]
+        has_walls = is_listed and 2 * sum(steps) > len(steps)  # a knight's board has none
+        for (x, y), place in places.items() if has_walls else ():
             for other in filter(None, map(places.get, [(x + 1, y), (x, y + 1)])):
                 if frozenset((place, other)) not in passable:
                     ends = self.numbers[place], self.numbers[other]

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from htnggp.logic.paths import distances
-from htnggp.logic.terms import Term, format_term
+from htnggp.logic.terms import Signature, Term, format_term, signature
 from htnggp.views.scenes.play import Play
 from htnggp.views.scenes.positions import Positions, name_of_site
 from htnggp.views.scenes.scene import Mark, Scene, Site, natural
@@ -35,8 +35,24 @@ def add_stacks(scene: Scene, play: Play, found: Positions) -> bool:
         else:
             scene.marks[fact].append(Mark("in", looks[thing], looks[holder]))
     scene.tallest = _tallest(play, found, is_chained)
-    for fact in found.badges:  # that a block is clear can be seen
-        scene.marks[fact] = []
+    evident = {kind for kind in map(signature, found.badges) if kind[1] == 1}
+    evident = {kind for kind in evident if _marks_the_tops(play, found, kind)}
+    for fact, (thing, name) in found.badges.items():
+        is_shown = signature(fact) not in evident
+        scene.marks[fact] = (
+            [Mark("badge", scene.look(name, "badge"), looks[thing])] if is_shown else []
+        )
+    return True
+
+
+def _marks_the_tops(play: Play, found: Positions, kind: Signature) -> bool:
+    """Whether a kind of fact says only that a thing is clear, which the stacks show anyway."""
+    for state in play.states:
+        holders = dict(found.where[fact] for fact in state if fact in found.where)
+        marked = {fact[1] for fact in state if signature(fact) == kind} & holders.keys()
+        tops = holders.keys() - holders.values()
+        if marked - tops or any(holders[one] not in found.trays for one in tops - marked):
+            return False
     return True
 
 
