@@ -25,8 +25,15 @@ def pytest_sessionstart():
 
 
 def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also the tests that take several seconds")
     parser.addoption("--whole-corpus", action="store_true", help="every trace, not a fixed sample")
     parser.addoption("--rewrite-golden", action="store_true", help="store plans in tests/golden")
+
+
+def pytest_runtest_setup(item):
+    is_asked_for = item.config.getoption("--slow") or item.config.getoption("--whole-corpus")
+    if item.get_closest_marker("slow") and not is_asked_for:
+        pytest.skip("it takes several seconds: --slow runs it")
 
 
 def pytest_collection_finish():

@@ -42,6 +42,7 @@ def command_lines(page):
     return [(one or other, shown) for one, other, shown in re.findall(pattern, "$\n".join(blocks))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(command_lines, REFERENCE)), ids=lambda page: page.name)
 def test_the_commands_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

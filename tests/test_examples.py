@@ -52,6 +52,7 @@ htn.plan(htn.Domain(), htn.Problem()).movs
 """
 
 
+@pytest.mark.slow
 def test_mypy_accepts_the_documented_forms_and_catches_slips(tmp_path):
     files = {"slips.py": SLIPS}
     files |= {f"page_{n}.py": "\n".join(examples(page)) for n, page in enumerate(PAGES)}

@@ -45,6 +45,7 @@ def slipped(draw, text):
     return "".join(tokens)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [SHEET.source.text, infix_text(SHEET), TAKING, LEVELS, XML],

@@ -226,6 +226,7 @@ def read_as_pddl(tmp_path, rules):
     return domain, problem
 
 
+@pytest.mark.slow
 def test_a_keyword_of_pddl_may_name_a_fact_an_object_a_move_or_a_variable(tmp_path):
     words = sorted(set(filter(re.compile("[a-z]").match, ALL_SYMBOLS)) - {"and", "or", "not"})
     rules = "(role r) (<= terminal (true done)) (<= (goal r 100) (true done))" + "".join(

@@ -73,6 +73,7 @@ def pays_four_gates(moves):
     return is_paid and [one[0] for one in words] == [*["walk", "take"] * 4, "walk", *["pay"] * 4]
 
 
+@pytest.mark.slow
 def test_a_pddl_library_gathers_as_hddl_and_warns_of_what_is_lost(files, tmp_path):
     warnings = command("convert", *files, "--to", "hddl", "-o", tmp_path / "out.hddl").stderr
     assert "`nearer`" in warnings

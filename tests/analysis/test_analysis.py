@@ -79,6 +79,7 @@ def test_a_small_game_is_exhausted_for_its_winnability(game, verdict):
     assert analyzed(game).winnability == verdict
 
 
+@pytest.mark.slow
 def test_a_report_says_what_it_could_not_do():
     assert "incomplete" in analyzed("maze", states=3).notes[-1]
     assert "do not ground" in htnggp.analyze(htnggp.Game(UNGROUNDABLE), time=3).notes[0]
@@ -112,6 +113,7 @@ def test_the_wargames_are_understood_whatever_their_symbols(corpus, name, is_dis
     assert report["exits"] == ["flag"]
 
 
+@pytest.mark.slow
 def test_the_command_prints_text_and_the_documented_json():
     assert "    then (on ?disc ?to)" in command("analyze", "hanoi").stdout
     keys = {

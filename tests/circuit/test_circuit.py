@@ -27,6 +27,7 @@ def run_natively(tape, inputs):
     return outputs[:, 0].tolist()
 
 
+@pytest.mark.slow
 @FEWER
 @given(games(), st.randoms(use_true_random=False))
 def test_the_prover_finds_the_least_model(strata, chance):
@@ -46,6 +47,7 @@ def test_the_prover_finds_the_least_model(strata, chance):
         assert state == {atom[1] for atom in model if atom[0] == "next"}
 
 
+@pytest.mark.slow
 @FEWER
 @given(games(), st.randoms(use_true_random=False), st.booleans())
 def test_the_circuit_agrees_with_the_prover(strata, chance, splits_small_rules):

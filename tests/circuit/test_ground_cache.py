@@ -30,6 +30,7 @@ def test_a_game_is_ground_once_whatever_its_comments(cache, monkeypatch):
     assert rules_of("; the same game\n" + queens(4)) == rules
 
 
+@pytest.mark.slow
 def test_another_process_finds_the_entry(cache, monkeypatch):
     for seed in "12":
         monkeypatch.setenv("PYTHONHASHSEED", seed)

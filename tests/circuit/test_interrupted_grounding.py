@@ -52,6 +52,7 @@ def heading_and_rules(entry):
     return heading + "\n", rules
 
 
+@pytest.mark.slow
 def test_output_that_is_cut_at_any_offset_is_neither_used_nor_cached(entry, monkeypatch):
     _, rules = heading_and_rules(entry)
     entry.unlink()
@@ -63,6 +64,7 @@ def test_output_that_is_cut_at_any_offset_is_neither_used_nor_cached(entry, monk
         assert not entry.exists()
 
 
+@pytest.mark.slow
 def test_an_entry_that_is_cut_at_any_offset_is_replaced(entry, monkeypatch):
     heading, rules = heading_and_rules(entry)
     grounder_writes(monkeypatch, rules)
@@ -147,6 +149,7 @@ def test_a_child_reads_requests_from_a_stream_that_is_not_standard_input():
     assert printed.split() == [b"b''", b"b'request'"]
 
 
+@pytest.mark.slow
 def test_a_kernel_runs_although_the_disk_has_no_room_for_it(tmp_path):
     (tmp_path / "double.py").write_text(
         "from htnggp.circuit.native import kernel\n"

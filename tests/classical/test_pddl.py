@@ -60,6 +60,7 @@ def loaded(folder, name):
     return domain, htnggp.load_problem(folder / f"{name}.pddl", domain)
 
 
+@pytest.mark.slow
 def test_a_large_problem_is_won_with_no_search_and_scarce_buns_go_to_those_who_need_them(folder):
     files = folder / "domain.pddl", folder / "60.pddl"
     options = "--library", folder / "library.json", "--no-search", "--json"

@@ -51,6 +51,7 @@ def test_show_draws_the_tree_to_any_depth(saved):
     )
 
 
+@pytest.mark.slow
 def test_verify_takes_a_plan_or_a_list_of_moves(saved):
     moves = json.loads(saved.read_text())["moves"]
     infix = "\n".join(move[1:].replace(" ", "(") for move in moves)

@@ -66,6 +66,7 @@ def test_an_end_during_grounding_leaves_no_process_and_no_file(tmp_path, ending)
     assert not list(scratch.iterdir())
 
 
+@pytest.mark.slow
 def test_ctrl_c_during_compiling_does_not_wait_for_every_kernel(tmp_path):
     (game := tmp_path / "game.kif").write_text(HOPELESS)
     with started("solve", game, "--json", NUMBA_CACHE_DIR=tmp_path / "kernels") as command:
@@ -98,6 +99,7 @@ def saving(request, tmp_path):
     return [*SAVES[request.param], str(path)], path
 
 
+@pytest.mark.slow
 def test_a_kill_during_a_save_leaves_the_old_file(saving):
     (arguments, path), before = saving, saving[1].read_bytes()
     script = """import os
@@ -140,6 +142,7 @@ def test_a_full_output_device_is_named():
     assert finished.returncode == 2
 
 
+@pytest.mark.slow
 def test_an_install_where_nothing_can_be_written_still_compiles_and_plays(tmp_path):
     """A file stands where each folder for caches would go, which stops even root."""
     source = Path(htnggp.__file__).parent

@@ -20,6 +20,7 @@ def test_the_help_ends_with_an_example_that_the_command_accepts(name, command):
     command.make_context(name, shlex.split(EXAMPLES[name]))
 
 
+@pytest.mark.slow
 def test_the_examples_work_one_after_another(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, arguments in EXAMPLES.items():

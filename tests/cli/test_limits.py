@@ -84,6 +84,7 @@ def test_a_game_too_large_to_ground_is_left_to_the_prover():
     )
 
 
+@pytest.mark.slow
 def test_a_game_that_never_ends_is_proved_so_or_cut_off():
     assert "none ends the game" in capped("solve", "-", stdin=ENDLESS, status=1)
     assert "cut off" in capped("simulate", "-", "--states", 5000, stdin=ENDLESS, status=0)

@@ -118,6 +118,7 @@ def test_each_level_and_seed_gets_a_plan_and_bad_input_spoils_only_its_own_rows(
     assert htnggp.verify(htnggp.Game(corridor(2)), htnggp.Plan(**plan)).score == 100
 
 
+@pytest.mark.slow
 def test_a_second_run_does_only_what_is_new_or_torn(folder):
     path = folder / "rows.jsonl"
     batch("solve halls.xsb --levels 1-3 -o rows.jsonl")
@@ -151,6 +152,7 @@ def test_a_file_that_is_not_ours_is_refused_and_left_alone(folder, content, caus
     assert (folder / "other").read_bytes() == content
 
 
+@pytest.mark.slow
 def test_a_batch_teaches_what_learn_does_and_each_task_counts_once(folder):
     def games():
         return json.loads((folder / "batch.json").read_text())["games"]
@@ -175,6 +177,7 @@ def test_a_batch_teaches_what_learn_does_and_each_task_counts_once(folder):
     assert report["rows"][0]["length"] == 8
 
 
+@pytest.mark.slow
 def test_only_a_row_with_an_agenda_has_version_2_and_it_holds_the_review(folder):
     batch(
         "learn blocks-world halls.xsb --levels 1 --library batch.json --states 200000 -o rows.jsonl"
@@ -192,6 +195,7 @@ def test_only_a_row_with_an_agenda_has_version_2_and_it_holds_the_review(folder)
     assert expected in json.loads((folder / "batch.json").read_text())["games"]
 
 
+@pytest.mark.slow
 def test_transfer_reports_regret_over_old_rows_and_new(folder):
     def stored(task):
         runs = {"alone": Run([0, 100], 2000, 1.0), "transfer": Run([100], 1000, 1.0)}
@@ -207,6 +211,7 @@ def test_transfer_reports_regret_over_old_rows_and_new(folder):
     assert (last["type"], last["arm"], last["runs"], last["regret"]) == ("D", "transfer", 4, 50)
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_is_done_and_leaves_no_process(stuck, folder):
     assert "another batch" in batch("solve hanoi -o rows.jsonl", status=2)["error"]
     children = psutil.Process(stuck.pid).children(recursive=True)
@@ -245,6 +250,7 @@ def test_a_call_that_raises_comes_back_as_a_failure():
     assert results["loud"] is None
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_every_result_once(start, folder):
     distributed = pytest.importorskip("distributed")
     away = folder / "away"  # the cluster does not see the level file

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from commands import htnggp as run
 from sokoban_levels import drawings, wins
 
@@ -30,6 +31,7 @@ LEVELS = """\
 """ + "\n".join(["#" * 84, "#@$" + " " * 79 + ".#", "#" * 84])
 
 
+@pytest.mark.slow
 def test_every_level_keeps_its_place_and_title_and_each_solution_wins(tmp_path):
     levels, out, rows = tmp_path / "levels.txt", tmp_path / "out.sok", tmp_path / "rows.jsonl"
     levels.write_text(LEVELS)

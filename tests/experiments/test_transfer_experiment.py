@@ -50,6 +50,7 @@ def test_a_disguise_leaves_only_keywords():
     assert words == {*keywords, "not", "distinct"}
 
 
+@pytest.mark.slow
 def test_the_command_reports_regret_and_plots(tmp_path):
     plot = tmp_path / "curves.svg"
     arguments = "--types", "cities", "--seeds", 1, "--seed", 1, "--json", "--plot", plot

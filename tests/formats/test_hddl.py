@@ -104,6 +104,7 @@ def test_export_compiles_constraints_away_in_a_total_order(case):
     assert sequences(*read(*hddl_texts(domain, problem))) == sequences(domain, problem)
 
 
+@pytest.mark.slow
 @given(problems)
 def test_export_of_a_partial_order_is_exact_or_refused(case):
     def simpler(network):

@@ -3,6 +3,7 @@
 from collections import Counter
 
 import numpy as np
+import pytest
 from hypothesis import assume, given, settings
 from piece_graphs import COLOURS, graph_of, sites_of, variants
 from sokoban_styles import board_of
@@ -73,6 +74,7 @@ def shifted_from(variant, state):
                 yield min(here[1] - after[1]), after
 
 
+@pytest.mark.slow
 def test_no_test_calls_a_solvable_position_dead_and_a_corral_keeps_some_win():
     fired = Counter()
 
@@ -95,6 +97,7 @@ def test_no_test_calls_a_solvable_position_dead_and_a_corral_keeps_some_win():
     assert min(fired[one] for one in (FROZEN, UNMATCHED, CORRAL, FORCED)) > 100
 
 
+@pytest.mark.slow
 @settings(max_examples=settings().max_examples // 8)
 @given(variants())
 def test_no_shift_that_a_win_could_use_is_dropped(variant):

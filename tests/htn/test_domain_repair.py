@@ -121,6 +121,7 @@ def moves_under(plan, node):
     ]
 
 
+@pytest.mark.slow
 @given(problems, st.sets(st.sampled_from(FACTS)), st.integers(0, 3))
 def test_after_any_disturbance_a_repair_verifies_and_kept_nodes_keep_their_moves(
     case, state, executed

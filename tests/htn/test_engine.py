@@ -35,6 +35,7 @@ def solved(domain, problem, **limits):
     return plan
 
 
+@pytest.mark.slow
 @settings(max_examples=max(300, settings().max_examples))
 @given(problems)
 def test_the_engine_finds_exactly_the_plans_that_brute_force_does(case):
@@ -47,6 +48,7 @@ def test_the_engine_finds_exactly_the_plans_that_brute_force_does(case):
         htn.verify(case[0], plan)
 
 
+@pytest.mark.slow
 @given(problems)
 def test_the_verifier_rejects_exactly_the_mutations_that_break_a_constraint(case):
     domain, problem = case
@@ -87,6 +89,7 @@ def test_the_verifier_rejects_exactly_the_mutations_that_break_a_constraint(case
             assert is_accepted == is_kept(constraint, extents, extents[node.id], states)
 
 
+@pytest.mark.slow
 @given(problems, st.data())
 def test_the_verifier_rejects_a_tree_that_hides_a_constraint_of_its_method(case, data):
     plan = htn.plan(*case)
@@ -211,6 +214,7 @@ def test_a_task_that_can_only_call_itself_is_unsolvable():
     assert htn.plan(domain, Problem(tasks="loop")).status == "unsolvable"
 
 
+@pytest.mark.slow
 def test_a_plan_may_be_far_deeper_than_pythons_stack(tmp_path):
     domain, problem = counting(5000)
     plan = solved(domain, problem)

@@ -174,6 +174,7 @@ PLACES = st.integers(0, 4)
 TOLLS = st.sampled_from([0, 1, 2, 7, Fraction(1, 2), Fraction(3, 10)])
 
 
+@pytest.mark.slow
 @settings(max_examples=max(150, settings.default.max_examples))
 @given(
     st.dictionaries(st.tuples(PLACES, PLACES), st.tuples(st.integers(0, 4), TOLLS), min_size=7),

@@ -121,6 +121,7 @@ def visits_on_a_board_that_holds_the_robot(size):
     return f"{rules} {grid(size)}", size * size - 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "level, size",
     [

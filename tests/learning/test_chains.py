@@ -69,6 +69,7 @@ def test_hanoi_is_learned_as_the_textbook_has_it():
     )
 
 
+@pytest.mark.slow
 def test_learning_does_not_rest_on_the_names():
     names, family, library = {}, LEARNED["gripper"], htnggp.Library()
     small, large = (family.level(size, 0, 1) for size in (4, 30))
@@ -82,6 +83,7 @@ def test_ten_times_the_balls_cost_about_ten_times_the_states():
     assert many <= 12 * few
 
 
+@pytest.mark.slow
 def test_one_goal_may_lie_behind_any_number_of_doors():
     game, plan, _ = solved("keys", 46, shorten=False)
     assert sum(move.startswith("(open") for move in plan.moves) == 23
@@ -127,12 +129,14 @@ def test_what_show_prints_wins_as_advice_with_its_agenda(tmp_path):
         htnggp.solve(game, methods=tmp_path / "advice.txt", search=False)
 
 
+@pytest.mark.slow
 def test_with_no_library_a_level_of_many_goals_teaches_its_own_methods():
     level = LEARNED["spanner"].level(30, 0, 1)
     plan = htnggp.solve(htnggp.Game(level.rules), states=300_000)
     assert len(plan.moves) == len(level.reference)
 
 
+@pytest.mark.slow
 def test_other_ways_to_break_ties_shorten_a_small_plan():
     levels = [htnggp.Game(LEARNED["blocks"].level(15, seed, 0).rules) for seed in range(201, 207)]
     first, best = (

@@ -37,6 +37,7 @@ def corridors(tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_levels_share_an_entry_and_other_dynamics_get_their_own(tmp_path):
     library = htnggp.Library.open(path := tmp_path / "library.json")
     fetch = htnggp.Game(fetch_and_deliver(3, 1, 0))
@@ -65,6 +66,7 @@ def test_a_level_that_teaches_nothing_new_changes_only_counts(tmp_path):
     assert {old.split('"')[1] for old, new in lines if old != new} == {"levels", "evidence"}
 
 
+@pytest.mark.slow
 def test_a_method_that_only_wastes_states_is_dropped(tmp_path):
     futile = {"name": "futile", "task": "win", "subtasks": ["(put-down nothing)", "win"]}
     path = edited(tmp_path, lambda data: data["games"][0]["methods"].insert(0, futile))
@@ -133,6 +135,7 @@ def test_a_mistaken_edit_is_named(tmp_path, fields, message):
         htnggp.Library.open(path)
 
 
+@pytest.mark.slow
 def test_two_writers_lose_nothing(tmp_path, corridors):
     path = tmp_path / "library.json"
     writers = [
@@ -146,6 +149,7 @@ def test_two_writers_lose_nothing(tmp_path, corridors):
     assert [game["levels"] for game in games_in(path)] == [8]
 
 
+@pytest.mark.slow
 def test_a_kill_keeps_each_level_that_was_reported_and_leaves_no_lock(tmp_path, corridors):
     path = tmp_path / "library.json"
     command = [*COMMAND, "learn", corridors, "--library", path]

@@ -32,6 +32,7 @@ def bundled(name):
     return htnggp.Library.open(bundled_folder("domains") / f"{name}.library.json")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style, goal", [("gripper", "wanted"), ("counted", "conjunction")])
 def test_small_blocks_worlds_teach_large_ones_whatever_the_names(style, goal):
     names = {}
@@ -44,6 +45,7 @@ def test_small_blocks_worlds_teach_large_ones_whatever_the_names(style, goal):
         assert len(won_by_methods(sheet(size, 100 + size), library).moves) <= 4 * size
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", ["squares", "things", "depot"])
 def test_small_boards_teach_fetching_on_large_ones(style):
     library = learned([fetch_and_deliver(5, 2, seed, style) for seed in range(3)])
@@ -55,12 +57,14 @@ def test_small_boards_teach_fetching_on_large_ones(style):
     assert len(shortened.moves) <= len(plan.moves)
 
 
+@pytest.mark.slow
 def test_walls_are_learned_though_the_first_level_had_none():
     walled = [fetch_and_deliver(5, 2, seed, "walls") for seed in range(3)]
     library = learned([fetch_and_deliver(5, 1, 0), *walled])
     won_by_methods(fetch_and_deliver(15, 3, 100, "walls"), library)
 
 
+@pytest.mark.slow
 def test_a_goal_that_counts_deliveries_becomes_a_recursion():
     def sheet(size, parcels, seed):
         counting = f"""
@@ -75,6 +79,7 @@ def test_a_goal_that_counts_deliveries_becomes_a_recursion():
     assert won_by_methods(sheet(15, 4, 100), library).moves.count("give") == 4
 
 
+@pytest.mark.slow
 def test_the_bundled_libraries_win_unseen_levels():
     won_by_methods(fetch_and_deliver(15, 4, 500, "walls"), bundled("fetch"))
     for seed in range(500, 505):
@@ -97,6 +102,7 @@ def exportable(request, tmp_path):
     return library, level
 
 
+@pytest.mark.slow
 def test_a_blocks_library_wins_in_gtpyhop_and_as_hddl(exportable, tmp_path):
     game = htnggp.load(exportable[1])
     run("convert", *exportable, "--to", "gtpyhop", "-o", tmp_path / "blocks.py")

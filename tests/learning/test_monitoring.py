@@ -59,6 +59,7 @@ def test_regression_goes_on_once_a_corrupt_operator_is_revised(corruption, tmp_p
     assert "on-by-stack" in {node.method for node in plan.nodes}  # no search names its tasks so
 
 
+@pytest.mark.slow
 def test_regression_needs_no_experiment_where_a_library_has_the_operators(tmp_path):
     contents = blocks_library()
     contents["games"][0]["methods"] = []

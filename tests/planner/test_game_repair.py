@@ -214,6 +214,7 @@ def test_a_plan_for_a_goal_of_its_own_keeps_that_goal():
     assert len(mended.moves) == len(old.moves) + 2
 
 
+@pytest.mark.slow
 def test_new_subgoals_are_achieved_by_stored_methods():
     library = htnggp.Library()
     htnggp.learn([htnggp.Game(blocks_world(4, seed)) for seed in range(6)], library)
@@ -270,6 +271,7 @@ def test_bad_input_is_named(plan, options, cause):
         htnggp.repair(htnggp.load("sokoban"), plan, **options)
 
 
+@pytest.mark.slow
 def test_the_command_reports_what_changed_and_saves_a_plan_that_verifies(tmp_path):
     old, new, state = (tmp_path / name for name in ("old.json", "new.json", "state"))
     old.write_text(json.dumps(FIGURE_5))

@@ -92,6 +92,7 @@ def test_variants_are_packed(kind, is_ground, monkeypatch):
     assert methods_of(plan)[0] == "pack-in-order"
 
 
+@pytest.mark.slow
 def test_a_level_of_the_classic_kind_is_won_the_same_way_each_time():
     drawing = warehouse(3)
     first, second = solved(drawing), solved(drawing)

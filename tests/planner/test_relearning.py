@@ -79,6 +79,7 @@ def test_methods_go_round_a_door_whose_key_is_behind_it():
     assert_won_by_methods(level(ring, key="door"), library)
 
 
+@pytest.mark.slow
 def test_a_method_that_has_helped_to_win_is_not_dropped_where_it_fails():
     won = [Maze(4, seed, doors=1).sheet() for seed in range(2)]
     # The exit opens to a spell too, but the methods fetch a key that cannot be reached.
@@ -94,6 +95,7 @@ def test_a_method_that_has_helped_to_win_is_not_dropped_where_it_fails():
     assert_won_by_methods(htnggp.Game(UNSEEN[0].sheet()), library)
 
 
+@pytest.mark.slow
 def test_an_agent_spends_at_most_a_fifth_on_the_second_fault_of_a_kind():
     first, second, control = repairs_in(meddled_with(blocks_world(12, 0), 0))
     assert 5 * second.stats.states <= first.stats.states
@@ -126,6 +128,7 @@ def files(tmp_path):
     return door, plan, library
 
 
+@pytest.mark.slow
 def test_the_command_saves_only_with_learn(files, tmp_path):
     door, plan, library = files
     before = library.read_bytes()

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from method_games import blocks_world, fetch_and_deliver
@@ -48,6 +49,7 @@ def wander(game, state, chance, moves):
     return state
 
 
+@pytest.mark.slow
 @FEW
 @given(
     st.sampled_from(LEVELS),
@@ -73,6 +75,7 @@ def test_a_plan_is_mended_for_any_other_blocks_world(seed, size, other):
     assert mended.status == "solved"
 
 
+@pytest.mark.slow
 @settings(FEW, max_examples=3 * FEW.max_examples)
 @given(st.sampled_from(SHEETS), st.integers(0, 30), st.randoms(use_true_random=False))
 def test_any_disturbance_in_play_is_mended(rules, executed, chance):
@@ -83,6 +86,7 @@ def test_any_disturbance_in_play_is_mended(rules, executed, chance):
     assert_mends(game, plan, wander(game, state, chance, chance.randint(1, 6)))
 
 
+@pytest.mark.slow
 @FEW
 @given(
     st.sampled_from(SHEETS),

@@ -13,6 +13,7 @@ from htnggp import htn
 from htnggp.htn import Domain, Method, Operator, Problem
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.randoms(use_true_random=False))
 def test_an_optimal_plan_has_as_few_moves_as_breadth_first_search_finds(chance):

@@ -129,6 +129,7 @@ def test_the_prover_takes_over_a_game_that_does_not_ground():
     assert (plan.status, plan.moves) == ("solved", ["more", "more", "more", "stop"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("states", [1, 50, 700, 30_000, 1_000_000])
 def test_the_limit_on_states_holds_and_such_a_run_repeats(states):
     game = htnggp.Game(HOPELESS)
@@ -140,6 +141,7 @@ def test_the_limit_on_states_holds_and_such_a_run_repeats(states):
     assert f"limit on states, {states:,}," in first.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_the_best_whole_game_is_returned_when_the_budget_ends(jobs):
     game = htnggp.Game(HOPELESS)
@@ -151,6 +153,7 @@ def test_the_time_limit_ends_a_hopeless_search():
     assert "time limit of 1 s" in htnggp.solve(htnggp.Game(HOPELESS), time=1).reason
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux reports it")
 @pytest.mark.parametrize("memory, states", [(30, 1_000_000), (300, 60_000_000)])
 def test_the_limit_on_memory_holds(memory, states):
@@ -170,6 +173,7 @@ print(plan.status, peak() - before)"""
     assert float(megabytes) <= memory
 
 
+@pytest.mark.slow
 def test_a_goal_with_countless_proofs_is_left_to_search():
     names = " ".join(f"?{letter}" for letter in "abcdefghi")
     digits = " ".join(f"(digit {n})" for n in range(9))
@@ -245,6 +249,7 @@ def test_a_fact_keeps_its_wrapper_in_a_task_name_where_it_could_be_misread():
     assert top_level(htnggp.solve(htnggp.Game(rules)))[0][0] == "(achieve (true (succ 1 1)))"
 
 
+@pytest.mark.slow
 def test_a_game_too_wide_for_the_memory_limit_stops():
     digits = " ".join(f"(d {digit})" for digit in range(60))
     rules = f"{UNGROUNDABLE} {digits} (<= (legal me (m ?a ?b ?c ?e)) (d ?a) (d ?b) (d ?c) (d ?e))"

@@ -65,6 +65,7 @@ def test_whole_matches_with_every_symbol_renamed(server, send):
     assert manage(server.port, disguise(nim(8), 1), 0, send) == 100
 
 
+@pytest.mark.slow
 def test_a_puzzle_and_a_game_of_simultaneous_moves(server):
     maze = engine_of(htnggp.load("maze")).rulebook.sheet.source.text
     assert manage(server.port, disguise(maze), 0, game_controller) == 100
@@ -75,10 +76,12 @@ def test_the_state_comes_from_the_moves_that_the_manager_reports(server):
     manage(server.port, TIC_TAC_TOE, 0, ggp_base, overrules=True)
 
 
+@pytest.mark.slow
 def test_it_answers_in_time_while_the_game_is_grounding(server):
     assert manage(server.port, UNGROUNDABLE, 0, ggp_base, clock=1.5) == 100
 
 
+@pytest.mark.slow
 def test_it_answers_in_time_when_its_player_process_is_frozen_or_dead(server):
     (process,) = psutil.Process(server.pid).children()
     process.suspend()

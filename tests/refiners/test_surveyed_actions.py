@@ -23,6 +23,7 @@ def subtasks(plan, text):
     return [child.task for child in plan.tree.children(node)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["escape/rooms", "wargame-with-loading/objects", "micro-rogue+escape/stocks"]
 )
@@ -33,6 +34,7 @@ def test_a_renamed_adventure_is_won_in_few_states_by_a_tree_of_subtasks(name):
     assert max(depth for _, depth in plan.tree.walk()) >= 4
 
 
+@pytest.mark.slow
 def test_a_tool_is_fetched_for_the_task_that_needs_it_and_kept_until_then():
     plan = solved(rules_of("escape/stocks", 1))
     assert subtasks(plan, "win")[1:] == ["finish"]
@@ -47,6 +49,7 @@ def test_a_tool_is_fetched_for_the_task_that_needs_it_and_kept_until_then():
     }
 
 
+@pytest.mark.slow
 def test_health_is_restored_before_harm_is_accepted_and_junk_is_left_alone():
     moves = solved(rules_of("micro-rogue/stocks", 1)).moves
     assert {"quaff", "read", "unlock"} <= set(moves)
@@ -54,6 +57,7 @@ def test_health_is_restored_before_harm_is_accepted_and_junk_is_left_alone():
     assert not {"taste", "tie"} & set(moves)
 
 
+@pytest.mark.slow
 def test_a_way_that_is_open_is_taken_without_any_tool():
     rules = rules_of("escape/stocks", 1)
     assert "(init (cell 7 1 water))" in rules
@@ -76,6 +80,7 @@ def test_a_game_with_nothing_to_carry_is_not_surveyed(name):
     assert budget.states - before <= 24
 
 
+@pytest.mark.slow
 def test_a_survey_serves_a_solve_from_the_middle_of_a_game():
     rules = rules_of("escape/stocks", 1)
     played, moves = htnggp.Game(rules), solved(rules).moves

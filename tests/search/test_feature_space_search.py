@@ -99,6 +99,7 @@ def test_threads_find_a_win_too(large, jobs):
     assert large.wins(moves_of(large, find_shifts(graph_of(large), Budget(), jobs)))
 
 
+@pytest.mark.slow
 def test_shortening_saves_moves_and_shifts(large):
     graph, budget = graph_of(large), Budget(states=3 * 10**5)
     first = find_shifts(graph, budget)

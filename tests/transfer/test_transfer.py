@@ -147,6 +147,7 @@ def test_the_limit_on_states_holds_during_a_survey(states):
     assert plan.stats.states <= states
 
 
+@pytest.mark.slow
 def test_learn_transfer_solve_and_show(tmp_path):
     file, target, saved = (tmp_path / name for name in ("library.json", "target.kif", "plan.json"))
     command("learn", "escape", "--library", file)
@@ -180,6 +181,7 @@ def test_a_public_game_is_won_again_under_other_names(corpus):
     assert plan.stats.expanded < 3 * len(plan.moves)  # the stored routes fit, so little is searched
 
 
+@pytest.mark.slow
 def test_a_last_move_that_sets_a_flag_is_part_of_the_way_out():
     rules = rules_of("escape/stocks", 1).replace("(<= won (true (at", "(<= there (true (at")
     rules += """(<= (legal player leave) there (enough bone 1))

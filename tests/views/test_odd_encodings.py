@@ -42,7 +42,8 @@ def test_stacks_show_each_property_but_clear_even_if_blocks_are_numbers(a, b, c,
 
 def test_a_piece_named_b_is_no_blank_and_a_row_is_a_row():
     rules = """(init (pad 1 a)) (init (pad 2 gap)) (init (pad 3 b)) (init (pad 4 b))
-    (s 1 2) (s 2 3) (s 3 4) (reach 1 2) (reach 1 3) (reach 3 2) (reach 3 1) (reach 4 2) (reach 4 3)
+    (s 1 2) (s 2 3) (s 3 4) (<= (reach ?x ?y) (s ?x ?y))
+    (reach 1 3) (reach 3 2) (reach 3 1) (reach 4 2) (reach 4 3)
     (<= (legal p (hop ?x ?y)) (true (pad ?y gap)) (reach ?x ?y))
     (<= (next (pad ?x gap)) (does p (hop ?x ?y)))
     (<= (next (pad ?y ?v)) (does p (hop ?x ?y)) (true (pad ?x ?v)))

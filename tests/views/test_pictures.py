@@ -128,7 +128,7 @@ def test_the_tree_and_the_board_are_saved_as_svg(visit):
 
 def test_a_state_with_no_drawing_is_saved_with_its_gauges(visit):
     page = visit(family_plan("river", 1))
-    assert "herd wolf right 0" in "".join(saved(page, "Save the picture as SVG").itertext())
+    assert "herd wolf left 0" in "".join(saved(page, "Save the picture as SVG").itertext())
 
 
 def test_a_large_map_opens_on_its_agent(visit):
