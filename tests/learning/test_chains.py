@@ -38,6 +38,7 @@ def edited(name, change, tmp_path, encoding=0):
     return htnggp.Library.open(tmp_path / "edited.json")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name, encoding, size, most",
     [

@@ -124,6 +124,7 @@ def test_operators_predict_unseen_play_whatever_the_symbols(name):
     assert accuracy(engine, operators[1:], held_out(engine, 300)) < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name, taken_out",
     [

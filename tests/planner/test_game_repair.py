@@ -144,6 +144,7 @@ def test_a_shifted_level_keeps_its_moves_and_renames_its_tasks(plan):
     assert {task for task, _ in changes(mended)} == {f"(achieve (box {x} 1))" for x in (3, 7, 11)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 def test_other_styles_of_sheet_repair_as_locally(style):
     names = {}
