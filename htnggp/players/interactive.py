@@ -17,7 +17,9 @@ from htnggp.players.player import RolePlayer
 from htnggp.players.referee import LONGEST_GAME
 from htnggp.players.role_context import RoleContext
 from htnggp.players.warming import warm_up
-from htnggp.views.boards import Layout, board_lines, layout_of
+from htnggp.views.board_text import board_lines
+from htnggp.views.scenes.boards import layout_of
+from htnggp.views.scenes.layouts import Layout
 from htnggp.views.words import counted
 from htnggp.worlds.game import Game, engine_of
 from htnggp.worlds.state import State

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from itertools import takewhile
 
-from htnggp.analysis.causal_links import CausalLinks
+from htnggp.analysis.causal_links import CausalLinks, atom_of
 from htnggp.htn.derivations import Derivation, parents_first
 from htnggp.logic.clauses import join, negate, push_negation, signed_atoms
 from htnggp.logic.terms import Term, arguments, name_of, variables
@@ -48,12 +48,33 @@ def with_true_tasks(
             parts = without_repeats(node.task, [part for group in groups for part in group])
             if not pending:
                 return _rebuilt(links, node, node.task, parts, bool(dropped)).derivation
-            # With moves gone, an old walk may push.
-            is_doubted = dropped and name_of(node.task) == GO_TO
-            if is_doubted and not all(explanation.places[part.first] for part in parts):
+            if name_of(node.task) == GO_TO and _is_more_than_a_walk(
+                explanation, node, parts, bool(dropped)
+            ):
                 node = node._replace(task=(ACHIEVE[0], *node.task[1:]))
             done.append(_true_task(explanation, node, parts, bool(dropped)) if parts else [])
     return root
+
+
+def _is_more_than_a_walk(
+    explanation: Explanation, node: Derivation, parts: Sequence[Stretch], is_changed: bool
+) -> bool:
+    """With moves gone, an old walk may push. Any walk may meet a goal by an unforeseen effect."""
+    links, place = explanation.links, node.task[1]
+    doubted = [part.first for part in parts if not explanation.places[part.first]]
+    if is_changed:
+        return bool(doubted)
+    for step in doubted:
+        facts = {one: atom_of(one)[1] for one in links.effects[step] if not links.is_clock(one)}
+        places = [fact for fact in facts.values() if name_of(fact) == name_of(place)]
+        squares = {symbol for fact in places for symbol in arguments(fact)}
+        # That a square is visited, or clear, belongs to the walk.
+        others = (
+            one for one, fact in facts.items() if not squares >= set(arguments(fact) or [fact])
+        )
+        if any(len(links.moves) in links.uses(step + 1, one) for one in others):
+            return True
+    return False
 
 
 def _true_task(

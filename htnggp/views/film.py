@@ -17,7 +17,8 @@ from htnggp.model.domain import Domain
 from htnggp.model.plan import Plan, Setting
 from htnggp.model.situation import Situation
 from htnggp.refiners.plan_links import plan_situation
-from htnggp.views.boards import Layout, layout_of
+from htnggp.views.scenes.boards import layout_of
+from htnggp.views.scenes.layouts import Layout
 from htnggp.views.scenes.play import Play
 from htnggp.worlds.engine import Engine
 from htnggp.worlds.game_world import GameWorld

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from itertools import pairwise
 
+from htnggp.analysis.link_tables import Support
 from htnggp.budget import Budget
 from htnggp.errors import LimitError
 from htnggp.htn.verification import stretch
@@ -37,7 +38,8 @@ def plan_data(
 ) -> Data:
     """`methods` are those of a library, of which the page shows the ones that the plan names."""
     film, tree = film_of(plan, domain), plan.tree or _bare_tree(plan)
-    links = _links(plan, film, domain)
+    supports, links = _links(plan, film, domain)
+    goal = {one.condition for one in supports if one.users[-1] > len(plan.moves)}
     named = {node.method for node in plan.nodes}
     relearned = [f"relearned {one.kind} {one.name}: {one.reason}" for one in plan.relearned or ()]
     changes = change_lines(plan, in_full=True)
@@ -52,7 +54,7 @@ def plan_data(
         "isBare": plan.tree is None,
         "trueTasks": bool(plan.true_tasks),
         "nodes": _nodes(tree, side, film.costs if film else None),
-        "film": _film(film) if film else None,
+        "film": _film(film, goal) if film else None,
         "withoutStates": _WITHOUT_DOMAIN if plan.problem or plan.python else _WITHOUT_RULES,
         "unneeded": ONLY_ASKED_FOR if plan.problem and plan.problem.tasks else UNNEEDED,
         **links,
@@ -70,20 +72,18 @@ def _bare_tree(plan: Plan) -> Tree:
     return Tree._trusted(root=size, nodes=(root, *moves))
 
 
-def _links(plan: Plan, film: Film | None, domain: object) -> Data:
+def _links(plan: Plan, film: Film | None, domain: object) -> tuple[list[Support], Data]:
+    """The causal links, and the same for the page; or none, and the reason for that."""
     check = Budget(_SECONDS_FOR_LINKS).check_clock
     try:
         supports = supports_of(plan, film.engine if film else None, domain, check)
     except LimitError:
-        return {"withoutLinks": _TOO_LONG}
+        return [], {"withoutLinks": _TOO_LONG}
     if supports is None:
-        return {"withoutLinks": WITHOUT_LINKS}
-    if film is not None:
-        needed = {one.condition for one in supports if one.users[-1] > len(plan.moves)}
-        film.play.goal = frozenset(one for one in film.play.facts if format_term(one) in needed)
+        return [], {"withoutLinks": WITHOUT_LINKS}
     numbers = {text: n for n, text in enumerate(dict.fromkeys(one.condition for one in supports))}
     links = [(numbers[one.condition], *one[1:]) for one in supports]
-    return {"conditions": list(numbers), "links": links}
+    return supports, {"conditions": list(numbers), "links": links}
 
 
 def _nodes(tree: Tree, side: Side | None, costs: Sequence[float] | None) -> list[Data]:
@@ -135,8 +135,9 @@ def _nodes(tree: Tree, side: Side | None, costs: Sequence[float] | None) -> list
     return [fields(node, depth) for node, depth in walk]
 
 
-def _film(film: Film) -> Data:
+def _film(film: Film, goal: Collection[str]) -> Data:
     play = film.play
+    play.goal = frozenset(fact for fact in play.facts if format_term(fact) in goal)
     facts = sorted(play.facts, key=lambda fact: natural(format_term(fact)))
     numbers = {fact: number for number, fact in enumerate(facts)}
     scene = scene_of(play, film.layout())

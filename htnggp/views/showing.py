@@ -116,7 +116,7 @@ def _plan_page(
 
 
 def _board(plan: Plan, step: int, domain: object) -> str:
-    from htnggp.views.boards import board_lines
+    from htnggp.views.board_text import board_lines
     from htnggp.views.film import film_of
 
     moves = len(plan.moves)

@@ -1,11 +1,17 @@
 """Each task says truly why its moves are made."""
 
+import sys
+from pathlib import Path
+
 import pytest
 from small_games import BLOCKERS, LIGHTS, TOWERS, ferry
 from true_trees import false_tasks
 
 import htnggp
 from htnggp.experiments.disguise import disguise
+
+sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
+from families import FAMILIES
 
 
 def stored(plan):
@@ -87,3 +93,11 @@ def test_the_checker_finds_a_condition_that_nothing_needs():
 
     faults = false_tasks(wrapped("(achieve (not (box 1 3)))"))
     assert "not needed" in {one.kind for one in faults}
+
+
+@pytest.mark.parametrize("seed", [5, 7])
+def test_a_walk_that_meets_a_goal_on_the_way_is_no_go_to(seed):
+    family = FAMILIES["visit-all"]
+    game = htnggp.Game(family.level(family.medium, seed, encoding=1).rules)
+    plan = htnggp.solve(game, states=200_000, shorten=False)
+    assert htnggp.verify(game, plan).score == 100

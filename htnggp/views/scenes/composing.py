@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from htnggp.logic.terms import Signature
-from htnggp.views.boards import Layout
 from htnggp.views.scenes.gauges import add_gauges, first_quantity, is_conserved
 from htnggp.views.scenes.grids import add_board
+from htnggp.views.scenes.layouts import Layout
 from htnggp.views.scenes.maps import Map
 from htnggp.views.scenes.play import Play
 from htnggp.views.scenes.positions import Positions

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 from htnggp.logic.terms import Term, format_term
-from htnggp.views.boards import Layout, Spot
 from htnggp.views.scenes.compass import Square, best_turn, direction_of
+from htnggp.views.scenes.layouts import Layout, Spot
 from htnggp.views.scenes.play import Play
 from htnggp.views.scenes.scene import Mark, Scene, Site, Style
 from htnggp.views.scenes.walls import Walls

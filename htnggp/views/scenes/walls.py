@@ -11,8 +11,8 @@ from functools import cache
 from itertools import product
 
 from htnggp.errors import Error
-from htnggp.views.boards import Layout
 from htnggp.views.scenes.compass import SIDES, Square
+from htnggp.views.scenes.layouts import Layout
 from htnggp.views.scenes.play import Play
 from htnggp.views.scenes.scene import Style
 

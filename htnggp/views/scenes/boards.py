@@ -4,76 +4,23 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import combinations, product
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import product
 
 from htnggp.analysis.structure import Board, Structure
 from htnggp.budget import never
 from htnggp.logic.paths import distances
 from htnggp.logic.terms import Facts, Signature, Term, format_term, name_of, signature, subterms
 from htnggp.views.scenes.compass import Square
-from htnggp.views.scenes.scene import labels, named_blank, natural
+from htnggp.views.scenes.layouts import Kind, Layout, Piece, Played, Spot, blanks, pieces_of
+from htnggp.views.scenes.nested import nested_layout
+from htnggp.views.scenes.scene import natural
 from htnggp.worlds.engine import Engine
 
 _LONGEST_SIDE = 202
 _MOST_PER_SQUARE = 4
 _SHORT_CHAIN = 16  # a longer one may count moves as well as squares
 _SOKOBAN_FACTS = {("at", 2): "@", ("box", 2): "$"}
-_SOKOBAN_SQUARES = {
-    frozenset(): "#",
-    frozenset(" "): " ",
-    frozenset(" ."): ".",
-    frozenset(" @"): "@",
-    frozenset(" .@"): "+",
-    frozenset(" $"): "$",
-    frozenset(" .$"): "*",
-}
-
-Kind = Literal["piece", "blank", "ground"]
-Played = Sequence[tuple[Term, Facts]]  # each move, with the facts that it made true
-
-
-class Spot(NamedTuple):
-    """A piece on a square. `piece` is an index into a layout's pieces."""
-
-    column: int
-    row: int
-    piece: int
-
-
-class Piece(NamedTuple):
-    """What is drawn. A `blank` stands for an empty square, and `ground` never moves."""
-
-    name: str
-    label: str
-    kind: Kind
-    family: str | None = None
-
-
-@dataclass(frozen=True)
-class Layout:
-    """How to draw a game. `spots` places facts, and `ground` what static relations show.
-
-    If it `is_full`, each square but the `missing` has just one fact. `blocks` is the size of the
-    inner grids of a nested one. `moved` gives a fact as it would be on another square.
-    """
-
-    columns: list[str]
-    rows: list[str]
-    pieces: list[Piece]
-    spots: dict[Term, Spot]
-    ground: list[Spot]
-    is_sokoban: bool = False
-    is_full: bool = False
-    missing: Collection[Square] = ()
-    blocks: Square | None = None
-    names: Mapping[Square, str] = field(default_factory=dict)
-    moved: Callable[[Term, Square], Term] | None = None
-
-    def name_of(self, square: Square) -> str:
-        return self.names.get(square) or f"{self.columns[square[0]]} {self.rows[square[1]]}"
 
 
 def layout_of(engine: Engine, seen: Facts, changing: Facts, played: Played = ()) -> Layout | None:
@@ -86,7 +33,7 @@ def layout_of(engine: Engine, seen: Facts, changing: Facts, played: Played = ())
         if all(_is_small_number(value) for square in squares for value in square):
             return _sokoban(seen, static["floor", 2], static["target", 2])
     return (
-        _nested(structure)
+        nested_layout(structure)
         or _flat(engine, structure, changing, played)
         or _numbered(structure, changing)
     )
@@ -126,8 +73,8 @@ def _flat(engine: Engine, structure: Structure, changing: Facts, played: Played)
     if is_full:
         own = {fact: standing[fact] for fact in structure.families[main.kind] if fact in standing}
         kinds |= dict.fromkeys((name for _, name in own.values()), "piece")
-        kinds |= dict.fromkeys(_blank(own, structure.start, played), "blank")
-    pieces, numbers = _pieces(kinds)
+        kinds |= dict.fromkeys(blanks(own, structure.start, played), "blank")
+    pieces, numbers = pieces_of(kinds)
 
     def place(square: Sequence[Term]) -> Square:
         return ranks[across][square[across]], ranks[down][square[down]]
@@ -162,44 +109,6 @@ def _piece_names(structure: Structure) -> dict[Term, tuple[Board, str]]:
     }
 
 
-def _pieces(kinds: Mapping[str, Kind]) -> tuple[list[Piece], dict[str, int]]:
-    names = sorted(kinds, key=lambda name: (kinds[name] != "piece", natural(name)))
-    pairs = zip(names, labels(names), strict=True)
-    # Of a numbered series, such as the squares of a river, some that never move are alike.
-    series = {_stem(name) for name in names if kinds[name] == "ground" and " " not in name}
-    pieces = [
-        Piece(name, label, kinds[name], _stem(name) if _stem(name) in series else _family(name))
-        for name, label in pairs
-    ]
-    return pieces, {name: number for number, name in enumerate(names)}
-
-
-def _stem(name: str) -> str:
-    return name.rstrip("0123456789") or name
-
-
-def _family(name: str) -> str:
-    return name if name.startswith(("no ", "(")) else name.rpartition(" ")[2]
-
-
-def _blank(own: Mapping[Term, tuple[object, str]], start: Facts, played: Played) -> list[str]:
-    """The value that means an empty square: by its name, or else by how it behaves."""
-    counts = Counter(name for fact, (_, name) in own.items() if fact in start)
-    if named := named_blank({name for _, name in own.values()}):
-        return [named]
-    left, written = Counter[str](), Counter[str]()
-    for move, come in played:
-        new = dict(own[fact] for fact in come if fact in own)
-        written.update(set(new.values()) if len(new) == 2 else ())
-        squares = [move[n : n + 2] for n in range(1, len(move) - 1) if move[n : n + 2] in new]
-        left.update([new[squares[0]]] if squares[1:] else ())
-    if len(left) == 1:  # what a piece leaves behind on the first square that its move names
-        return list(left)
-    if len(gaps := [name for name, n in written.items() if n == len(played) > 2]) == 1:
-        return gaps
-    return [name for name, n in counts.items() if 2 * n > counts.total()]
-
-
 def _square_relations(engine: Engine, boards: Iterable[Board]) -> set[Signature]:
     """The relations of two arguments that some rule reads as a square of the board."""
     Slot = tuple[Signature, int]
@@ -229,43 +138,6 @@ def _ground(
             yield from ((square, name if is_rare else f"no {name}") for square in marked)
 
 
-def _nested(structure: Structure) -> Layout | None:
-    """A board of three or four coordinates, as a grid of grids."""
-    for (_, arity), facts in structure.families.items():
-        listed = sorted((fact[1:-1] for fact in facts if fact in structure.start), key=format_term)
-        axes = [
-            sorted(set(own), key=lambda one: natural(format_term(one)))
-            for own in zip(*listed, strict=True)
-        ]
-        if arity not in (4, 5) or min(map(len, axes), default=0) < 2:
-            continue
-        if listed != sorted(product(*axes), key=format_term):
-            continue
-        own = {fact: (fact[1:-1], format_term(fact[-1])) for fact in facts}
-        blank = _blank(own, structure.start, ())
-        down, across = _nesting([fact for fact in facts if own[fact][1] not in blank], arity - 1)
-        columns, rows = (list(product(*(axes[n] for n in side))) for side in (across, down))
-        pieces, numbers = _pieces({n: "blank" if n in blank else "piece" for _, n in own.values()})
-        places = {
-            square: (
-                columns.index(tuple(square[n] for n in across)),
-                rows.index(tuple(square[n] for n in down)),
-            )
-            for square in listed
-        }
-        return Layout(
-            [".".join(map(format_term, one)) for one in columns],
-            [".".join(map(format_term, one)) for one in rows],
-            pieces,
-            {f: Spot(*places[sq], numbers[name]) for f, (sq, name) in own.items() if sq in places},
-            [],
-            is_full=True,
-            blocks=(len(axes[across[-1]]), len(axes[down[-1]])),
-            names={place: " ".join(map(format_term, square)) for square, place in places.items()},
-        )
-    return None
-
-
 def _numbered(structure: Structure, changing: Facts) -> Layout | None:
     """Marks that are put at two small numbers and stay, in rules that never compare the numbers."""
     for kind, facts in structure.families.items():
@@ -279,7 +151,7 @@ def _numbered(structure: Structure, changing: Facts) -> Layout | None:
         )
         rows, columns = (sorted(map(format_term, own), key=natural) for own in values)
         names = {fact: format_term(fact[3] if kind[1] == 3 else kind[0]) for fact in facts}
-        pieces, numbers = _pieces(dict.fromkeys(names.values(), "piece"))
+        pieces, numbers = pieces_of(dict.fromkeys(names.values(), "piece"))
         spots = {
             f: Spot(columns.index(str(f[2])), rows.index(str(f[1])), numbers[names[f]])
             for f in facts
@@ -289,27 +161,6 @@ def _numbered(structure: Structure, changing: Facts) -> Layout | None:
             squares = {(x, y): f"{row} {column}" for (x, column), (y, row) in places}
             return Layout(columns, rows, pieces, spots, [], names=squares)
     return None
-
-
-def _nesting(filled: Sequence[Term], size: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The coordinates that make a row and a column, the outer one first.
-
-    In a sudoku, no value repeats in a row, a column or a block. The block shares one with each.
-    """
-    if size == 3:
-        return (1,), (0, 2)
-
-    def has_no_repeats(pair: tuple[int, int]) -> bool:
-        return len({(fact[pair[0] + 1], fact[pair[1] + 1], fact[-1]) for fact in filled}) == len(
-            filled
-        )
-
-    units = [set(pair) for pair in combinations(range(size), 2) if has_no_repeats(pair)]
-    for block in units if len(units) == 3 else ():
-        lines = [(*(block & one), *(one - block)) for one in units if len(block & one) == 1]
-        if len(lines) == 2:
-            return min(lines), max(lines)
-    return (0, 2), (1, 3)
 
 
 def _is_small_number(value: Term) -> bool:
@@ -352,26 +203,3 @@ def _sokoban(
     ]
     columns, rows = (list(map(str, range(size))) for size in (width, height))
     return Layout(columns, rows, pieces, spots, ground, is_sokoban=True)
-
-
-def board_lines(layout: Layout | None, state: Facts) -> list[str]:
-    """The board, then the facts that are not on it."""
-    spots = layout.spots if layout else {}
-    others = sorted(format_term(fact) for fact in state if fact not in spots)
-    if layout is None:
-        return others
-    squares: list[list[list[Piece]]] = [[[] for _ in layout.columns] for _ in layout.rows]
-    for spot in sorted([*layout.ground, *(spots[fact] for fact in state if fact in spots)]):
-        squares[spot.row][spot.column].append(layout.pieces[spot.piece])
-    if layout.is_sokoban:
-        marks = ((frozenset(one.label for one in square) for square in row) for row in squares)
-        return ["".join(_SOKOBAN_SQUARES.get(square, "?") for square in row) for row in marks]
-    cells = [
-        ["+".join(one.label for one in square if one.kind != "blank") or "." for square in row]
-        for row in squares
-    ]
-    table = [["", *layout.columns], *([n, *row] for n, row in zip(layout.rows, cells, strict=True))]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    key = ", ".join(f"{one.label} {one.name}" for one in layout.pieces if one.label != one.name)
-    lines = ["  ".join(map(str.rjust, row, widths)) for row in table]
-    return [*lines, *filter(None, [key, " ".join(others)])]
