@@ -9,6 +9,7 @@ from true_trees import false_tasks
 
 import htnggp
 from htnggp.experiments.disguise import disguise
+from htnggp.planner import self_teaching
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 from families import FAMILIES
@@ -96,8 +97,16 @@ def test_the_checker_finds_a_condition_that_nothing_needs():
 
 
 @pytest.mark.parametrize("seed", [5, 7])
-def test_a_walk_that_meets_a_goal_on_the_way_is_no_go_to(seed):
+def test_a_walk_that_meets_a_goal_on_the_way_is_no_go_to(seed, monkeypatch):
+    monkeypatch.setattr(self_teaching, "regress_briefly", lambda puzzle: None)
     family = FAMILIES["visit-all"]
     game = htnggp.Game(family.level(family.medium, seed, encoding=1).rules)
     plan = htnggp.solve(game, states=200_000, shorten=False)
     assert htnggp.verify(game, plan).score == 100
+
+
+def test_chains_that_know_one_direction_do_not_make_a_tour_of_detours():
+    family = FAMILIES["visit-all"]
+    level = family.level(family.medium, 7, encoding=1)
+    plan = htnggp.solve(htnggp.Game(level.rules), states=200_000, shorten=False)
+    assert len(plan.moves) <= 1.1 * len(level.reference)
