@@ -89,7 +89,7 @@ class GridDrawing {
       of("ground").length > 0 && this.drawNote(of("ground").map((look) => look.label).join(" "), standing.length === 0),
       outlined(change, .04, .04, .92, .92),
       marks.filter(([, look]) => scene.looks[look].style === "wish").slice(0, 1)
-        .map(([, , , thing]) => fitted(`→${scene.looks[thing].label}`, .5, .9, .9, .22, { class: "ink halo" })))));
+        .map(([, , , thing]) => fitted(`→${scene.looks[thing].label}`, .5, .87, .9, .22, { class: "ink halo" })))));
     for (const [, look, , beyond] of contents.listed(`s${number}`, "side")) {
       drawn.push(this.sides.appendChild(this.drawSide(scene.looks[look], scene.sites[number], scene.sites[beyond])));
     }

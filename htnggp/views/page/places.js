@@ -30,7 +30,7 @@ function widthForNames(scene) {
 
 class MapDrawing {
   constructor(scene, contents) {
-    Object.assign(this, { scene, contents, leastScale: 15, mostScale: 30, layer: svg("g") });
+    Object.assign(this, { scene, contents, leastScale: 18, mostScale: 30, layer: svg("g") });
     const chip = widthForNames(scene);
     // Things stand so many abreast as makes the whole map fill a window best.
     const layouts = Array.from({ length: MOST_ABREAST }, (_, n) => this.layOut(n + 1, chip));
