@@ -71,6 +71,10 @@ def actions_of(derivation: Derivation) -> Iterator[Any]:
     return (one.task for one in in_tree_order(derivation) if one.refinement is None)
 
 
+def length_of(derivation: Derivation) -> int:
+    return sum(1 for _ in actions_of(derivation))
+
+
 def cost_of(derivation: Derivation) -> Any:
     return sum(one.cost for one in parents_first(derivation) if one.refinement is None)
 

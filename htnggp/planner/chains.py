@@ -11,7 +11,7 @@ from htnggp.analysis.goal_literals import unmet_goals
 from htnggp.analysis.pebble_graph import PebbleGraph, pieces_of
 from htnggp.errors import LimitError
 from htnggp.heuristics.relaxation import RelaxedPlan
-from htnggp.htn.derivations import Derivation, Instances, Refiner, actions_of
+from htnggp.htn.derivations import Derivation, Instances, Refiner, length_of
 from htnggp.logic.terms import Facts, Term, variables
 from htnggp.planner.puzzle import SMALL_LEVEL, Puzzle
 from htnggp.planner.transferring import by_survey
@@ -140,7 +140,7 @@ def _shortest_by_operators(achievers: Achievers, share: float) -> Derivation | N
         if found and (world.budget.states > last_state or world.budget.seconds > deadline):
             break
     # On a tie, one goal at a time reads best.
-    return min(reversed(found), key=lambda root: len([*actions_of(root)]), default=None)
+    return min(reversed(found), key=length_of, default=None)
 
 
 def _first_win(world: GameWorld, chain: Sequence[Refiner], share: float) -> Derivation | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from htnggp.classical.conditions import UnsupportedError, atom_of
 from htnggp.classical.from_games import game_problem
 from htnggp.classical.problems import ClassicalProblem
-from htnggp.htn.derivations import Derivation, actions_of
+from htnggp.htn.derivations import Derivation, length_of
 from htnggp.learning.chains.course import Course
 from htnggp.learning.operators.assumptions import assumed_operators
 from htnggp.logic.terms import name_of, parse_term
@@ -39,13 +39,9 @@ def by_own_methods(puzzle: Puzzle) -> Derivation | None:
             )
     if found is None or len(problem.goals) > _GOALS_TO_COMPARE:
         return found
-    if _length(found) > len(problem.goals) and _overlooks_a_move(course, problem):
-        return min(filter(None, [found, regress_briefly(puzzle)]), key=_length)
+    if length_of(found) > len(problem.goals) and _overlooks_a_move(course, problem):
+        return min(filter(None, [found, regress_briefly(puzzle)]), key=length_of)
     return found
-
-
-def _length(root: Derivation) -> int:
-    return sum(1 for _ in actions_of(root))
 
 
 def _overlooks_a_move(course: Course, problem: ClassicalProblem) -> bool:

@@ -88,7 +88,7 @@ class GridDrawing {
       of("target").length > 0 && svg("rect", { class: "target", x: .12, y: .12, width: .76, height: .76, rx: .14 }),
       of("ground").length > 0 && this.drawNote(of("ground").map((look) => look.label).join(" "), standing.length === 0),
       outlined(change, .04, .04, .92, .92),
-      marks.filter(([, look]) => scene.looks[look].style === "wish").slice(0, 1)
+      marks.filter(([, look]) => scene.looks[look].style === "destination").slice(0, 1)
         .map(([, , , thing]) => fitted(`→${scene.looks[thing].label}`, .5, .87, .9, .22, { class: "ink halo" })))));
     for (const [, look, , beyond] of contents.listed(`s${number}`, "side")) {
       drawn.push(this.sides.appendChild(this.drawSide(scene.looks[look], scene.sites[number], scene.sites[beyond])));

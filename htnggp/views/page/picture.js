@@ -52,7 +52,7 @@ class Picture {
   legendLooks() {
     const used = new Set([...this.scene.fixed, ...this.scene.marks.flat()]
       .filter(([kind, , where]) => kind === "side" || kind === "at" && this.scene.sites[where].x !== null).map(([, look]) => look));
-    return this.scene.looks.filter((look, n) => used.has(n) && look.style !== "wish" && look.name !== look.label);
+    return this.scene.looks.filter((look, n) => used.has(n) && look.style !== "destination" && look.name !== look.label);
   }
 
   drawLegend() {

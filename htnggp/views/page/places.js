@@ -11,11 +11,11 @@ const isLongRoad = (from, to) => Math.max(Math.abs(from.x - to.x), Math.abs(from
 function drawThing(contents, changes, mark, x, y, width, isHeld = false) {
   const height = isHeld ? .76 : .86;
   const look = contents.scene.looks[mark[1]];
-  const isGhost = look.style === "wish";
+  const isDestination = look.style === "destination";
   const change = changes.get(mark) ?? contents.listed(`l${mark[1]}`, "badge").map((one) => changes.get(one)).find(Boolean);
   return svg("g", { class: "thing" }, svg("title", {}, contents.title(mark[1])),
-    svg("rect", { class: isGhost ? "wish" : isHeld ? "held" : undefined, x, y, width, height, rx: look.style === "agent" ? .4 : .12, fill: isGhost ? undefined : look.colour, opacity: look.style === "ground" ? .55 : undefined }),
-    fitted((look.label === "@" ? "@ " : "") + contents.title(mark[1]), x + width / 2, y + height / 2 + .01, width - .2, isGhost || isHeld ? .48 : .56, isGhost ? { class: "note" } : { fill: "#000" }),
+    svg("rect", { class: isDestination ? "destination" : isHeld ? "held" : undefined, x, y, width, height, rx: look.style === "agent" ? .4 : .12, fill: isDestination ? undefined : look.colour, opacity: look.style === "ground" ? .55 : undefined }),
+    fitted((look.label === "@" ? "@ " : "") + contents.title(mark[1]), x + width / 2, y + height / 2 + .01, width - .2, isDestination || isHeld ? .48 : .56, isDestination ? { class: "note" } : { fill: "#000" }),
     outlined(change, x - .04, y - .04, width + .08, height + .08));
 }
 
@@ -24,7 +24,7 @@ function widthForNames(scene) {
   for (const [kind, look, where] of scene.marks.flat()) {
     if (kind === "badge") badges.set(where, Math.max(badges.get(where) ?? 0, scene.looks[look].name.length + 3));
   }
-  const lengths = scene.looks.map((look, n) => look.style === "wish" ? .8 * look.name.length : look.name.length + (badges.get(n) ?? 0));
+  const lengths = scene.looks.map((look, n) => look.style === "destination" ? .8 * look.name.length : look.name.length + (badges.get(n) ?? 0));
   return .4 + LETTER * clamp(lengths.reduce((a, b) => Math.max(a, b), 0), 4, LONGEST_NAME);
 }
 
@@ -109,8 +109,8 @@ class MapDrawing {
     const [left, top, width, height] = this.frames.get(site);
     const marks = contents.listed(`s${number}`, "at").filter(([, look]) => scene.looks[look].style !== "blank");
     const isMet = (thing) => marks.some(([, look]) => look === thing);
-    const groups = marks.filter(([, look, , thing]) => scene.looks[look].style !== "wish" || !isMet(thing)).map((mark) => this.load(mark));
-    const rank = (group) => scene.looks[group[0][1]].style === "wish" ? 2 : group.length > 1 || scene.looks[group[0][1]].style === "agent" ? 0 : 1;
+    const groups = marks.filter(([, look, , thing]) => scene.looks[look].style !== "destination" || !isMet(thing)).map((mark) => this.load(mark));
+    const rank = (group) => scene.looks[group[0][1]].style === "destination" ? 2 : group.length > 1 || scene.looks[group[0][1]].style === "agent" ? 0 : 1;
     groups.sort((a, b) => rank(a) - rank(b));
     const slots = Math.floor(height - 1) * across;
     const spot = (slot) => [left + .3 + slot % across * (chip + .15), top + .95 + Math.floor(slot / across)];

@@ -31,7 +31,7 @@ def scene_of(play: Play, layout: Layout | None) -> Scene:
 
 def _add_labels(scene: Scene) -> None:
     """A small grid has room for a short name in full."""
-    looks = [one for one in scene.looks if one.style not in ("wish", "wall", "door")]
+    looks = [one for one in scene.looks if one.style not in ("destination", "wall", "door")]
     is_small = max(len(scene.columns), len(scene.rows)) <= _LARGEST_WITH_NAMES
     is_alone = sum(one.style == "agent" for one in looks) == 1
     for look, label in zip(looks, labels([one.name for one in looks]), strict=True):

@@ -48,8 +48,8 @@ def add_board(scene: Scene, play: Play, layout: Layout) -> None:
     for fact in sorted(play.goal & layout.spots.keys(), key=format_term):
         column, row, wanted = layout.spots[fact]
         if movers[wanted] and layout.pieces[wanted].kind == "piece" and not layout.is_sokoban:
-            wish = scene.look(f"goal: {layout.pieces[wanted].name}", "wish")
-            scene.fixed.append(Mark("at", wish, numbers[column, row], marks.looks[wanted]))
+            destination = scene.look(f"goal: {layout.pieces[wanted].name}", "destination")
+            scene.fixed.append(Mark("at", destination, numbers[column, row], marks.looks[wanted]))
 
 
 class _Marks:

@@ -109,8 +109,8 @@ class Map:
             if arity == 1 and 2 * len(rows) <= len(found.places):
                 marked = [sites[place] for (place,) in rows if place in found.places]
                 scene.fixed += [Mark("at", scene.look(name, "ground"), site) for site in marked]
-        for (thing, place), name in dict(self._wishes()).items():
-            look = scene.look(f"{name} {self._short_name(thing)}", "wish")
+        for (thing, place), name in dict(self._destinations()).items():
+            look = scene.look(f"{name} {self._short_name(thing)}", "destination")
             scene.fixed.append(Mark("at", look, sites[place], self._looks[thing]))
         for thing, (name, places) in self._fixtures.items():
             if not places[1:]:
@@ -120,7 +120,7 @@ class Map:
     def _short_name(self, thing: Term) -> str:
         return "@" if self._found.agents == {thing} else name_of_site(thing)
 
-    def _wishes(self) -> Iterator[tuple[tuple[Term, Term], str]]:
+    def _destinations(self) -> Iterator[tuple[tuple[Term, Term], str]]:
         """A thing and a place that the goal joins, or that a static relation does."""
         found, reached = self._found, set(self._found.where.values())
         for fact, (thing, place) in found.where.items():
@@ -129,7 +129,7 @@ class Map:
         for (name, arity), rows in self._play.static.items():
             if arity == 2 and len({row[0] for row in rows}) == len(rows):
                 pairs = ((a, b) for a, b in rows if a in found.things and b in found.places)
-                # A square has no room for the relation's name, which need not mean a wish.
+                # A square has no room for the relation's name, which need not mean a goal.
                 yield from ((one, name) for one in pairs if one in reached or not self._is_own_grid)
 
     def _add_properties(self) -> None:

@@ -14,7 +14,7 @@ _LABEL_LENGTH = 3
 _BLANKS = ("blank", "empty", "vacant", "none", "gap", "nolight", "free", "off")
 
 Style: TypeAlias = Literal[
-    "piece", "agent", "blank", "ground", "target", "solid", "wall", "door", "wish", "badge"
+    "piece", "agent", "blank", "ground", "target", "solid", "wall", "door", "destination", "badge"
 ]
 
 
