@@ -83,8 +83,9 @@ def domain_supports(situation: Situation, moves: Sequence[str], check: Check) ->
     users: dict[tuple[Term, int], list[int]] = {}
     for number, move in enumerate([*map(parse_term, moves), None], 1):
         check()
-        needs = read_formula(situation.problem.goal)
-        if move is not None:
+        if move is None:
+            needs = read_formula(situation.problem.goal)
+        else:
             try:
                 deleted, added = situation.effects(facts, move)
             except IllegalMoveError as error:
